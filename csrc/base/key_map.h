@@ -1,0 +1,73 @@
+// A hash table from keys to small values, in one flat array so that it can be stored as it is.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "base/hash.h"
+#include "base/span.h"
+
+namespace detg {
+
+template <typename Value>
+struct Slot {
+  Key key;
+  Value value;
+};
+
+// Where a key is, or the free slot where it belongs; slots.size() if there is neither.
+template <typename Value>
+size_t probe(Span<const Slot<Value>> slots, Key key) {
+  size_t index = ((key >> 32) * slots.size()) >> 32;
+  for (size_t tried = 0; tried < slots.size(); ++tried) {
+    if (slots[index].key == key || slots[index].key == 0) return index;
+    if (++index == slots.size()) index = 0;
+  }
+  return slots.size();
+}
+
+template <typename Value>
+const Value* find(Span<const Slot<Value>> slots, Key key) {
+  const size_t index = probe(slots, key);
+  return index < slots.size() && slots[index].key ? &slots[index].value : nullptr;
+}
+
+template <typename Value>
+class KeyMap {
+ public:
+  explicit KeyMap(size_t expected = 0) : slots_(2 * expected + 16) {}
+
+  // A new key starts with a zero value. The reference lasts until the next insertion.
+  Value& operator[](Key key) {
+    if (3 * size_ >= 2 * slots_.size()) grow();
+    Slot<Value>& slot = slots_[probe<Value>(slots_, key)];
+    if (!slot.key) {
+      slot.key = key;
+      ++size_;
+    }
+    return slot.value;
+  }
+
+  const Value* find(Key key) const { return detg::find<Value>(slots_, key); }
+
+  void clear() {
+    std::fill(slots_.begin(), slots_.end(), Slot<Value>{});
+    size_ = 0;
+  }
+
+  std::vector<Slot<Value>> release() && { return std::move(slots_); }
+
+ private:
+  void grow() {
+    std::vector<Slot<Value>> larger(2 * slots_.size());
+    for (const Slot<Value>& slot : slots_) {
+      if (slot.key) larger[probe<Value>(larger, slot.key)] = slot;
+    }
+    slots_ = std::move(larger);
+  }
+
+  std::vector<Slot<Value>> slots_;
+  size_t size_ = 0;
+};
+
+}  // namespace detg

@@ -1,0 +1,174 @@
+// The Python face of the core. Keep fairseq_detg/_core.pyi in step with it.
+#include "bindings/casters.h"
+#include "features/registry.h"
+#include "grammar/edge_examples.h"
+#include "grammar/edge_grammar.h"
+#include "grammar/extraction.h"
+#include "lm/arpa.h"
+#include "lm/kneser_ney.h"
+#include "lm/ngram_model.h"
+#include "search/decoder.h"
+#include "tuning/line_search.h"
+
+namespace py = pybind11;
+using namespace py::literals;
+
+namespace detg {
+namespace {
+
+using WithoutGil = py::call_guard<py::gil_scoped_release>;
+
+void bind_grammar(py::module_& module) {
+  module.attr("MAX_PHRASE_WORDS") = kMaxPhraseWords;
+  module.def(
+      "extract_edge_grammar",
+      [](const Arrays& corpus, int max_phrase_words, int max_growth, int rule_limit,
+         const Progress& progress) {
+        const ExtractionOptions options{max_phrase_words, max_growth, rule_limit};
+        const auto half = [&](size_t number) {
+          return [&, number](size_t done, size_t total) {
+            progress(number * total + done, 2 * total);
+          };
+        };
+        Arrays tables;
+        const WordRuleIndex word_rules = extract_phrases(corpus, options, half(0), tables);
+        extract_edges(corpus, word_rules, options, half(1), tables);
+        return tables;
+      },
+      "corpus"_a, "max_phrase_words"_a, "max_growth"_a, "rule_limit"_a, "progress"_a, WithoutGil());
+  module.def("edge_examples", &edge_examples, "corpus"_a, "max_growth"_a, "max_words"_a,
+             WithoutGil());
+  module.def(
+      "count_edges",
+      [](const Arrays& corpus) {
+        const EdgeCounts counts = count_edges(corpus);
+        return std::map<std::string, size_t>{{"edges", counts.edges},
+                                             {"usable", counts.usable},
+                                             {"swapped", counts.swapped},
+                                             {"adjacent", counts.adjacent}};
+      },
+      WithoutGil());
+
+  py::class_<Grammar, std::shared_ptr<Grammar>>(module, "Grammar");
+  py::class_<EdgeGrammar, Grammar, std::shared_ptr<EdgeGrammar>>(module, "EdgeGrammar")
+      .def(py::init<const Arrays&>());
+}
+
+void bind_language_model(py::module_& module) {
+  module.attr("MAX_ORDER") = kMaxOrder;
+  py::class_<NgramList>(module, "NgramList")
+      .def_readonly("vocabulary", &NgramList::vocabulary)
+      .def("compile", &NgramModel::compile, WithoutGil())
+      .def("write_arpa", [](const NgramList& model, const py::function& write) {
+        write_arpa(model, [&](const std::string& text) { write(py::bytes(text)); });
+      });
+  module.def(
+      "estimate_kneser_ney",
+      [](const Arrays& text, std::vector<std::string> vocabulary, int order,
+         const Progress& progress) {
+        return estimate_kneser_ney(text.get<WordId>("words"), text.get<int64_t>("offsets"),
+                                   std::move(vocabulary), order, progress);
+      },
+      WithoutGil());
+  py::class_<ArpaReader>(module, "ArpaReader")
+      .def(py::init<>())
+      .def("read_line", &ArpaReader::read_line)
+      .def("finish", &ArpaReader::finish);
+  py::class_<Piece>(module, "Piece").def(py::init([] { return Piece{}; }));
+  py::class_<NgramModel>(module, "NgramModel")
+      .def(py::init<const Arrays&>())
+      .def("sentence_start", &NgramModel::sentence_start)
+      .def("append_word", py::overload_cast<Piece&, WordId>(&NgramModel::append, py::const_))
+      .def("append_piece",
+           py::overload_cast<Piece&, const Piece&>(&NgramModel::append, py::const_));
+}
+
+void bind_derivations(py::module_& module) {
+  py::enum_<RuleKind>(module, "RuleKind")
+      .value("word", RuleKind::kWord)
+      .value("deletion", RuleKind::kDeletion)
+      .value("copy", RuleKind::kCopy)
+      .value("phrase", RuleKind::kPhrase)
+      .value("lexical_edge", RuleKind::kLexicalEdge)
+      .value("general_head_edge", RuleKind::kGeneralHeadEdge)
+      .value("general_dependent_edge", RuleKind::kGeneralDependentEdge)
+      .value("pseudo_edge", RuleKind::kPseudoEdge);
+  py::enum_<Orientation>(module, "Orientation")
+      .value("left_apart", kLeftApart)
+      .value("left_adjacent", kLeftAdjacent)
+      .value("right_apart", kRightApart)
+      .value("right_adjacent", kRightAdjacent)
+      .value("dropped", kDropped);
+  py::class_<Step>(module, "Step")
+      .def_readonly("kind", &Step::kind)
+      .def_readonly("head", &Step::head)
+      .def_readonly("dependent", &Step::dependent)
+      .def_readonly("first", &Step::first)
+      .def_readonly("last", &Step::last)
+      .def_readonly("orientation", &Step::orientation)
+      .def_readonly("words", &Step::words)
+      .def_readonly("values", &Step::values);
+  py::class_<Translation>(module, "Translation")
+      .def_readonly("words", &Translation::words)
+      .def_readonly("copies", &Translation::copies)
+      .def_readonly("links", &Translation::links)
+      .def_readonly("values", &Translation::values)
+      .def_readonly("score", &Translation::score)
+      .def_readonly("steps", &Translation::steps);
+}
+
+void bind_decoder(py::module_& module) {
+  module.attr("MAX_SENTENCE_WORDS") = kMaxSentenceWords;
+  module.def("feature_names", &feature_names);
+  py::class_<Feature, std::shared_ptr<Feature>>(module, "Feature")
+      .def(py::init(&make_feature), "name"_a, "arrays"_a);
+  py::class_<SearchOptions>(module, "SearchOptions")
+      .def(py::init<size_t, double, size_t, int>(), "beam"_a, "threshold"_a, "pop_limit"_a,
+           "rule_limit"_a);
+  py::class_<Decoder>(module, "Decoder")
+      .def(py::init<std::shared_ptr<const Grammar>, Features>())
+      .def("initial_weights",
+           [](const Decoder& decoder) {
+             py::dict weights;
+             for (const auto& [name, weight] : decoder.values()) weights[name.c_str()] = weight;
+             return weights;
+           })
+      .def(
+          "translate",
+          [](const Decoder& decoder, const Arrays& sentence, const std::vector<double>& weights,
+             const SearchOptions& options, size_t count, bool with_steps) {
+            return decoder.translate(Sentence(sentence), weights, options, count, with_steps);
+          },
+          WithoutGil())
+      .def(
+          "word_strings",
+          [](const Decoder& decoder, const Arrays& sentence, int rule_limit) {
+            return decoder.word_strings(Sentence(sentence), rule_limit);
+          },
+          WithoutGil());
+}
+
+void bind_tuning(py::module_& module) {
+  py::class_<Pool>(module, "Pool")
+      .def(py::init<const std::vector<std::vector<std::vector<WordId>>>&, size_t>())
+      .def("add", &Pool::add, WithoutGil())
+      .def("bleu", &Pool::bleu);
+  py::class_<LineSearch::Point>(module, "Point")
+      .def_readonly("weights", &LineSearch::Point::weights)
+      .def_readonly("bleu", &LineSearch::Point::bleu);
+  py::class_<LineSearch>(module, "LineSearch")
+      .def(py::init<const Pool&, std::vector<LineSearch::Vector>>(), py::keep_alive<1, 2>())
+      .def("along", &LineSearch::along, WithoutGil())
+      .def("climb", &LineSearch::climb, WithoutGil());
+}
+
+}  // namespace
+}  // namespace detg
+
+PYBIND11_MODULE(_core, module) {
+  detg::bind_grammar(module);
+  detg::bind_language_model(module);
+  detg::bind_derivations(module);
+  detg::bind_decoder(module);
+  detg::bind_tuning(module);
+}

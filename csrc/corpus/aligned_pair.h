@@ -1,0 +1,66 @@
+// A source tree, its translation and the links between them, with the spans that follow.
+#pragma once
+
+#include <algorithm>
+#include <climits>
+#include <vector>
+
+#include "corpus/tree.h"
+
+namespace detg {
+
+// The positions first..last; empty by default.
+struct Range {
+  int first = INT_MAX, last = -1;
+
+  bool empty() const { return last < first; }
+  int size() const { return empty() ? 0 : last - first + 1; }
+  bool overlaps(Range other) const { return first <= other.last && other.first <= last; }
+  bool touches(Range other) const { return last + 1 == other.first || other.last + 1 == first; }
+  bool within(Range other) const { return empty() || (other.first <= first && last <= other.last); }
+  void cover(Range other) { *this = {std::min(first, other.first), std::max(last, other.last)}; }
+};
+
+// For each position the nearest one that is aligned, the right one on a tie; -1 if there is none.
+std::vector<int> nearest_aligned(const std::vector<bool>& aligned);
+
+class AlignedPair {
+ public:
+  AlignedPair(const Arrays& corpus, size_t index);
+
+  static size_t count(const Arrays& corpus) {
+    return corpus.get<int64_t>("source_offsets").size() - 1;
+  }
+
+  bool has_links() const { return !span(Range{0, tree.size() - 1}).empty(); }
+  // From the first to the last target word linked to these source words.
+  Range span(Range source) const;
+  Range span(int word) const { return spans_[word]; }
+  // Whether these source words have a span that no other source word links into.
+  bool consistent(Range source) const;
+  bool consistent(int word) const { return consistent_[word]; }
+  // Covers the consistent spans at and below a node.
+  Range subtree_span(int node) const { return subtree_spans_[node]; }
+  // Whether the edge from this word to its head gives a rule.
+  bool usable_edge(int dependent) const;
+
+  // The source words linked to a target word, in order.
+  const std::vector<int>& links_of(int position) const { return links_[position]; }
+  bool aligned(int position) const { return !links_[position].empty(); }
+  // The span itself, and each way to add up to max_growth unaligned neighbours to it, that has at
+  // most max_words words.
+  std::vector<Range> grown(Range span, int max_growth, int max_words) const;
+  Span<const WordId> words_in(Range span) const {
+    return span.empty() ? Span<const WordId>() : target.slice(span.first, span.last + 1);
+  }
+
+  const Tree tree;
+  const Span<const WordId> target;
+
+ private:
+  std::vector<std::vector<int>> links_;
+  std::vector<Range> spans_, subtree_spans_;
+  std::vector<bool> consistent_;
+};
+
+}  // namespace detg

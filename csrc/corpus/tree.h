@@ -1,0 +1,47 @@
+// A dependency tree with one root. It need not be projective. Positions count from 0.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/arrays.h"
+
+namespace detg {
+
+using WordId = int32_t;
+
+enum Side { kLeft = 0, kRight = 1 };
+
+// A head with the whole subtrees of its nearest dependents, covering first..last without a gap.
+struct FixedSpan {
+  int first, last;
+  int dependents[2];  // how many on each side
+};
+
+class Tree {
+ public:
+  // Reads positions from..to of "words", "tags", "relations" and "heads" (-1 at the root).
+  Tree(const Arrays& arrays, size_t from, size_t to);
+
+  int size() const { return length(words); }
+  int subtree_size(int node) const { return subtree_size_[node]; }
+  bool is_leaf(int node) const { return subtree_size_[node] == 1; }
+  Side side_of(int dependent) const { return dependent < heads[dependent] ? kLeft : kRight; }
+  // Nearest to the head first.
+  const std::vector<int>& dependents(int node, int side) const {
+    return dependents_[2 * node + side];
+  }
+  // Every node after all of its dependents.
+  const std::vector<int>& bottom_up() const { return bottom_up_; }
+  int root() const { return bottom_up_.back(); }
+  // Starts with the head alone.
+  std::vector<FixedSpan> fixed_spans(int head, int max_words) const;
+
+  const Span<const int32_t> words, tags, relations, heads;
+
+ private:
+  std::vector<std::vector<int>> dependents_;
+  std::vector<int> bottom_up_, subtree_size_, first_, last_;
+};
+
+}  // namespace detg

@@ -1,0 +1,49 @@
+// DETG's loss, summed over the edges of the tree. The network has run before search.
+//
+// The loss is a sum of parts, so each is charged where it is decided. A word's string is charged,
+// for all the edges that the word is part of, by the rule that writes it ("detg.string_losses",
+// parallel to the "detg.keys" from Decoder::word_strings). Side and adjacency are charged by the
+// edge rule ("detg.orientation_losses", four for each dependent).
+#pragma once
+
+#include "base/key_map.h"
+#include "search/feature.h"
+
+namespace detg {
+
+class DetgLoss : public Feature {
+ public:
+  std::vector<FeatureValue> values() const override { return {{"detg", -0.02}}; }
+
+  std::unique_ptr<Scorer> prepare(const Sentence& sentence) const override {
+    return std::make_unique<LossLookup>(sentence.inputs);
+  }
+
+ private:
+  class LossLookup : public Scorer {
+   public:
+    explicit LossLookup(const Arrays& inputs)
+        : orientations_(inputs.get<float>("detg.orientation_losses")) {
+      const auto keys = inputs.get<Key>("detg.keys");
+      const auto losses = inputs.get<float>("detg.string_losses");
+      for (size_t index = 0; index < keys.size(); ++index) strings_[keys[index]] = losses.at(index);
+    }
+
+    void score_rule(const Rule& rule, float* values) override {
+      if (rule.is_edge() && rule.orientation != kDropped) {
+        *values = orientations_.at(4 * rule.dependent + rule.orientation);
+      }
+      for (int position = rule.first; position <= rule.last; ++position) {
+        const float* loss = strings_.find(rule.word_string_key(position));
+        if (!loss) throw std::invalid_argument("DETG has not scored one of the rules");
+        *values += *loss;
+      }
+    }
+
+   private:
+    Span<const float> orientations_;
+    KeyMap<float> strings_;
+  };
+};
+
+}  // namespace detg

@@ -1,0 +1,68 @@
+// The n-gram model's log probability of the translation, as a natural logarithm.
+#pragma once
+
+#include "lm/ngram_model.h"
+#include "search/feature.h"
+
+namespace detg {
+
+class LanguageModel : public Feature {
+ public:
+  // A compiled model, and "word_map" from the target vocabulary to the model's own.
+  explicit LanguageModel(const Arrays& arrays)
+      : model_(arrays), word_map_(arrays.get<WordId>("word_map")) {}
+
+  std::vector<FeatureValue> values() const override { return {{"language_model", 0.1}}; }
+
+  std::unique_ptr<Scorer> prepare(const Sentence&) const override {
+    return std::make_unique<PieceScorer>(model_, word_map_);
+  }
+
+ private:
+  class PieceScorer : public Scorer {
+   public:
+    PieceScorer(const NgramModel& model, Span<const WordId> word_map)
+        : model_(model), word_map_(word_map) {}
+
+    size_t state_size() const override { return sizeof(Piece); }
+
+    void combine(const Batch& batch) override {
+      for (size_t index = 0; index < batch.size(); ++index) {
+        const Span<const Symbol> target = batch.rule(index).target;
+        Piece piece{};
+        float change = 0;
+        for (const Symbol& symbol : target) {
+          if (!symbol.is_slot()) {
+            const bool known = symbol.word < length(word_map_);
+            change += model_.append(piece, known ? word_map_[symbol.word] : kUnknownWord);
+          } else if (&symbol == target.begin()) {
+            piece = batch.tail_state<Piece>(index, symbol.tail());
+          } else {
+            change += model_.append(piece, batch.tail_state<Piece>(index, symbol.tail()));
+          }
+        }
+        *batch.values(index) = change * kLn10;
+        batch.set_state(index, piece);
+      }
+    }
+
+    void finish(const Batch& batch) override {
+      for (size_t index = 0; index < batch.size(); ++index) {
+        Piece piece = model_.sentence_start();
+        const float change = model_.append(piece, batch.tail_state<Piece>(index, 0));
+        *batch.values(index) = (change + model_.append(piece, kSentenceEnd)) * kLn10;
+      }
+    }
+
+   private:
+    static constexpr float kLn10 = 2.302585093f;
+
+    const NgramModel& model_;
+    const Span<const WordId> word_map_;
+  };
+
+  const NgramModel model_;
+  const Span<const WordId> word_map_;
+};
+
+}  // namespace detg

@@ -1,0 +1,45 @@
+#include "features/registry.h"
+
+#include "features/detg_loss.h"
+#include "features/language_model.h"
+#include "features/rule_counts.h"
+#include "features/rule_probabilities.h"
+
+namespace detg {
+namespace {
+
+template <typename Kind>
+std::shared_ptr<Feature> make([[maybe_unused]] const Arrays& arrays) {
+  if constexpr (std::is_constructible_v<Kind, Arrays>) {
+    return std::make_shared<Kind>(arrays);
+  } else {
+    return std::make_shared<Kind>();
+  }
+}
+
+using Maker = std::shared_ptr<Feature> (*)(const Arrays&);
+
+constexpr std::pair<const char*, Maker> kFeatures[] = {
+    {"edge_probabilities", make<EdgeProbabilities>},
+    {"phrase_probabilities", make<PhraseProbabilities>},
+    {"rule_counts", make<RuleCounts>},
+    {"language_model", make<LanguageModel>},
+    {"detg", make<DetgLoss>},
+};
+
+}  // namespace
+
+std::vector<std::string> feature_names() {
+  std::vector<std::string> names;
+  for (const auto& feature : kFeatures) names.push_back(feature.first);
+  return names;
+}
+
+std::shared_ptr<Feature> make_feature(const std::string& name, const Arrays& arrays) {
+  for (const auto& [known, maker] : kFeatures) {
+    if (name == known) return maker(arrays);
+  }
+  throw std::invalid_argument("there is no feature named '" + name + "'");
+}
+
+}  // namespace detg

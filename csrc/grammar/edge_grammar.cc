@@ -1,0 +1,205 @@
+#include "grammar/edge_grammar.h"
+
+#include <cstring>
+
+#include "grammar/edge_options.h"
+
+namespace detg {
+namespace {
+
+// The most source words, besides the head, that a dependent may cross to change side. No feature
+// of this grammar looks at distance, so without a limit modifiers drift into other clauses.
+constexpr int kMaxCrossing = 10;
+
+// How far a hypothesis has got with its node.
+struct Coverage {
+  // Of one side. Dependents are numbered outward from the head.
+  struct Flank {
+    uint16_t next : 14;     // the nearest one that is not covered
+    uint16_t occupied : 1;  // whether the target side has a dependent yet
+    // Keeping a left dependent left and a right one right gives the same string in either order.
+    // So that only one order is tried, the first closes the right flank until a dependent changes
+    // side.
+    uint16_t closed : 1;
+  };
+
+  int32_t head;  // the word rule that the edges must agree on
+  Flank flanks[2];
+
+  GrammarState pack() const {
+    GrammarState state;
+    std::memcpy(&state, this, sizeof state);
+    return state;
+  }
+
+  static Coverage unpack(GrammarState state) {
+    Coverage coverage;
+    std::memcpy(&coverage, &state, sizeof state);
+    return coverage;
+  }
+
+  // After attaching the next dependent from a source side.
+  Coverage after(int side, Placement placement) const {
+    Coverage result = *this;
+    ++result.flanks[side].next;
+    const int target_side = placement == kDrop ? side : placement / 2;
+    if (placement != kDrop) result.flanks[target_side].occupied = true;
+    result.flanks[kRight].closed = side == kLeft && target_side == kLeft;
+    return result;
+  }
+
+  Placement placement(int side) const { return placement_on(side, flanks[side].occupied); }
+};
+
+static_assert(sizeof(Coverage) == sizeof(GrammarState) && kMaxSentenceWords < 1 << 14);
+
+// The word rules that this sentence's lexical edge rules are made of.
+std::vector<std::vector<uint32_t>> words_of_edges(const RuleTable<EdgeEntry>& table,
+                                                  const Tree& tree, int rule_limit) {
+  std::vector<std::vector<uint32_t>> entries(tree.size());
+  for (int dependent = 0; dependent < tree.size(); ++dependent) {
+    if (dependent == tree.root()) continue;
+    const Key key = edge_key(tree, dependent, RuleKind::kLexicalEdge);
+    for (const EdgeEntry& entry : table.find(key, rule_limit)) {
+      entries[tree.heads[dependent]].push_back(entry.head);
+      if (entry.dependent != kVariable) entries[dependent].push_back(entry.dependent);
+    }
+  }
+  return entries;
+}
+
+class EdgeProposer : public Proposer {
+ public:
+  EdgeProposer(const PhraseTable& phrases, const RuleTable<EdgeEntry>& edges,
+               const Sentence& sentence, int rule_limit, Arena& arena)
+      : table_(edges),
+        tree_(sentence.tree),
+        punctuation_(sentence.inputs.get<uint8_t>("punctuation").slice(0, tree_.size())),
+        rule_limit_(rule_limit),
+        arena_(arena),
+        phrases_(phrases, sentence, rule_limit, words_of_edges(edges, tree_, rule_limit), arena) {}
+
+  std::vector<const Rule*> lexical_rules() const override { return phrases_.all(); }
+
+  int stages(int node) const override {
+    return 1 + length(tree_.dependents(node, kLeft)) + length(tree_.dependents(node, kRight));
+  }
+
+  void propose(int node, int stage, Chart& chart) override {
+    menus_.clear();
+    last_stage_ = stage + 1 == stages(node);
+    if (stage == 0) start(node, chart);
+    for (const SentencePhrases::Phrase& phrase : phrases_.phrases(node)) {
+      const auto [left, right] = phrase.span.dependents;
+      if (left + right != stage) continue;
+      Coverage coverage{phrase.head_word, {}};
+      coverage.flanks[kLeft].next = left;
+      coverage.flanks[kRight].next = right;
+      chart.score(*phrase.rule);
+      chart.offer(*phrase.rule, state_of(coverage), outlook(coverage));
+    }
+    for (const Hypotheses& group : chart.previous_stage()) extend(group, chart);
+  }
+
+  Span<const Option> options(uint64_t menu) override {
+    const auto [edge, head, placement] = menus_[menu];
+    return edge->options(head, placement);
+  }
+
+ private:
+  void start(int node, Chart& chart) {
+    for (const Side side : {kLeft, kRight}) {
+      edges_[side].clear();
+      bulk_[side] = {0};
+      for (const int dependent : tree_.dependents(node, side)) {
+        edges_[side].emplace_back(table_, rule_limit_, phrases_, tree_, dependent, chart, arena_);
+        const int bulk = punctuation_[dependent] ? kMaxCrossing + 1 : tree_.subtree_size(dependent);
+        bulk_[side].push_back(bulk_[side].back() + bulk);
+      }
+    }
+    for (int word = 0; word < length(phrases_.words(node)); ++word) {
+      Rule& rule = *phrases_.words(node)[word];
+      const Coverage coverage{word, {}};
+      chart.score(rule);
+      chart.offer(rule, tree_.is_leaf(node) ? word : coverage.pack(), outlook(coverage));
+    }
+  }
+
+  void extend(const Hypotheses& group, Chart& chart) {
+    const Coverage coverage = Coverage::unpack(group[0]->grammar_state);
+    for (const Side side : {kLeft, kRight}) {
+      const Coverage::Flank flank = coverage.flanks[side];
+      if (flank.next == length(edges_[side])) continue;
+      EdgeOptions& edge = edges_[side][flank.next];
+      const auto attach = [&](Placement placement) {
+        const double best = edge.best(coverage.head, placement);
+        if (best == kImpossible) return;
+        const Coverage result = coverage.after(side, placement);
+        const double rest = outlook(result);
+        if (rest == kImpossible) return;
+        chart.offer(Cube{menus_.size(), best, {&group, 1}, state_of(result), rest});
+        menus_.emplace_back(&edge, coverage.head, placement);
+      };
+      if (may_swap(coverage, side, flank.next)) attach(coverage.placement(1 - side));
+      if (flank.closed) continue;
+      attach(coverage.placement(side));
+      attach(kDrop);
+    }
+  }
+
+  // A dependent that changes side crosses all that is attached by the time its turn comes.
+  bool may_swap(const Coverage& coverage, int side, int index) const {
+    const int crossed = bulk_[side][index] + bulk_[1 - side][coverage.flanks[1 - side].next];
+    return crossed <= kMaxCrossing && !punctuation_[edges_[side][index].dependent()];
+  }
+
+  // The best options of the uncovered dependents, each taken alone.
+  double outlook(const Coverage& coverage) const {
+    double total = 0, best_swap_loss = kImpossible;
+    for (const Side side : {kLeft, kRight}) {
+      const Coverage::Flank flank = coverage.flanks[side];
+      for (int index = flank.next; index < length(edges_[side]); ++index) {
+        const EdgeOptions& edge = edges_[side][index];
+        const double swap = may_swap(coverage, side, index)
+                                ? edge.best(coverage.head, coverage.placement(1 - side))
+                                : kImpossible;
+        const double best = std::max({swap, edge.best(coverage.head, coverage.placement(side)),
+                                      edge.best(coverage.head, kDrop)});
+        total += best;
+        if (side == kLeft || index == flank.next) {
+          best_swap_loss = std::max(best_swap_loss, swap - best);
+        }
+      }
+    }
+    const Coverage::Flank right = coverage.flanks[kRight];
+    const bool must_swap = right.closed && right.next < length(edges_[kRight]);
+    return must_swap ? total + best_swap_loss : total;
+  }
+
+  // A finished node keeps no state, so that its translations can recombine.
+  GrammarState state_of(const Coverage& coverage) const {
+    return last_stage_ ? 0 : coverage.pack();
+  }
+
+  const RuleTable<EdgeEntry>& table_;
+  const Tree& tree_;
+  const Span<const uint8_t> punctuation_;
+  const int rule_limit_;
+  Arena& arena_;
+  const SentencePhrases phrases_;
+
+  // Of the current node and stage.
+  std::vector<EdgeOptions> edges_[2];
+  std::vector<int> bulk_[2];  // running totals of words; punctuation counts as too many to cross
+  std::vector<std::tuple<EdgeOptions*, int, Placement>> menus_;
+  bool last_stage_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Proposer> EdgeGrammar::prepare(const Sentence& sentence, int rule_limit,
+                                               Arena& arena) const {
+  return std::make_unique<EdgeProposer>(phrases_, edges_, sentence, rule_limit, arena);
+}
+
+}  // namespace detg

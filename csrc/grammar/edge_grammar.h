@@ -1,0 +1,28 @@
+// Translation by dependency edge transfer.
+//
+// A node starts from a word rule or a fixed phrase for its head. Stage k holds the hypotheses with
+// k dependents covered. Each step takes the nearest uncovered dependent from one source side and
+// puts it outermost on either target side. So siblings that stay on their side keep their order,
+// and those that change side are mirrored. Punctuation neither changes side nor is crossed.
+#pragma once
+
+#include "grammar/sentence_phrases.h"
+#include "search/grammar.h"
+
+namespace detg {
+
+class EdgeGrammar : public Grammar {
+ public:
+  explicit EdgeGrammar(const Arrays& tables)
+      : tables_(tables), phrases_(tables), edges_(tables, "edges") {}
+
+  std::unique_ptr<Proposer> prepare(const Sentence& sentence, int rule_limit,
+                                    Arena& arena) const override;
+
+ private:
+  const Arrays tables_;
+  const PhraseTable phrases_;
+  const RuleTable<EdgeEntry> edges_;
+};
+
+}  // namespace detg

@@ -1,0 +1,59 @@
+// The ways to attach one dependent to its head, for each string that the head may have.
+//
+// Where several rules put the same translation in the same place, only the best is an option.
+#pragma once
+
+#include <limits>
+
+#include "grammar/sentence_phrases.h"
+#include "search/grammar.h"
+
+namespace detg {
+
+constexpr double kImpossible = -std::numeric_limits<double>::infinity();
+
+// Only the first dependent attached on a side can take a rule that says "adjacent".
+enum Placement { kLeftFirst, kLeftLater, kRightFirst, kRightLater, kDrop, kPlacements };
+
+inline Placement placement_on(int side, bool later) {
+  return static_cast<Placement>(2 * side + later);
+}
+
+class EdgeOptions {
+ public:
+  // The dependent must be translated already. A leaf's translations have the number of their word
+  // rule as their grammar state.
+  EdgeOptions(const RuleTable<EdgeEntry>& table, int rule_limit, const SentencePhrases& phrases,
+              const Tree& tree, int dependent, Chart& chart, Arena& arena);
+
+  int dependent() const { return dependent_; }
+
+  // `head` is the number of one of the head's word rules, or SentencePhrases::kNoWord.
+  double best(int head, Placement placement) const { return by_head_[head + 1][placement].best; }
+  Span<const Option> options(int head, Placement placement);
+
+ private:
+  struct Menu {
+    const Rule* rule = nullptr;  // the best that takes any filler
+    std::vector<std::pair<int, const Rule*>> rules_by_filler;
+    double best = kImpossible;
+    std::vector<Option> options;
+  };
+
+  void load(const EdgeEntry& entry, RuleKind form);
+  void add(Rule rule, int head, int filler);
+  bool fits(int filler, Placement placement) const;
+  void find_best_scores();
+
+  const SentencePhrases& phrases_;
+  const Tree& tree_;
+  const int dependent_;
+  Chart& chart_;
+  Arena& arena_;
+  const Hypotheses fillers_;
+  std::vector<int> filler_of_word_;
+  // The first holds the rules that take any head, which apply to the others as well.
+  std::vector<std::array<Menu, kPlacements>> by_head_;
+};
+
+}  // namespace detg

@@ -1,0 +1,142 @@
+#include "grammar/extraction.h"
+#include "grammar/rule_counter.h"
+#include "grammar/rule_table.h"
+#include "grammar/word_translations.h"
+
+namespace detg {
+namespace {
+
+// One place in the corpus where a phrase pair stands.
+struct Place {
+  uint32_t source_begin, target_begin;
+  uint8_t source_size, target_size;
+  uint32_t alignment;
+
+  Key variant() const { return alignment; }
+};
+
+class PhraseExtractor {
+ public:
+  PhraseExtractor(const Arrays& corpus, const ExtractionOptions& options)
+      : source_(corpus.get<WordId>("words")),
+        target_(corpus.get<WordId>("target")),
+        options_(options) {}
+
+  void survey(const AlignedPair& pair) {
+    if (!pair.has_links()) return;
+    translations_.count(pair);
+    for (int word = 0; word < pair.tree.size(); ++word) {
+      if (pair.consistent(word) && pair.span(word).size() <= options_.max_phrase_words) {
+        has_word_rule_[key_of(pair.tree.words[word])] = true;
+      }
+    }
+  }
+
+  void extract(const AlignedPair& pair) {
+    if (!pair.has_links()) return;  // it would teach that all of its words are deleted
+    for (int head = 0; head < pair.tree.size(); ++head) {
+      for (const FixedSpan& fixed : pair.tree.fixed_spans(head, options_.max_phrase_words)) {
+        const Range source{fixed.first, fixed.last};
+        if (!pair.consistent(source)) continue;
+        add(pair, source,
+            pair.grown(pair.span(source), options_.max_growth, options_.max_phrase_words));
+      }
+      if (pair.span(head).empty()) {
+        add(pair, {head, head}, {Range{}});
+      } else if (!has_word_rule_.find(key_of(pair.tree.words[head]))) {
+        add(pair, {head, head}, single_links(pair, head));
+      }
+    }
+  }
+
+  WordRuleIndex finish(Arrays& tables) && {
+    WordRuleIndex word_rules;
+    RuleTableBuilder<PhraseEntry> table;
+    std::vector<TargetWord> targets;
+    std::move(counter_).finish([&](const auto& rule, int rank, float forward, float backward) {
+      const Place& place = rule.detail;
+      if (place.source_size > 1 && rank >= options_.rule_limit) return;
+      const uint32_t begin = targets.size();
+      const auto& links = alignments_[place.alignment];
+      for (int k = 0; k < place.target_size; ++k) {
+        targets.push_back({static_cast<uint32_t>(target_[place.target_begin + k]), links[k]});
+      }
+      const auto [lexical_forward, lexical_backward] = translations_.lexical_weights(
+          source_.slice(place.source_begin, place.source_begin + place.source_size),
+          Span<const TargetWord>(targets).slice(begin, targets.size()));
+      const uint32_t entry =
+          table.add(rule.source, {begin,
+                                  static_cast<uint32_t>(targets.size()),
+                                  {forward, backward, lexical_forward, lexical_backward}});
+      if (place.source_size == 1) word_rules.add(rule.source, rule.target, entry);
+    });
+    std::move(table).store(tables, "phrases");
+    tables.put("phrases.targets", std::move(targets));
+    return word_rules;
+  }
+
+ private:
+  // A word that never has a consistent span would otherwise have to be copied.
+  static std::vector<Range> single_links(const AlignedPair& pair, int word) {
+    std::vector<Range> spans;
+    for (int position = pair.span(word).first; position <= pair.span(word).last; ++position) {
+      const std::vector<int>& linked = pair.links_of(position);
+      if (std::count(linked.begin(), linked.end(), word)) spans.push_back({position, position});
+    }
+    return spans;
+  }
+
+  // The variants share one count.
+  void add(const AlignedPair& pair, Range source, const std::vector<Range>& variants) {
+    for (const Range span : variants) {
+      const Span<const WordId> words = pair.words_in(span);
+      const Place place{static_cast<uint32_t>(&pair.tree.words[source.first] - source_.begin()),
+                        static_cast<uint32_t>(words.empty() ? 0 : words.begin() - target_.begin()),
+                        static_cast<uint8_t>(source.size()), static_cast<uint8_t>(span.size()),
+                        alignment_id(pair, source, span)};
+      counter_.add(phrase_key(pair.tree, source.first, source.last), sequence_key(words),
+                   1.0f / variants.size(), place);
+    }
+  }
+
+  uint32_t alignment_id(const AlignedPair& pair, Range source, Range span) {
+    links_.assign(span.size(), 0);
+    for (int k = 0; k < span.size(); ++k) {
+      for (const int word : pair.links_of(span.first + k)) {
+        if (Range{word, word}.within(source)) links_[k] |= 1 << (word - source.first);
+      }
+    }
+    const Key key = sequence_key(links_);
+    if (const uint32_t* known = alignment_ids_.find(key)) return *known;
+    alignments_.push_back(links_);
+    return alignment_ids_[key] = alignments_.size() - 1;
+  }
+
+  const Span<const WordId> source_, target_;
+  const ExtractionOptions options_;
+  WordTranslations translations_;
+  KeyMap<bool> has_word_rule_;
+  RuleCounter<Place> counter_;
+  std::vector<std::vector<uint8_t>> alignments_;
+  KeyMap<uint32_t> alignment_ids_;
+  std::vector<uint8_t> links_;
+};
+
+}  // namespace
+
+WordRuleIndex extract_phrases(const Arrays& corpus, const ExtractionOptions& options,
+                              const Progress& progress, Arrays& tables) {
+  if (options.max_phrase_words < 1 || options.max_phrase_words > kMaxPhraseWords) {
+    throw std::invalid_argument("phrases have 1 to " + std::to_string(kMaxPhraseWords) + " words");
+  }
+  PhraseExtractor extractor(corpus, options);
+  const size_t count = AlignedPair::count(corpus);
+  for (size_t index = 0; index < count; ++index) extractor.survey(AlignedPair(corpus, index));
+  for (size_t index = 0; index < count; ++index) {
+    extractor.extract(AlignedPair(corpus, index));
+    if (index % 1024 == 0) progress(index, count);
+  }
+  return std::move(extractor).finish(tables);
+}
+
+}  // namespace detg

@@ -1,0 +1,99 @@
+// The stored form of rules, and look-up in it. Source sides are known by their keys alone.
+#pragma once
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "corpus/tree.h"
+#include "search/rule.h"
+
+namespace detg {
+
+constexpr int kMaxPhraseWords = 8;  // on the source side: one bit each in TargetWord::links
+
+struct TargetWord {
+  uint32_t word : 24;
+  uint32_t links : 8;  // bit k: linked to the phrase's k-th source word
+};
+
+// A word rule if the source is one word, and a deletion if that has no target words.
+struct PhraseEntry {
+  uint32_t target_begin, target_end;  // in "phrases.targets"
+  Probabilities probabilities;
+};
+
+// An edge rule names the strings of its head and its dependent by their word rules.
+constexpr uint32_t kVariable = UINT32_MAX;
+
+struct EdgeEntry {
+  uint32_t head, dependent;  // index of a PhraseEntry; kVariable for a slot or a part of speech
+  uint32_t orientation;
+  float forward, backward;
+};
+
+constexpr RuleKind kEdgeForms[] = {RuleKind::kLexicalEdge, RuleKind::kGeneralHeadEdge,
+                                   RuleKind::kGeneralDependentEdge};
+
+inline Key edge_key(const Tree& tree, int dependent, RuleKind form) {
+  const auto& head_ids = form == RuleKind::kGeneralHeadEdge ? tree.tags : tree.words;
+  const auto& dependent_ids = form == RuleKind::kGeneralDependentEdge ? tree.tags : tree.words;
+  return key_of(form, head_ids[tree.heads[dependent]], dependent_ids[dependent],
+                tree.side_of(dependent), tree.relations[dependent], tree.is_leaf(dependent));
+}
+
+inline Key phrase_key(const Tree& tree, int first, int last) {
+  return sequence_key(tree.words.slice(first, last + 1));
+}
+
+// Entries grouped by source key, the most frequent of each group first.
+template <typename Entry>
+class RuleTable {
+ public:
+  RuleTable(const Arrays& arrays, const std::string& name)
+      : keys_(arrays.get<Key>(name + ".keys")),
+        offsets_(arrays.get<uint32_t>(name + ".offsets")),
+        entries_(arrays.get<Entry>(name + ".entries")) {}
+
+  Span<const Entry> find(Key key, size_t limit) const {
+    const size_t index = std::lower_bound(keys_.begin(), keys_.end(), key) - keys_.begin();
+    if (index == keys_.size() || keys_[index] != key) return {};
+    const auto group = entries_.slice(offsets_.at(index), offsets_.at(index + 1));
+    return group.slice(0, std::min(limit, group.size()));
+  }
+
+  const Entry& at(uint32_t index) const { return entries_.at(index); }
+  uint32_t index_of(const Entry& entry) const { return &entry - entries_.begin(); }
+
+ private:
+  Span<const Key> keys_;
+  Span<const uint32_t> offsets_;
+  Span<const Entry> entries_;
+};
+
+template <typename Entry>
+class RuleTableBuilder {
+ public:
+  // Keys must not decrease. Returns the entry's index.
+  uint32_t add(Key key, const Entry& entry) {
+    if (keys_.empty() || keys_.back() != key) {
+      keys_.push_back(key);
+      offsets_.push_back(entries_.size());
+    }
+    entries_.push_back(entry);
+    return entries_.size() - 1;
+  }
+
+  void store(Arrays& arrays, const std::string& name) && {
+    offsets_.push_back(entries_.size());
+    arrays.put(name + ".keys", std::move(keys_));
+    arrays.put(name + ".offsets", std::move(offsets_));
+    arrays.put(name + ".entries", std::move(entries_));
+  }
+
+ private:
+  std::vector<Key> keys_;
+  std::vector<uint32_t> offsets_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace detg

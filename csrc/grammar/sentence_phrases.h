@@ -1,0 +1,52 @@
+// The word rules and fixed phrases that match one sentence.
+#pragma once
+
+#include "base/arena.h"
+#include "grammar/rule_table.h"
+#include "search/sentence.h"
+
+namespace detg {
+
+struct PhraseTable : RuleTable<PhraseEntry> {
+  explicit PhraseTable(const Arrays& tables)
+      : RuleTable(tables, "phrases"), targets(tables.get<TargetWord>("phrases.targets")) {}
+
+  const Span<const TargetWord> targets;
+};
+
+class SentencePhrases {
+ public:
+  struct Phrase {
+    Rule* rule;
+    FixedSpan span;
+    int head_word;  // the word rule that has the head's share of the phrase, or kNoWord
+  };
+
+  static constexpr int kNoWord = -1;
+
+  // `wanted` names, for each position, table entries to load even if they are past the limit.
+  SentencePhrases(const PhraseTable& table, const Sentence& sentence, int rule_limit,
+                  std::vector<std::vector<uint32_t>> wanted, Arena& arena);
+
+  // At least one of them has target words, if only by copying.
+  const std::vector<Rule*>& words(int position) const { return words_[position]; }
+  const std::vector<Phrase>& phrases(int head) const { return phrases_[head]; }
+  // The place of a table entry among words(position), or kNoWord.
+  int word_of(int position, uint32_t entry) const;
+  std::vector<const Rule*> all() const;
+
+ private:
+  void load_words(int position);
+  void load_phrases(int head);
+  Rule* make_rule(const PhraseEntry& entry, int head, int first, int last);
+
+  const PhraseTable& table_;
+  const Sentence& sentence_;
+  const int rule_limit_;
+  Arena& arena_;
+  std::vector<std::vector<uint32_t>> entries_;  // rising, and parallel to words_
+  std::vector<std::vector<Rule*>> words_;
+  std::vector<std::vector<Phrase>> phrases_;
+};
+
+}  // namespace detg

@@ -1,0 +1,117 @@
+#include "search/decoder.h"
+
+#include "search/kbest.h"
+
+namespace detg {
+namespace {
+
+Step describe(const Rule& rule, size_t value_count) {
+  Step step{rule.kind,
+            rule.head,
+            rule.dependent,
+            rule.first,
+            rule.last,
+            rule.orientation,
+            {},
+            {rule.values, rule.values + value_count}};
+  for (const Symbol& symbol : rule.target) {
+    if (!symbol.is_slot()) step.words.push_back(symbol.word);
+  }
+  return step;
+}
+
+void append_word(const Rule& rule, const Symbol& symbol, Translation& translation) {
+  const int position = length(translation.words);
+  translation.words.push_back(symbol.word);
+  if (rule.kind == RuleKind::kCopy) translation.copies.emplace_back(rule.first, position);
+  for (int k = 0; symbol.links >> k; ++k) {
+    if (symbol.links >> k & 1) translation.links.emplace_back(rule.first + k, position);
+  }
+}
+
+void read_out(KBest& kbest, const KBest::Derivation& derivation, bool with_steps,
+              Translation& translation) {
+  const Hypothesis& step = *derivation.step;
+  for (size_t index = 0; index < translation.values.size(); ++index) {
+    translation.values[index] += step.values[index];
+    if (step.rule) translation.values[index] += step.rule->values[index];
+  }
+  for (const Symbol& symbol : step.target()) {
+    if (symbol.is_slot()) {
+      read_out(kbest, kbest.tail(derivation, symbol.tail()), with_steps, translation);
+    } else {
+      append_word(*step.rule, symbol, translation);
+    }
+  }
+  if (with_steps && step.rule) {
+    translation.steps.push_back(describe(*step.rule, translation.values.size()));
+  }
+}
+
+}  // namespace
+
+std::vector<FeatureValue> Decoder::values() const {
+  std::vector<FeatureValue> all;
+  for (const auto& feature : features_) {
+    for (const FeatureValue& value : feature->values()) all.push_back(value);
+  }
+  return all;
+}
+
+std::vector<Translation> Decoder::translate(const Sentence& sentence, Span<const double> weights,
+                                            const SearchOptions& options, size_t count,
+                                            bool with_steps) const {
+  if (!options.beam || !options.pop_limit || options.rule_limit < 1 ||
+      !(options.threshold >= 0 && options.threshold <= 1)) {
+    throw std::invalid_argument("search limits must be positive, and the threshold from 0 to 1");
+  }
+  Translation blank;
+  blank.values.resize(weights.size());
+  if (!sentence.tree.size()) return {blank};
+
+  Arena arena;
+  LinearModel model(features_, weights, sentence);
+  const std::unique_ptr<Proposer> proposer = grammar_->prepare(sentence, options.rule_limit, arena);
+  const Hypothesis& goal =
+      BeamSearch(*proposer, model, options, count > 1, arena).run(sentence.tree);
+
+  KBest kbest;
+  std::vector<Translation> translations;
+  while (translations.size() < count) {
+    const KBest::Derivation* derivation = kbest.get(goal, translations.size());
+    if (!derivation) break;
+    Translation& translation = translations.emplace_back(blank);
+    translation.score = derivation->score;
+    read_out(kbest, *derivation, with_steps, translation);
+    std::sort(translation.links.begin(), translation.links.end());
+  }
+  return translations;
+}
+
+Arrays Decoder::word_strings(const Sentence& sentence, int rule_limit) const {
+  Arena arena;
+  KeyMap<bool> seen;
+  std::vector<Key> keys;
+  std::vector<int32_t> positions, strings;
+  std::vector<int64_t> offsets{0};
+  for (const Rule* rule : grammar_->prepare(sentence, rule_limit, arena)->lexical_rules()) {
+    for (int position = rule->first; position <= rule->last; ++position) {
+      const Key key = rule->word_string_key(position);
+      if (std::exchange(seen[key], true)) continue;
+      keys.push_back(key);
+      positions.push_back(position);
+      for (const Symbol& symbol : rule->target) {
+        if (rule->translates(symbol, position)) strings.push_back(symbol.word);
+      }
+      offsets.push_back(strings.size());
+    }
+  }
+  Arrays arrays;
+  arrays.put("keys", std::move(keys));
+  arrays.put("positions", std::move(positions));
+  arrays.put("strings", std::move(strings));
+  arrays.put("string_offsets", std::move(offsets));
+  return arrays;
+}
+
+}  // namespace detg

@@ -1,0 +1,47 @@
+// One grammar and any set of features. Safe to share between threads.
+#pragma once
+
+#include "search/beam_search.h"
+
+namespace detg {
+
+// A rule of a finished derivation.
+struct Step {
+  RuleKind kind;
+  int head, dependent, first, last;
+  Orientation orientation;
+  std::vector<WordId> words;
+  std::vector<float> values;  // those that need no context
+};
+
+struct Translation {
+  std::vector<WordId> words;
+  std::vector<std::pair<int, int>> links;   // source position, target position
+  std::vector<std::pair<int, int>> copies;  // the links along which a word was copied
+  std::vector<double> values;
+  double score = 0;
+  std::vector<Step> steps;  // only if asked for
+};
+
+class Decoder {
+ public:
+  Decoder(std::shared_ptr<const Grammar> grammar, Features features)
+      : grammar_(std::move(grammar)), features_(std::move(features)) {}
+
+  std::vector<FeatureValue> values() const;
+
+  // Up to `count` translations with distinct strings, best first. An empty sentence has one.
+  std::vector<Translation> translate(const Sentence& sentence, Span<const double> weights,
+                                     const SearchOptions& options, size_t count,
+                                     bool with_steps) const;
+
+  // Every distinct string that a source word may turn into: "positions", "strings" with
+  // "string_offsets", and "keys" as word_string_key gives them.
+  Arrays word_strings(const Sentence& sentence, int rule_limit) const;
+
+ private:
+  std::shared_ptr<const Grammar> grammar_;
+  Features features_;
+};
+
+}  // namespace detg

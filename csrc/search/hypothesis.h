@@ -1,0 +1,31 @@
+#pragma once
+
+#include "base/hash.h"
+#include "search/rule.h"
+
+namespace detg {
+
+// What a grammar must remember of a hypothesis to go on with it. Search only compares these.
+using GrammarState = uint64_t;
+
+// A rule with its slots filled: a translation of a subtree, or of part of one.
+struct Hypothesis {
+  const Rule* rule;  // null in the last step, which only closes the sentence
+  Span<const Hypothesis* const> tails;
+  double score;
+  GrammarState grammar_state;
+  uint64_t* feature_states;
+  float* values;  // what this step's context added to the rule's own feature values
+  // The next of the worse hypotheses that were recombined into this one.
+  const Hypothesis* alternative;
+
+  Span<const Symbol> target() const {
+    static constexpr Symbol kWhole = Symbol::slot(0);
+    return rule ? rule->target : Span<const Symbol>(&kWhole, 1);
+  }
+};
+
+// Best first.
+using Hypotheses = Span<const Hypothesis* const>;
+
+}  // namespace detg

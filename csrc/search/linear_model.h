@@ -1,0 +1,63 @@
+// All features of one sentence behind one set of weights.
+#pragma once
+
+#include "base/arena.h"
+#include "search/feature.h"
+
+namespace detg {
+
+class LinearModel {
+ public:
+  LinearModel(const Features& features, Span<const double> weights, const Sentence& sentence)
+      : weights_(weights) {
+    size_t value_count = 0;
+    for (const auto& feature : features) {
+      Part part{feature->prepare(sentence), value_count, feature->values().size(), state_words_};
+      value_count += part.value_count;
+      state_words_ += (part.scorer->state_size() + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+      parts_.push_back(std::move(part));
+    }
+    if (value_count != weights.size()) throw std::invalid_argument("one weight per value needed");
+  }
+
+  size_t value_count() const { return weights_.size(); }
+  size_t state_words() const { return state_words_; }
+
+  void score(Rule& rule, Arena& arena) {
+    float* values = arena.make<float>(value_count()).begin();
+    for (Part& part : parts_) part.scorer->score_rule(rule, values + part.first_value);
+    rule.values = values;
+    rule.score = weigh(values, 0, value_count());
+  }
+
+  // Runs one step (combine or finish) of every feature that has a state, and adds to the scores.
+  void apply(void (Scorer::*step)(const Batch&), Span<Hypothesis> hypotheses,
+             Span<Key> signatures) {
+    for (Part& part : parts_) {
+      if (!part.scorer->state_size()) continue;
+      ((*part.scorer).*step)(Batch(hypotheses, signatures, part.state_offset, part.first_value));
+      for (Hypothesis& hypothesis : hypotheses) {
+        hypothesis.score += weigh(hypothesis.values, part.first_value, part.value_count);
+      }
+    }
+  }
+
+ private:
+  struct Part {
+    std::unique_ptr<Scorer> scorer;
+    size_t first_value, value_count, state_offset;
+  };
+
+  double weigh(const float* values, size_t first, size_t count) const {
+    double sum = 0;
+    for (size_t index = first; index < first + count; ++index)
+      sum += weights_[index] * values[index];
+    return sum;
+  }
+
+  Span<const double> weights_;
+  std::vector<Part> parts_;
+  size_t state_words_ = 0;
+};
+
+}  // namespace detg

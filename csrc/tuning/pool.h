@@ -1,0 +1,55 @@
+// The n-best lists of all tuning rounds, merged.
+#pragma once
+
+#include <cmath>
+
+#include "tuning/bleu.h"
+
+namespace detg {
+
+class Pool {
+ public:
+  struct List {
+    References references;
+    std::vector<float> values{};  // a row for each candidate
+    std::vector<BleuStats> stats{};
+    KeyMap<bool> seen{};
+  };
+
+  // references[sentence][reference] is a list of words.
+  Pool(const std::vector<std::vector<std::vector<WordId>>>& references, size_t value_count)
+      : value_count_(value_count) {
+    for (const auto& of_sentence : references) lists_.push_back({References(of_sentence)});
+  }
+
+  // Whether the candidate is new. The same words with other values are another candidate.
+  bool add(size_t sentence, const std::vector<WordId>& words, const std::vector<double>& values) {
+    if (values.size() != value_count_) throw std::invalid_argument("wrong number of values");
+    List& list = lists_.at(sentence);
+    Key key = sequence_key(words);
+    // Rounded, since sums differ in their last bits with the order of the terms.
+    for (const double value : values) key = extend(key, std::llround(value * 1000));
+    if (std::exchange(list.seen[key], true)) return false;
+    list.values.insert(list.values.end(), values.begin(), values.end());
+    list.stats.push_back(list.references.compare(words));
+    return true;
+  }
+
+  // Of one translation for each sentence.
+  double bleu(const std::vector<std::vector<WordId>>& translations) const {
+    BleuStats total;
+    for (size_t sentence = 0; sentence < lists_.size(); ++sentence) {
+      total.add(lists_[sentence].references.compare(translations.at(sentence)));
+    }
+    return total.bleu();
+  }
+
+  size_t value_count() const { return value_count_; }
+  const std::vector<List>& lists() const { return lists_; }
+
+ private:
+  size_t value_count_;
+  std::vector<List> lists_;
+};
+
+}  // namespace detg

@@ -1,0 +1,118 @@
+"""The `detg` command's arguments, and how it reports a failure."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from fairseq_detg import __version__
+from fairseq_detg.errors import DetgError
+from fairseq_detg.parallel import available_cores
+
+
+def _number(low: int, high: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not low <= int(text) <= high:
+            raise argparse.ArgumentTypeError(f"must be from {low} to {high}")
+        return int(text)
+
+    return number
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("detg", description="Translation by dependency edge transfer.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def shared() -> argparse.ArgumentParser:
+        return argparse.ArgumentParser(add_help=False)
+
+    def add(name: str, summary: str, *parents: argparse.ArgumentParser) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary, parents=parents)
+
+    reads, writes, threaded, seeded, corpus = shared(), shared(), shared(), shared(), shared()
+    reads.add_argument("--input", type=Path, help="default: standard input")
+    writes.add_argument("--output", type=Path, help="default: standard output")
+    threaded.add_argument(
+        "--threads", type=_number(1, 1024), default=available_cores(), help="default: all cores"
+    )
+    seeded.add_argument("--seed", type=_number(0, 2**31 - 1), default=1)
+    corpus.add_argument("trees", type=Path, help="the source side, as CoNLL-U")
+    corpus.add_argument("target", type=Path, help="the target side, tokenised")
+
+    command = add("run", "train, tune and test a system")
+    command.add_argument(
+        "overrides",
+        nargs="*",
+        metavar="KEY=VALUE",
+        help="data=DIR work_dir=WORK [system=debt|debt_detg] and any other Hydra override",
+    )
+
+    command = add("translate", "translate, one line for each segment", reads, writes, threaded)
+    command.add_argument("system", type=Path, help="a folder in WORK/systems")
+    command.add_argument("--format", choices=["conllu"], default="conllu", help="of the input")
+    command.add_argument("--batch-size", type=_number(1, 100_000), default=16, help="segments")
+    style = command.add_mutually_exclusive_group()
+    style.add_argument(
+        "--nbest", type=_number(1, 100_000), metavar="N", help="write n-best lists as Moses does"
+    )
+    style.add_argument(
+        "--trace", action="store_true", help="write each translation with its rules, as JSON"
+    )
+
+    command = add("demo", "train on the embedded sample and show translations")
+    command.add_argument("--work-dir", type=Path, help="default: a temporary folder")
+
+    command = add("tokenize", "split target text into lower-cased words", reads, writes)
+    command.add_argument("--lang", default="en")
+
+    add("align", "write word links in the Pharaoh format", corpus, writes, threaded, seeded)
+
+    command = add("extract", "write a rule table and its vocabularies", corpus)
+    command.add_argument("links", type=Path)
+    command.add_argument("folder", type=Path, help="a new folder for them")
+
+    command = add("lm", "estimate an n-gram model from tokenised text", reads)
+    command.add_argument("--order", type=_number(1, 6), default=4)
+    command.add_argument("--arpa", type=Path, help="write the model here, as ARPA")
+    command.add_argument(
+        "--evaluate", type=Path, help="print the perplexity of this tokenised text"
+    )
+
+    command = add("tune", "tune a system's weights again, in place", threaded, seeded)
+    command.add_argument("system", type=Path)
+    command.add_argument("trees", type=Path)
+    command.add_argument("references", type=Path, nargs="+")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
+    logger = logging.getLogger("fairseq_detg")
+    logger.handlers, logger.propagate = [handler], False
+    logger.setLevel(logging.INFO)
+
+    from fairseq_detg import commands  # only now, so that --help is quick
+
+    try:
+        getattr(commands, args.command)(args)
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would try to flush once more at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    except DetgError as error:
+        return _fail(str(error))
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    return 0
+
+
+def _fail(cause: str) -> int:
+    print(f"detg: {cause}", file=sys.stderr)
+    return 1

@@ -1,0 +1,36 @@
+# DETG for a CPU. `detg run` shrinks the batch and the schedule to fit a small corpus.
+common:
+  seed: 1
+  log_format: simple
+  log_interval: 100
+task:
+  _name: detg_edges
+  data: ???
+  context_window: 1
+model:
+  _name: detg
+  size: 300
+  shortlist: 20000
+  activation: tanh
+  output_classes: 100
+  margin: 0.0
+criterion:
+  _name: detg_nll_hinge
+dataset:
+  batch_size: 2048
+  num_workers: 0
+optimization:
+  lr: [0.003]
+  max_epoch: 6
+  max_update: 5000
+optimizer:
+  _name: fused_adam
+  weight_decay: 0.05
+lr_scheduler:
+  _name: polynomial_decay
+  warmup_updates: 50
+  total_num_update: ${..optimization.max_update}
+checkpoint:
+  no_epoch_checkpoints: true
+  save_interval_updates: 1000
+  keep_interval_updates: 1

@@ -1,0 +1,6 @@
+# The settings and their defaults are in experiment/config.py.
+defaults:
+  - run_schema
+  - system: debt_detg
+  - detg: detg
+  - _self_

@@ -1,0 +1,106 @@
+"""CoNLL-U (https://universaldependencies.org/format.html), one tree per segment."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from pathlib import Path
+
+from fairseq_detg._core import MAX_SENTENCE_WORDS
+from fairseq_detg.corpus.text import read_lines
+from fairseq_detg.corpus.tree import ROOT, Tree
+from fairseq_detg.errors import FileError
+
+_COLUMNS = 10
+_RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
+_SEGMENT_COMMENT = re.compile(r"#\s*(text|sent_id)\s*=")
+
+
+def read_trees(path: Path) -> Iterator[Tree]:
+    return parse_trees(read_lines(path), path)
+
+
+def parse_trees(lines: Iterable[str], name: str | Path) -> Iterator[Tree]:
+    """A block with `# text` or `# sent_id` but no words is an empty segment."""
+    builder = _TreeBuilder(name)
+    for number, padded in enumerate(lines, 1):
+        line = padded.strip()
+        if line.startswith("#"):
+            builder.is_segment |= bool(_SEGMENT_COMMENT.match(line))
+        elif line:
+            builder.add_word(line, number)
+        elif builder.is_segment:
+            yield builder.finish()
+            builder = _TreeBuilder(name)
+    if builder.is_segment:
+        yield builder.finish()
+
+
+def format_tree(tree: Tree) -> str:
+    """Ends in one newline, so that writing it as a line leaves the blank line after it."""
+    rows = zip(tree.words, tree.upos, tree.xpos, tree.heads, tree.relations, strict=True)
+    return f"# text = {' '.join(tree.words)}\n" + "".join(
+        f"{number}\t{word}\t_\t{upos}\t{xpos}\t_\t{head + 1}\t{relation}\t_\t_\n"
+        for number, (word, upos, xpos, head, relation) in enumerate(rows, 1)
+    )
+
+
+class _TreeBuilder:
+    def __init__(self, name: str | Path) -> None:
+        self.name = name
+        self.is_segment = False
+        self.tree = Tree([], [], [], [], [])
+        self.line_numbers: list[int] = []
+
+    def add_word(self, line: str, number: int) -> None:
+        self.is_segment = True
+        fields = line.split("\t")
+        if len(fields) != _COLUMNS:
+            cause = f"expected CoNLL-U's {_COLUMNS} tab-separated columns, found {len(fields)}"
+            raise FileError(self.name, number, cause)
+        identifier, form, _, upos, xpos, _, head, relation, _, _ = map(str.strip, fields)
+        expected = len(self.line_numbers) + 1
+        if identifier != str(expected):
+            if _RANGE_OR_EMPTY_NODE.fullmatch(identifier):
+                return
+            hint = "; is a blank line missing above?" if identifier == "1" else ""
+            cause = f"expected word number {expected}, found {identifier!r}{hint}"
+            raise FileError(self.name, number, cause)
+        if expected > MAX_SENTENCE_WORDS:
+            cause = f"the tree has more than {MAX_SENTENCE_WORDS} words; split the segment"
+            raise FileError(self.name, number, cause)
+        if not (head.isascii() and head.isdigit() and len(head) < 10):
+            raise FileError(self.name, number, f"the head {head!r} is not a word number")
+        if not fields[1]:
+            raise FileError(self.name, number, "the word's form is empty")
+        # Parsers make words of stray spaces. Every kind of space, there or inside a word, is one.
+        self.tree.words.append(" ".join(form.split()) or " ")
+        self.tree.upos.append(upos or "_")
+        self.tree.xpos.append(xpos or "_")
+        self.tree.heads.append(int(head) - 1)
+        self.tree.relations.append(relation or "_")
+        self.line_numbers.append(number)
+
+    def finish(self) -> Tree:
+        heads = self.tree.heads
+        for word, head in enumerate(heads):
+            if head >= len(heads):
+                cause = f"head {head + 1} is out of range: the tree has {len(heads)} words"
+                raise FileError(self.name, self.line_numbers[word], cause)
+        self._refuse_cycles()
+        roots = [word for word, head in enumerate(heads) if head == ROOT]
+        for previous, root in pairwise(roots):
+            heads[root] = previous
+            self.tree.relations[root] = "parataxis"
+        return self.tree
+
+    def _refuse_cycles(self) -> None:
+        heads = self.tree.heads
+        reached_from = [-1] * len(heads)
+        for start in range(len(heads)):
+            word = start
+            while word != ROOT and reached_from[word] < 0:
+                reached_from[word] = start
+                word = heads[word]
+            if word != ROOT and reached_from[word] == start:
+                cause = f"the heads form a cycle: word {word + 1} depends on itself"
+                raise FileError(self.name, self.line_numbers[word], cause)

@@ -1,0 +1,1 @@
+"""Loading a system and translating with it."""

@@ -1,0 +1,48 @@
+"""Loads a system's neural scorers."""
+
+import pickle
+from argparse import Namespace
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import fairseq.models
+import torch
+from omegaconf import OmegaConf
+
+import fairseq_detg.plugin  # noqa: F401
+from fairseq_detg.corpus.vocabulary import Vocabularies
+from fairseq_detg.decoder.detg_scorer import DetgScorer
+from fairseq_detg.errors import DetgError, FileError
+
+_BRIDGES = {"detg": DetgScorer}
+
+
+def load_scorer(name: str, folder: Path, vocabularies: Vocabularies, model: Any = None) -> Any:
+    """From the folder's checkpoint, unless a model is given."""
+    if name not in _BRIDGES:
+        raise FileError(folder, None, f"there is no scorer named {name!r}")
+    if model is None:
+        model = load_model(folder / f"{name}.pt", vocabularies)
+        model.to("cuda" if torch.cuda.is_available() else "cpu")
+    return _BRIDGES[name](model.eval())
+
+
+def load_model(path: Path, vocabularies: Vocabularies) -> Any:
+    """Needs no training data, unlike fairseq's own loader."""
+    with path.open("rb") as file:
+        try:
+            state = torch.load(file, map_location="cpu", weights_only=True)
+            config = state["cfg"]["model"]
+        except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, KeyError) as error:
+            cause = "the checkpoint is damaged, or holds more than settings and tensors"
+            raise FileError(path, None, cause) from error
+    if not isinstance(config, Namespace):
+        config = OmegaConf.create(config)
+    try:
+        task = SimpleNamespace(vocabularies=vocabularies)
+        model = fairseq.models.build_model(config, task, from_checkpoint=True)
+        model.load_state_dict(state["model"])
+    except DetgError as error:
+        raise FileError(path, None, str(error)) from error
+    return model

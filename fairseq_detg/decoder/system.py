@@ -1,0 +1,63 @@
+"""`system.json`: what a system folder holds and how to search with it."""
+
+import json
+import math
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from fairseq_detg.corpus.text import read_lines
+from fairseq_detg.errors import FileError
+from fairseq_detg.storage import check_version, replacing
+
+SYSTEM_FILE = "system.json"
+
+_VERSION = 1
+
+
+@dataclass
+class SearchConfig:
+    beam: int = 100  # hypotheses kept at each step
+    threshold: float = 1e-3  # none is kept whose exp(score) is below this share of the best one's
+    rule_limit: int = 100  # rules looked at for each source side
+    pop_limit: int = 500  # combinations scored at each step
+
+    def __post_init__(self) -> None:
+        for name in ("beam", "rule_limit", "pop_limit"):
+            value = getattr(self, name)
+            if not isinstance(value, int) or not 0 < value < 2**31:
+                raise ValueError(f"search.{name} must be a positive whole number")
+        if not 0 <= self.threshold <= 1:
+            raise ValueError("search.threshold must be from 0 to 1")
+
+
+@dataclass
+class System:
+    source_lang: str
+    target_lang: str
+    features: list[str]  # count-based, by their names in the core's registry
+    scorers: list[str]  # neural; each has a checkpoint NAME.pt
+    search: SearchConfig
+    weights: dict[str, float] = field(default_factory=dict)  # empty before tuning
+
+    def save(self, folder: Path) -> None:
+        with replacing(folder / SYSTEM_FILE) as file:
+            file.write(json.dumps({"version": _VERSION, **asdict(self)}, indent=2).encode() + b"\n")
+
+    @classmethod
+    def load(cls, folder: Path) -> "System":
+        path = folder / SYSTEM_FILE
+        if not path.exists():
+            raise FileError(folder, None, f"this is not a system folder: it has no {SYSTEM_FILE}")
+        try:
+            stored = dict(json.loads("\n".join(read_lines(path))))
+            check_version(path, "system", stored.pop("version"), _VERSION)
+            system = cls(**{**stored, "search": SearchConfig(**stored["search"])})
+            if not all(map(math.isfinite, system.weights.values())):
+                raise ValueError("weights must be finite")
+        except json.JSONDecodeError as error:
+            raise FileError(path, error.lineno, f"this is not JSON: {error.msg}") from error
+        except KeyError as error:
+            raise FileError(path, None, f"{error} is missing") from error
+        except (TypeError, ValueError, AttributeError) as error:
+            raise FileError(path, None, f"a setting is wrong: {error}") from error
+        return system

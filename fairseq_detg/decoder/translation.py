@@ -1,0 +1,36 @@
+"""A translation in words, and the formats that other tools read."""
+
+from dataclasses import dataclass
+
+from fairseq_detg.corpus.links import Link, format_links
+
+
+@dataclass(frozen=True)
+class AppliedRule:
+    kind: str
+    positions: list[int]  # of the source words; an edge's are its head's and its dependent's
+    source: list[str]
+    target: list[str]  # empty for an edge rule, which places words that other rules write
+    orientation: str | None  # of an edge rule
+    values: dict[str, float]  # of the features that need no context, where they are not zero
+
+
+@dataclass(frozen=True)
+class Translation:
+    words: list[str]
+    links: list[Link]
+    values: dict[str, float]  # of the features
+    score: float
+    rules: list[AppliedRule]  # bottom-up; empty unless a trace was asked for
+
+    def nbest_line(self, segment: int) -> str:
+        """Moses's format, with the alignment as a fifth field."""
+        words = " ".join(map(_escape, self.words))
+        values = " ".join(f"{name}= {value:.7g}" for name, value in self.values.items())
+        fields = [segment, words, values, f"{self.score:.7g}", format_links(self.links)]
+        return " ||| ".join(map(str, fields))
+
+
+def _escape(word: str) -> str:
+    """No word may pass for a field separator, or for two words."""
+    return word.replace("&", "&amp;").replace("|", "&#124;").replace(" ", "&#32;")

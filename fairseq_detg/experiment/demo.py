@@ -1,0 +1,25 @@
+"""Trains every stage on the embedded sample, and translates sentences that it has not seen."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import fairseq_detg
+from fairseq_detg.corpus.conllu import read_trees
+from fairseq_detg.corpus.text import read_lines
+from fairseq_detg.experiment.config import load_config
+from fairseq_detg.experiment.run import Run
+
+SAMPLE = Path(fairseq_detg.__file__).parent / "sample"
+
+
+def run_demo(work: Path) -> Iterator[str]:
+    system = Run(load_config([f"data={SAMPLE}", f"work_dir={work}", "system=debt_detg"])).execute()
+    rows = zip(
+        read_trees(SAMPLE / "test.zh.conllu"),
+        read_lines(work / "outputs" / system.name / "test.txt"),
+        read_lines(SAMPLE / "test.en"),
+        strict=True,
+    )
+    for tree, output, reference in rows:
+        yield f"\nsource     {''.join(tree.words)}\noutput     {output}\nreference  {reference}"
+    yield "\nThe sample is 1,000 model-written pairs. It shows the flow, not the quality."

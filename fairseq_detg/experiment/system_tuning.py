@@ -1,0 +1,40 @@
+"""Tunes the weights of a system folder."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from fairseq_detg.corpus.sets import HeldOutSet
+from fairseq_detg.decoder.translator import BATCH_SIZE, Prepared, Translator
+from fairseq_detg.parallel import batched, ordered_map
+from fairseq_detg.progress import tracked
+from fairseq_detg.tuning.mert import Candidate, TuningConfig, Weights, tune
+
+logger = logging.getLogger(__name__)
+
+
+def tune_system(
+    folder: Path, dev: HeldOutSet, config: TuningConfig, seed: int, threads: int
+) -> None:
+    translator = Translator(folder)
+    # What the neural scorers compute before search is the same in every round.
+    batches = ordered_map(translator.prepare, batched(dev.trees, BATCH_SIZE), threads)
+    sentences = list(tracked(chain.from_iterable(batches), "scoring dev", len(dev.trees)))
+
+    def translate(weights: Weights, nbest: int) -> Iterator[list[Candidate]]:
+        def candidates(sentence: Prepared) -> list[Candidate]:
+            return [
+                ([word.lower() for word in found.words], list(found.values.values()))
+                for found in translator.search(sentence, nbest, weights)
+            ]
+
+        return ordered_map(candidates, sentences, threads)
+
+    references = list(zip(*dev.reference_words, strict=True))
+    rounds = tune(translate, references, list(translator.weights.values()), config, seed, threads)
+    best = max(rounds, key=lambda tried: tried.bleu)
+    logger.info("keeping the weights with dev BLEU %.2f", best.bleu)
+    weights = dict(zip(translator.weights, best.weights, strict=True))
+    replace(translator.system, weights=weights).save(folder)

@@ -1,0 +1,79 @@
+"""Trains a neural scorer with fairseq, in a process of its own."""
+
+import copy
+import json
+import logging
+import math
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+from subprocess import PIPE, STDOUT, Popen
+from typing import Any
+
+from fairseq_detg.errors import FileError
+from fairseq_detg.storage import replacing
+
+logger = logging.getLogger(__name__)
+
+_MIN_BATCH = 64
+_MIN_BATCHES_PER_EPOCH = 200
+_PROGRESS = re.compile(r"\[(train_inner|valid)\]\[INFO\] - (.*)")
+
+# By default glibc hands every large tensor back to the kernel, and training spends a third of its
+# time on page faults.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(1 << 30), "MALLOC_TRIM_THRESHOLD_": str(1 << 32)}
+
+
+def fit_schedule(config: dict[str, Any], examples: int) -> dict[str, Any]:
+    """A small corpus needs smaller batches, and its last epoch comes before `max_update`."""
+    fitted = copy.deepcopy(config)
+    dataset, optimization = fitted["dataset"], fitted["optimization"]
+    limit = max(_MIN_BATCH, examples // _MIN_BATCHES_PER_EPOCH)
+    dataset["batch_size"] = min(dataset["batch_size"], limit)
+    updates = optimization["max_epoch"] * math.ceil(examples / dataset["batch_size"])
+    if 0 < updates < optimization["max_update"]:
+        optimization["max_update"] = updates
+    schedule = fitted["lr_scheduler"]
+    if "total_num_update" in schedule and optimization["max_update"]:
+        schedule["total_num_update"] = optimization["max_update"]
+        schedule["warmup_updates"] = min(
+            schedule["warmup_updates"], optimization["max_update"] // 2
+        )
+    return fitted
+
+
+def train_scorer(name: str, config: dict[str, Any], data: Path, folder: Path, threads: int) -> None:
+    """Leaves the best checkpoint as NAME.pt, and the log as NAME.log. Resumes if it can."""
+    workshop, log_path = folder / "training", folder / f"{name}.log"
+    workshop.mkdir(exist_ok=True)
+    # A relative path keeps this machine's folders out of the checkpoint.
+    settings = {**config, "task": {**config["task"], "data": os.path.relpath(data, workshop)}}
+    (workshop / "scorer.yaml").write_text(json.dumps(settings, indent=2))  # JSON is YAML
+    command = [sys.executable, "-u", "-m", "fairseq_detg.experiment.training_process"]
+    command += ["--config-dir=.", "--config-name=scorer", "hydra.run.dir=."]
+    environment = {**_KEEP_MEMORY, **os.environ, "OMP_NUM_THREADS": str(threads)}
+    pipes: dict[str, Any] = {"stdin": PIPE, "stdout": PIPE, "stderr": STDOUT}
+    with (
+        log_path.open("ab", buffering=0) as log,
+        Popen(command, cwd=workshop, env=environment, **pipes) as process,
+    ):
+        for line in process.stdout or ():
+            log.write(line)
+            if progress := _PROGRESS.search(line.decode(errors="replace")):
+                logger.info("%s: %s", name, progress[2])
+        process.wait()
+    if process.returncode:
+        raise FileError(log_path, None, f"training stopped with status {process.returncode}")
+    _strip_optimizer(workshop / "checkpoints" / "checkpoint_best.pt", folder / f"{name}.pt")
+    shutil.rmtree(workshop)
+
+
+def _strip_optimizer(source: Path, target: Path) -> None:
+    import torch
+
+    state = torch.load(source, map_location="cpu", weights_only=True)
+    state.pop("last_optimizer_state", None)
+    with replacing(target) as file:
+        torch.save(state, file)

@@ -1,0 +1,1 @@
+"""Rule tables and DETG's examples, from an aligned corpus."""

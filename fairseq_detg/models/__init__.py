@@ -1,0 +1,4 @@
+"""The neural models."""
+
+# First, because fairseq imports the plugin, which would find a module here half loaded.
+import fairseq

@@ -1,0 +1,126 @@
+"""DETG: predicts the target side of a dependency edge from its source side and the words around."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import torch
+from fairseq.dataclass import FairseqDataclass
+from fairseq.models import register_model
+from omegaconf import II
+from torch import Tensor, nn
+
+from fairseq_detg.corpus.vocabulary import Vocabularies
+from fairseq_detg.errors import DetgError
+from fairseq_detg.models.class_softmax import ClassSoftmax
+from fairseq_detg.models.edge_inputs import EdgeEncoder
+from fairseq_detg.models.scorer_model import ScorerModel, Shortlist
+from fairseq_detg.models.string_generator import StringGenerator
+
+_ACTIVATIONS = {"sigmoid": torch.sigmoid, "tanh": torch.tanh}
+
+
+@dataclass
+class DetgConfig(FairseqDataclass):
+    size: int = field(default=300, metadata={"help": "of embeddings and hidden layers"})
+    shortlist: int = field(default=20000, metadata={"help": "words known on each side"})
+    activation: str = field(
+        default="tanh",
+        metadata={"help": "sigmoid, or tanh, which is a rescaled sigmoid that trains faster"},
+    )
+    output_classes: int = field(
+        default=100, metadata={"help": "word classes that factor the softmax; 1 for a flat one"}
+    )
+    margin: float = field(default=0.0, metadata={"help": "of the side and adjacency losses"})
+    context_window: int = II("task.context_window")
+
+
+class DetgOutput(NamedTuple):
+    head_losses: Tensor  # negative log probability of each head string
+    dependent_losses: Tensor
+    side: Tensor  # for each edge, the probability that the dependent goes right
+    adjacency: Tensor  # and that it touches the head
+
+
+@register_model("detg", dataclass=DetgConfig)
+class Detg(ScorerModel):
+    scorer = "detg"
+
+    def __init__(self, cfg: DetgConfig, vocabularies: Vocabularies) -> None:
+        super().__init__(vocabularies)
+        if cfg.activation not in _ACTIVATIONS:
+            raise DetgError(f"DETG's activation must be one of: {', '.join(_ACTIVATIONS)}")
+        size = cfg.size
+        self.context_window, self.margin = cfg.context_window, cfg.margin
+        self.activation = _ACTIVATIONS[cfg.activation]
+        source_words = Shortlist(vocabularies.words, cfg.shortlist)
+        target_words = Shortlist(vocabularies.target, cfg.shortlist)
+        self.inputs = EdgeEncoder(source_words, target_words, cfg.context_window)
+
+        self.source_embedding = nn.Embedding(len(source_words), size)
+        self.target_embedding = nn.Embedding(len(target_words), size)
+        self.head_layer = nn.Linear((2 * cfg.context_window + 1) * size, size)
+        self.dependent_layer = nn.Linear((2 * cfg.context_window + 1) * size, size)
+        # A layer over one-hot labels is a sum of rows: two sides, inner or leaf, an unknown
+        # relation, and the known ones.
+        self.label_layer = nn.Embedding(5 + len(vocabularies.relations), size)
+        self.head_generator = StringGenerator(4 * size, size, self.activation)
+        self.dependent_generator = StringGenerator(4 * size, size, self.activation)
+        self.output = ClassSoftmax(size, len(target_words), cfg.output_classes)
+        self.side_classifier = nn.ModuleList([nn.Linear(3 * size, size), nn.Linear(size, 1)])
+        self.adjacency_classifier = nn.ModuleList([nn.Linear(3 * size, size), nn.Linear(size, 1)])
+        for embedding in (self.source_embedding, self.target_embedding, self.label_layer):
+            nn.init.normal_(embedding.weight, std=size**-0.5)
+
+    @classmethod
+    def build_model(cls, cfg: DetgConfig, task: Any) -> "Detg":
+        return cls(cfg, task.vocabularies)
+
+    def forward(
+        self,
+        windows: Tensor,
+        labels: Tensor,
+        head_strings: Tensor,
+        head_edges: Tensor,
+        dependent_strings: Tensor,
+        dependent_edges: Tensor,
+    ) -> DetgOutput:
+        """Takes what `self.inputs` makes. `head_edges[i]` is the edge of head string i."""
+        heads, dependents = self.source_embedding(windows).unbind(1)
+        layers = (
+            self.head_layer(heads.flatten(1)),
+            self.dependent_layer(dependents.flatten(1)),
+            self.label_layer(labels).sum(1),
+        )
+        edges = self.activation(torch.cat(layers, 1))
+
+        def with_word(window: Tensor) -> Tensor:
+            return torch.cat([edges, window[:, self.context_window]], 1)
+
+        embedding = self.target_embedding
+        head = self.head_generator(with_word(heads), head_edges, head_strings, embedding)
+        dependent = self.dependent_generator(
+            with_word(dependents), dependent_edges, dependent_strings, embedding
+        )
+        pair_losses = self.output(
+            torch.cat([head.states, dependent.states]),
+            torch.cat([head.words, dependent.words]),
+            embedding.weight,
+        ).split([len(head.words), len(dependent.words)])
+        head_losses, dependent_losses = (
+            losses.new_zeros(len(strings)).index_add(
+                0, predicted.using_strings, losses.index_select(0, predicted.used_pairs)
+            )
+            for losses, predicted, strings in zip(
+                pair_losses, (head, dependent), (head_strings, dependent_strings), strict=True
+            )
+        )
+        side, adjacency = (
+            output(self.activation(hidden(edges))).squeeze(1).float().sigmoid()
+            for hidden, output in (self.side_classifier, self.adjacency_classifier)
+        )
+        return DetgOutput(head_losses, dependent_losses, side, adjacency)
+
+    def hinge(self, probability: Tensor, truth: Tensor) -> Tensor:
+        """max(0, margin + p_wrong - p_right), where `probability` is that of True."""
+        right = torch.where(truth, probability, 1 - probability)
+        return (self.margin + 1 - 2 * right).relu()

@@ -1,0 +1,60 @@
+"""Turns edges into DETG's tensors. Training and decoding both come through here."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fairseq_detg.corpus.tree import ROOT
+from fairseq_detg.models.scorer_model import BOUNDARY, Shortlist
+from fairseq_detg.models.string_generator import PADDING
+from fairseq_detg.storage import Array, Arrays
+
+
+class Forest:
+    """Trees laid end to end. An edge is known by its dependent's position."""
+
+    def __init__(self, trees: Arrays) -> None:
+        """Takes "words", "relations" and "heads" with "source_offsets", as a corpus has them."""
+        self.words, self.relations = trees["words"], trees["relations"]
+        self.offsets = trees["source_offsets"]
+        starts = np.repeat(self.offsets[:-1], np.diff(self.offsets))
+        self.heads = np.where(trees["heads"] == ROOT, ROOT, starts + trees["heads"])
+        self.edges = np.flatnonzero(self.heads != ROOT)
+        self.is_leaf = np.ones(len(self.words), bool)
+        self.is_leaf[self.heads[self.edges]] = False
+
+    def sentence_of(self, positions: Array) -> Array:
+        return np.searchsorted(self.offsets, positions, side="right") - 1
+
+
+@dataclass(frozen=True)
+class EdgeEncoder:
+    source_words: Shortlist
+    target_words: Shortlist
+    context_window: int
+
+    def source_side(self, forest: Forest, edges: Array) -> dict[str, Tensor]:
+        heads, sentences = forest.heads[edges], forest.sentence_of(edges)[:, None, None]
+        reach = np.arange(-self.context_window, self.context_window + 1)
+        positions = np.stack([heads, edges], 1)[:, :, None] + reach
+        inside = (positions >= forest.offsets[sentences]) & (
+            positions < forest.offsets[sentences + 1]
+        )
+        words = self.source_words.encode(forest.words.take(positions, mode="clip"))
+        labels = [edges > heads, 2 + forest.is_leaf[edges], 5 + forest.relations[edges]]
+        return {
+            "windows": torch.from_numpy(np.where(inside, words, BOUNDARY)),
+            "labels": torch.from_numpy(np.stack(labels, 1).astype(np.int64)),
+        }
+
+    def strings(self, table: Arrays, rows: Array) -> Tensor:
+        """Those rows of "strings" and "string_offsets", each closed by BOUNDARY and padded."""
+        starts = table["string_offsets"][rows, None]
+        lengths = table["string_offsets"][rows + 1, None] - starts
+        columns = np.arange(lengths.max(initial=0) + 1)
+        padded = np.where(columns == lengths, BOUNDARY, PADDING)
+        inside = columns < lengths
+        padded[inside] = self.target_words.encode(table["strings"][(starts + columns)[inside]])
+        return torch.from_numpy(padded)

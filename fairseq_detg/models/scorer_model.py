@@ -1,0 +1,48 @@
+"""What all neural scorers share: their word numbering, and checks on their checkpoints."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq.models import BaseFairseqModel
+from torch import Tensor
+
+from fairseq_detg.corpus.vocabulary import Vocabularies, Vocabulary
+from fairseq_detg.errors import DetgError
+from fairseq_detg.storage import Array, check_version
+
+# A model numbers the corpus's words from 2. BOUNDARY pads, starts and ends sequences.
+BOUNDARY, UNKNOWN = 0, 1
+_RESERVED = 2
+_CHECKPOINT_VERSION = 1
+
+
+class Shortlist:
+    """The most frequent words. Those seen once are left out, so that UNKNOWN gets trained."""
+
+    def __init__(self, vocabulary: Vocabulary, limit: int) -> None:
+        self._known = min(limit, int(np.count_nonzero(vocabulary.counts > 1)))
+
+    def __len__(self) -> int:
+        return _RESERVED + self._known
+
+    def encode(self, words: Array) -> Array:
+        known = (words >= 0) & (words < self._known)
+        return np.where(known, words + _RESERVED, UNKNOWN).astype(np.int64)
+
+
+class ScorerModel(BaseFairseqModel):
+    scorer: str | None  # the decoder's name for its feature
+    fingerprint: Tensor
+
+    def __init__(self, vocabularies: Vocabularies) -> None:
+        super().__init__()
+        self.register_buffer("format_version", torch.tensor(_CHECKPOINT_VERSION))
+        self.register_buffer("fingerprint", torch.tensor(list(vocabularies.fingerprint())))
+
+    def load_state_dict(self, state_dict: dict[str, Tensor], *args: Any, **kwargs: Any) -> Any:
+        version = int(state_dict.get("format_version", 0))
+        check_version("the checkpoint", "scorer", version, _CHECKPOINT_VERSION)
+        if state_dict["fingerprint"].tolist() != self.fingerprint.tolist():
+            raise DetgError("the checkpoint was trained on another corpus: the vocabularies differ")
+        return super().load_state_dict(state_dict, *args, **kwargs)

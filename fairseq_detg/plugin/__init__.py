@@ -1,0 +1,11 @@
+"""Importing this registers the tasks, models, criterions and optimiser with fairseq."""
+
+import fairseq
+
+import fairseq_detg.criterions.detg_nll_hinge
+import fairseq_detg.models.detg
+import fairseq_detg.models.no_scorer
+import fairseq_detg.tasks.detg_edges
+from fairseq_detg.plugin import fixes, optimizer
+
+fixes.apply()

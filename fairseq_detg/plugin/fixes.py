@@ -1,0 +1,82 @@
+"""Everything that works around a fault in fairseq 0.12.3."""
+
+import os
+from argparse import Namespace
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import fairseq
+import torch
+from fairseq.data import data_utils
+from fairseq.dataclass import FairseqDataclass
+from fairseq.distributed import utils as distributed_utils
+from hydra.core.config_store import ConfigStore
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import II
+
+import fairseq_detg
+
+
+class WholeBatches:
+    """For tasks. fairseq cuts the last batch to a multiple of 8 and drops the rest in silence."""
+
+    def get_batch_iterator(self, *args: Any, **kwargs: Any) -> Any:
+        kwargs["required_batch_size_multiple"] = 1
+        return super().get_batch_iterator(*args, **kwargs)  # type: ignore[misc]
+
+
+def launch_path(path: str) -> Path:
+    """Hydra changes directory, but a relative path is meant from where the command was typed."""
+    start = HydraConfig.get().runtime.cwd if HydraConfig.initialized() else Path.cwd()
+    return Path(start, path)
+
+
+def apply() -> None:
+    # Checkpoints from fairseq-train hold their settings as a Namespace, which carries no code.
+    torch.serialization.add_safe_globals([Namespace])
+    distributed_utils._broadcast_object_slow = _broadcast_object
+    _configure_adadelta()
+    _list_data_from_launch_folder()
+    _accept_user_dir()
+
+
+def _broadcast_object(obj: Any, src_rank: int, group: Any, dist_device: torch.device) -> Any:
+    """fairseq's goes through torch.load, which refuses fairseq's own placeholder class."""
+    box = [obj]
+    torch.distributed.broadcast_object_list(box, src_rank, group, dist_device)
+    return box[0]
+
+
+@dataclass
+class AdadeltaConfig(FairseqDataclass):
+    adadelta_rho: float = field(default=0.9, metadata={"help": "decay of the running averages"})
+    adadelta_eps: float = field(default=1e-6, metadata={"help": "added to the running averages"})
+    weight_decay: float = field(default=0.0, metadata={"help": "L2 penalty"})
+    lr: list[float] = II("optimization.lr")
+
+
+def _configure_adadelta() -> None:
+    """It has only argparse options, so Hydra cannot select it."""
+    fairseq.registry.REGISTRIES["optimizer"]["dataclass_registry"]["adadelta"] = AdadeltaConfig
+    ConfigStore.instance().store("adadelta", AdadeltaConfig(_name="adadelta"), group="optimizer")
+
+
+def _list_data_from_launch_folder() -> None:
+    """fairseq looks into `task.data` itself, after Hydra has changed directory."""
+    find = data_utils._find_extra_valid_paths
+    data_utils._find_extra_valid_paths = lambda path: find(
+        path if os.path.exists(path) else str(launch_path(path))
+    )
+
+
+def _accept_user_dir() -> None:
+    """The package is imported before fairseq looks at `--user-dir fairseq_detg`.
+
+    fairseq then calls the name "not globally unique" unless the path that it works out is spelt
+    as the package's own. It skips any path in its memo, so put the spellings there.
+    """
+    name = fairseq_detg.__name__
+    beside_fairseq = os.path.join(os.path.dirname(fairseq.__file__), "..", name)
+    loader = fairseq.utils.import_user_module
+    loader.memo = getattr(loader, "memo", set()) | {os.path.abspath(name), beside_fairseq}

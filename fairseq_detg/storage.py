@@ -1,0 +1,92 @@
+"""Versioned files of named arrays, read by memory map, and writing that is all or nothing."""
+
+import json
+import mmap
+import os
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairseq_detg.errors import FileError
+
+Array = NDArray[Any]
+Arrays = dict[str, Array]
+
+_MAGIC = b"fairseq-detg\n"
+_ALIGNMENT = 64
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Opens a new file that takes `path`'s place once the block has ended without an error."""
+    if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+        with path.open("wb") as file:
+            yield file
+        return
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}")
+    try:
+        with draft.open("xb") as file:
+            yield file
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        os.replace(draft, target)
+    except OSError as error:
+        if error.filename not in (None, str(draft)):
+            raise
+        raise FileError(path, None, f"cannot be written: {error.strerror}") from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def check_version(path: str | Path, kind: str, found: object, supported: int) -> None:
+    if found != supported:
+        raise FileError(
+            path,
+            None,
+            f"its {kind} format has version {found}, and this fairseq-detg reads version "
+            f"{supported}; upgrade fairseq-detg",
+        )
+
+
+@dataclass(frozen=True)
+class ArrayFormat:
+    """A magic line, a line of JSON that lists the arrays, then each array, 64-byte aligned."""
+
+    kind: str
+    version: int
+
+    def save(self, path: Path, arrays: Mapping[str, Array]) -> None:
+        listing = {name: [array.dtype.str, array.size] for name, array in arrays.items()}
+        header = {"kind": self.kind, "version": self.version, "arrays": listing}
+        with replacing(path) as file:
+            file.write(_MAGIC + json.dumps(header).encode() + b"\n")
+            for array in arrays.values():
+                file.write(bytes(-file.tell() % _ALIGNMENT))
+                file.write(np.ascontiguousarray(array).data)
+
+    def load(self, path: Path) -> Arrays:
+        with path.open("rb") as file:
+            try:
+                if file.read(len(_MAGIC)) != _MAGIC:
+                    raise FileError(path, None, "this is not one of fairseq-detg's files")
+                header = json.loads(file.readline())
+                if header["kind"] != self.kind:
+                    raise FileError(path, None, f"expected {self.kind}, found {header['kind']}")
+                check_version(path, self.kind, header["version"], self.version)
+                offset = file.tell()
+                data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                arrays = {}
+                for name, (dtype, size) in header["arrays"].items():
+                    offset += -offset % _ALIGNMENT
+                    arrays[name] = np.frombuffer(data, dtype, size, offset)
+                    offset += arrays[name].nbytes
+            except (ValueError, KeyError, TypeError) as error:
+                raise FileError(path, None, "the file is truncated or damaged") from error
+        return arrays

@@ -1,0 +1,1 @@
+"""Slow, plain versions of the core's algorithms, written from their definitions."""

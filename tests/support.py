@@ -1,0 +1,112 @@
+"""Random corpora and other things that several test files need."""
+
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairseq_detg.corpus.aligned import build_corpus
+from fairseq_detg.corpus.conllu import format_tree
+from fairseq_detg.corpus.folder import SetFiles
+from fairseq_detg.corpus.links import format_links
+from fairseq_detg.corpus.text import write_lines
+from fairseq_detg.corpus.tree import Tree
+from fairseq_detg.decoder.system import SearchConfig, System
+from fairseq_detg.grammar.edges import GrammarConfig, build_edge_grammar
+from fairseq_detg.lm.model import LanguageModel
+from fairseq_detg.lm.ngrams import estimate
+
+INPUTS = Path(__file__).parent / "inputs"
+OPEN_SEARCH = SearchConfig(beam=10**8, threshold=0, rule_limit=10**8, pop_limit=10**8)
+SMALL_RUN = [
+    "tuning.rounds=2",
+    "tuning.nbest=20",
+    "detg.model.size=32",
+    "detg.optimization.max_epoch=2",
+    "detg.optimization.lr=[0.02]",
+]
+
+# Each must read as the clean file does.
+SAVED_AS = {
+    "bom": lambda text: "\ufeff" + text,
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "no final newline": lambda text: text.rstrip("\n"),
+    "blank lines at the end": lambda text: text + "\n \n\n",
+    "trailing spaces": lambda text: text.replace("\n", " \u00a0\n"),
+}
+
+
+@dataclass
+class Pair:
+    tree: Tree
+    target: list
+    links: list
+
+
+def random_tree(random, size, words="abcd,"):
+    """Often not projective."""
+    order = random.sample(range(size), size)
+    heads = [-1] * size
+    for placed, node in enumerate(order[1:], 1):
+        heads[node] = random.choice(order[:placed])
+    forms = random.choices(words, k=size)
+    upos = ["PUNCT" if form == "," else "NV"[ord(form) % 2] for form in forms]
+    return Tree(forms, upos, ["_"] * size, heads, random.choices("rs", k=size))
+
+
+def random_pair(random, max_size=5):
+    """With reordering, and words that have no link, one or several."""
+    tree = random_tree(random, random.randint(1, max_size))
+    target, links = [], []
+    for source in sorted(range(len(tree)), key=lambda position: position + random.gauss(0, 1)):
+        if random.random() < 0.15:
+            target.append("the")
+        for _ in range(random.choices([0, 1, 2], [2, 10, 1])[0]):
+            links.append((source, len(target)))
+            target.append(tree.words[source] + random.choice("112"))
+    if target and random.random() < 0.3:
+        links.append((random.randrange(len(tree)), random.randrange(len(target))))
+    return Pair(tree, target, sorted(set(links)))
+
+
+def corpus_of(pairs, folder):
+    files = SetFiles("train", folder / "t.conllu", [], folder / "t.tok", folder / "t.align")
+    write_lines(files.trees, (format_tree(pair.tree) for pair in pairs))
+    write_lines(files.tokenized, (" ".join(pair.target) for pair in pairs))
+    write_lines(files.links, (format_links(pair.links) for pair in pairs))
+    return build_corpus(files, "en", seed=1, threads=1)
+
+
+def build_system(pairs, folder, search=None, grammar=None, scorers=()):
+    """Untuned."""
+    corpus = corpus_of(pairs, folder)
+    corpus.vocabularies.save(folder)
+    build_edge_grammar(corpus, grammar or GrammarConfig(), folder)
+    LanguageModel.compile(estimate(corpus.sentences("target"), 3)).save(folder / "lm.bin")
+    features = ["edge_probabilities", "phrase_probabilities", "rule_counts", "language_model"]
+    System("zh", "en", features, list(scorers), search or SearchConfig()).save(folder)
+    return folder
+
+
+def start_tool(name, *arguments, cwd):
+    """One of the installed commands, such as fairseq-train."""
+    command = [Path(sys.executable).parent / name, *map(str, arguments)]
+    environment = {**os.environ, "OMP_NUM_THREADS": "1"}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
+    return subprocess.Popen(command, cwd=cwd, env=environment, **pipes)
+
+
+def finish_tools(*processes):
+    try:
+        outputs = [process.communicate(timeout=300)[0] for process in processes]
+    finally:
+        for process in processes:
+            process.kill()
+    for process, output in zip(processes, outputs, strict=True):
+        assert process.returncode == 0, output
+    return outputs
+
+
+def run_tool(name, *arguments, cwd):
+    return finish_tools(start_tool(name, *arguments, cwd=cwd))[0]

@@ -1,0 +1,163 @@
+"""The extractor, the table and the search together, against plain enumeration."""
+
+import math
+import random
+from functools import cache
+
+import pytest
+import torch
+from reference.detg import edge_losses
+from reference.edge_search import Enumeration, word_string
+from reference.extraction import ORIENTATIONS, Rules, Spans, orientation
+from support import OPEN_SEARCH, Pair, build_system, corpus_of, random_pair, random_tree
+
+from fairseq_detg import _core
+from fairseq_detg.corpus.tree import Tree
+from fairseq_detg.decoder.detg_scorer import DetgScorer
+from fairseq_detg.decoder.system import SearchConfig
+from fairseq_detg.decoder.translator import Translator
+from fairseq_detg.grammar.edges import GrammarConfig
+from fairseq_detg.lm.model import LanguageModel
+from fairseq_detg.models.detg import Detg, DetgConfig
+
+
+def test_edge_counts(tmp_path):
+    pairs = [random_pair(random.Random(seed), 9) for seed in range(200)]
+    expected = dict.fromkeys(["edges", "usable", "swapped", "adjacent"], 0)
+    for spans in map(Spans, pairs):
+        for dependent, head in enumerate(spans.pair.tree.heads):
+            expected["edges"] += head >= 0
+            if spans.usable(dependent):
+                found = orientation(spans.of([head]), spans.below(dependent))
+                expected["usable"] += 1
+                expected["swapped"] += found.startswith("left") != (dependent < head)
+                expected["adjacent"] += found.endswith("adjacent")
+    assert min(expected.values()) > 20
+    assert _core.count_edges(corpus_of(pairs, tmp_path).arrays) == expected
+
+
+def phrase_links(translator, rules):
+    """The table keeps a rule's most frequent alignment, and any of them on a tie: ask it which."""
+
+    @cache
+    def links_of(source, target):
+        tied = rules.likeliest_alignments(source, target)
+        if len(tied) == 1:
+            return tied[0]
+        size = len(source)
+        tree = Tree(list(source), ["X"] * size, ["_"] * size, [-1] + [0] * (size - 1), ["?"] * size)
+        weights = [float(name == "pseudo_rules") * -100 for name in translator.weights]
+        found = translator.search(translator.prepare([tree])[0], 10**6, weights)
+        (links,) = (tuple(t.links) for t in found if tuple(t.words) == target)
+        assert links in tied
+        return links
+
+    return links_of
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_an_open_beam_finds_exactly_what_enumeration_does(tmp_path, seed):
+    generator = random.Random(seed)
+    pairs = [random_pair(generator, 5) for _ in range(12)]
+    config = GrammarConfig(max_phrase_words=2 + seed % 3, max_growth=seed % 3)
+    translator = Translator(build_system(pairs, tmp_path, OPEN_SEARCH, grammar=config))
+    rules = Rules(pairs, config.max_phrase_words, config.max_growth)
+    model = LanguageModel.load(tmp_path / "lm.bin")
+    weights = {name: generator.uniform(-0.5, 1) for name in translator.weights}
+
+    trees = [pair.tree for pair in pairs[:5]]
+    trees += [random_tree(generator, generator.randint(1, 5), "abcd,z") for _ in range(5)]
+    for sentence in translator.prepare(trees):
+        enumeration = Enumeration(rules, phrase_links(translator, rules), sentence.tree, weights)
+        expected = enumeration.translations(sentence.tree.heads.index(-1))
+        found = translator.search(sentence, 10**6, list(weights.values()))
+        assert sorted(tuple(translation.words) for translation in found) == sorted(expected)
+        for translation in found:
+            values = expected[tuple(translation.words)]
+            values["language_model"] = math.log(10) * sum(model.word_scores(translation.words))
+            assert translation.score == pytest.approx(enumeration.score(values), abs=1e-4)
+            assert translation.values == pytest.approx({n: values[n] for n in weights}, abs=1e-4)
+        scores = [translation.score for translation in found]
+        assert scores == pytest.approx(sorted(scores, reverse=True), abs=1e-9)
+        assert translator.search(sentence, 1, list(weights.values())) == found[:1]
+
+
+@pytest.mark.parametrize(("beam", "pop_limit", "threshold"), [(1, 1, 0), (2, 50, 0), (9, 3, 1)])
+def test_every_tree_has_a_translation_however_tight_the_beam(tmp_path, beam, pop_limit, threshold):
+    generator = random.Random(beam)
+    pairs = [random_pair(generator, 8) for _ in range(300)]
+    translator = Translator(
+        build_system(pairs, tmp_path, SearchConfig(beam, threshold, beam, pop_limit))
+    )
+    trees = [random_tree(generator, generator.randint(1, 40), "abcd,z") for _ in range(200)]
+    for sentence in translator.prepare(trees):
+        weights = [generator.uniform(-1, 1) for _ in translator.weights]
+        (best,) = translator.search(sentence, 1, weights, trace=True)
+        covered = [p for rule in best.rules if not rule.orientation for p in rule.positions]
+        assert best.words
+        assert sorted(covered) == list(range(len(sentence.tree)))
+
+
+@pytest.mark.parametrize(
+    ("between", "places"), [("x" * 10, range(12)), ("x" * 12, range(12)), ("xx,x", range(4))]
+)
+def test_a_dependent_crosses_at_most_ten_words_and_no_punctuation(tmp_path, between, places):
+    def tree(words):
+        tags = ["PUNCT" if word == "," else word for word in words]
+        return Tree(
+            list(words),
+            tags,
+            ["_"] * len(words),
+            [1, -1] + [1] * (len(words) - 2),
+            ["r"] * len(words),
+        )
+
+    pairs = [Pair(tree("mh"), ["h", "gap", "gap", "gap", "m"], [(0, 4), (1, 0)])]
+    translator = Translator(build_system(pairs, tmp_path, OPEN_SEARCH, GrammarConfig(1, 0)))
+    (found,) = translator.translate([tree("mh" + between)], nbest=100)
+    assert sorted(translation.words.index("m") for translation in found) == list(places)
+
+
+def test_the_detg_feature_is_the_models_loss_on_the_derivation(tmp_path):
+    generator = random.Random(1)
+    pairs = [random_pair(generator, 6) for _ in range(150)]
+    vocabularies = corpus_of(pairs, tmp_path).vocabularies
+    torch.manual_seed(1)
+    model = Detg(DetgConfig(size=8, shortlist=6, margin=0.2, context_window=1), vocabularies)
+    translator = Translator(build_system(pairs, tmp_path, scorers=["detg"]), {"detg": model})
+    trees = [pair.tree for pair in pairs[:15]] + [random_tree(generator, n, "abz") for n in (5, 70)]
+
+    kinds = set()
+    for tree, found in zip(trees, translator.translate(trees, nbest=4, trace=True), strict=True):
+        for translation in found:
+            strings, orientations, written = {}, {}, 0
+            for rule in translation.rules:
+                kinds.add(rule.kind)
+                if rule.orientation:
+                    orientations[rule.positions[1]] = rule.orientation
+                    continue
+                # The rules come in the order of their words.
+                links = [(s, t - written) for s, t in translation.links if s in rule.positions]
+                strings.update({p: word_string(rule.target, links, p) for p in rule.positions})
+                written += len(rule.target)
+            expected = 0
+            for dependent in (word for word, head in enumerate(tree.heads) if head >= 0):
+                *losses, right, adjacent = edge_losses(
+                    model, vocabularies, tree, dependent, strings
+                )
+                if orientations.get(dependent) in ORIENTATIONS:
+                    answers = divmod(ORIENTATIONS.index(orientations[dependent]), 2)
+                    for p, answer in zip((right, adjacent), answers, strict=True):
+                        losses.append(max(0, 0.2 + (1 - 2 * p if answer else 2 * p - 1)))
+                expected += sum(losses)
+            assert translation.values["detg"] == pytest.approx(expected, rel=1e-5, abs=1e-4)
+    assert len(kinds) == 8
+
+    # What a GPU does: several sentences as one batch.
+    sentences = [prepared.inputs for prepared in translator.prepare(trees)]
+    strings = [translator._decoder.word_strings(sentence, 100) for sentence in sentences]
+    for alone, joint in zip(
+        sentences, DetgScorer(model).annotate_together(sentences, strings), strict=True
+    ):
+        for name, values in joint.items():
+            assert values.tolist() == pytest.approx(alone[name].tolist(), rel=1e-5, abs=1e-5)

@@ -1,0 +1,56 @@
+import shutil
+
+import pytest
+from support import INPUTS, finish_tools, run_tool, start_tool
+
+from fairseq_detg.corpus.conllu import format_tree, read_trees
+from fairseq_detg.corpus.text import write_lines
+from fairseq_detg.decoder.generator import find_system
+from fairseq_detg.errors import FileError
+
+
+def printed(log, letter):
+    rows = [line.split("\t") for line in log.splitlines() if line.startswith(f"{letter}-")]
+    return [row[-1] for row in sorted(rows, key=lambda row: int(row[0][2:]))]
+
+
+def test_every_sentence_comes_out_as_from_detg_translate(work, tmp_path, detg):
+    data, system = shutil.copytree(work / "data", tmp_path / "data"), work / "systems/debt_detg"
+    trees = list(read_trees(data / "test.conllu"))
+    assert len(trees) == 20
+    write_lines(data / "one.conllu", map(format_tree, trees[:1]))
+    write_lines(data / "three.conllu", map(format_tree, trees[:3]))
+    shutil.copy(INPUTS / "awkward.conllu", data)
+    options = ["--task", "detg_edges", "--path", system / "detg.pt", "--system", system]
+    sets = {"one": 1, "three": 3, "test": 20, "awkward": 8}
+    logs = finish_tools(
+        *(start_tool("fairseq-generate", data, *options, "--gen-subset", s, cwd=data) for s in sets)
+    )
+    for (name, count), log in zip(sets.items(), logs, strict=True):
+        expected = detg("translate", system, "--input", data / f"{name}.conllu").splitlines()
+        assert len(expected) == count
+        assert printed(log, "D") == expected
+    copied = printed(logs[-1], "H")
+    assert {"|||", "</s>", "<unk>"} <= set(copied[4].split())
+    assert "New York" in copied[5]
+
+
+def test_a_count_based_system_with_nbest_and_alignments(work, tmp_path, detg):
+    log = run_tool(
+        "fairseq-generate",
+        *(work / "data", "--task", "detg_edges", "--path", work / "data/no_scorer.pt"),
+        *("--nbest", 2, "--print-alignment", "--batch-size", 7),
+        cwd=tmp_path,
+    )
+    lines = detg(
+        "translate", work / "systems/debt", "--input", work / "data/test.conllu", "--nbest", 2
+    )
+    fields = [line.split(" ||| ") for line in lines.splitlines()]
+    assert printed(log, "H") == [row[1] for row in fields]
+    assert printed(log, "A") == [row[4] for row in fields]
+
+
+def test_the_system_is_found_by_its_scorers(work):
+    assert find_system(work / "data", {"detg"}, None).name == "debt_detg"
+    with pytest.raises(FileError, match=r"no weights here were tuned for the scorers \[detg\]"):
+        find_system(work / "data", {"detg"}, work / "systems/debt")

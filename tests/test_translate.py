@@ -1,0 +1,141 @@
+import json
+import pickle
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support import INPUTS
+
+from fairseq_detg.corpus.conllu import format_tree
+from fairseq_detg.corpus.text import write_lines
+from fairseq_detg.corpus.tree import Tree
+from fairseq_detg.experiment.demo import SAMPLE
+
+DEV, AWKWARD = SAMPLE / "dev.zh.conllu", INPUTS / "awkward.conllu"
+
+
+@pytest.fixture(params=["debt", "debt_detg"])
+def system(request, work):
+    return work / "systems" / request.param
+
+
+@pytest.fixture
+def copy(work, tmp_path):
+    return shutil.copytree(work / "systems/debt_detg", tmp_path / "moved")
+
+
+def test_threads_and_batch_size_change_nothing(system, detg):
+    def output(threads, size):
+        options = ["--nbest", 5, "--threads", threads, "--batch-size", size]
+        return detg("translate", system, "--input", DEV, *options)
+
+    assert output(1, 1) == output(2, 7) == output(5, 1000)
+
+
+def test_nbest_lists_are_distinct_sorted_and_weighted(system, detg):
+    weights = json.loads((system / "system.json").read_bytes())["weights"]
+    lists = {}
+    for path in (DEV, AWKWARD):
+        for line in detg("translate", system, "--input", path, "--nbest", 30).splitlines():
+            segment, words, features, score, links = line.split(" ||| ")
+            names, values = features.split()[::2], map(float, features.split()[1::2])
+            total = sum(weights[name[:-1]] * v for name, v in zip(names, values, strict=True))
+            assert total == pytest.approx(float(score), abs=1e-4)
+            assert max(int(link.split("-")[1]) for link in links.split()) < len(words.split())
+            lists.setdefault((path, segment), []).append((words, float(score)))
+    assert len(lists) == 88
+    for found in lists.values():
+        words, scores = zip(*found, strict=True)
+        assert len(set(words)) == len(words)
+        assert list(scores) == sorted(scores, reverse=True)
+
+
+def test_one_line_for_each_segment(system, detg, tmp_path):
+    (tmp_path / "in").write_bytes(b"# text =\n\n" + AWKWARD.read_bytes())
+    detg("translate", system, "--input", tmp_path / "in", "--output", tmp_path / "out")
+    empty, *lines, end = (tmp_path / "out").read_text("utf-8").split("\n")
+    assert (empty, end, len(lines)) == ("", "", 8)
+    assert all(lines)
+    assert "New York" in lines[5]
+
+
+def test_every_output_word_is_traced_to_a_rule(system, detg):
+    traces = map(json.loads, detg("translate", system, "--input", DEV, "--trace").splitlines())
+    lines = detg("translate", system, "--input", DEV).splitlines()
+    for trace, line in zip(traces, lines, strict=True):
+        assert trace["text"] == line
+        assert sorted(w for rule in trace["rules"] for w in rule["target"]) == sorted(
+            trace["words"]
+        )
+
+
+@pytest.mark.parametrize("heads", [[*range(1, 250), -1], [125] * 125 + [-1] + [125] * 124])
+def test_very_deep_and_very_wide_trees(system, detg, tmp_path, heads):
+    words = [f"w{number}" for number in range(250)]
+    tree = Tree(words, ["X"] * 250, ["_"] * 250, heads, ["dep"] * 250)
+    write_lines(tmp_path / "in", [format_tree(tree)])
+    assert detg("translate", system, "--input", tmp_path / "in").split() == words
+
+
+def test_a_moved_system_translates_as_the_run_did(work, copy, detg):
+    expected = (work / "outputs/debt_detg/test.txt").read_text("utf-8")
+    assert detg("translate", copy, "--input", SAMPLE / "test.zh.conllu") == expected
+
+
+def test_a_count_based_system_reads_a_pipe_without_importing_torch(work):
+    script = (
+        "import sys; from fairseq_detg.cli import main; main(sys.argv[1:]); "
+        "assert not {'fairseq', 'torch'} & set(sys.modules)"
+    )
+    command = [sys.executable, "-c", script, "translate", work / "systems/debt"]
+    done = subprocess.run(command, input=AWKWARD.read_bytes(), capture_output=True, check=True)
+    assert done.stdout.count(b"\n") == 8
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("broken-cycle.conllu", "broken-cycle.conllu, line 7: the heads form a cycle"),
+        ("broken-head.conllu", "broken-head.conllu, line 7: head 7 is out of range"),
+        ("absent.conllu", "absent.conllu: No such file"),
+    ],
+)
+def test_bad_input_is_named_and_spoils_no_file(work, detg, tmp_path, name, message):
+    (tmp_path / "out").write_text("kept")
+    options = ["--input", INPUTS / name, "--output", tmp_path / "out"]
+    assert message in detg("translate", work / "systems/debt", *options, fails=True)
+    assert (tmp_path / "out").read_text() == "kept"
+
+
+@pytest.mark.parametrize(
+    "name", ["rules.bin", "lm.bin", "vocabularies.bin", "detg.pt", "system.json"]
+)
+def test_a_truncated_file_is_named(copy, detg, name):
+    (copy / name).write_bytes((copy / name).read_bytes()[:-200])
+    assert f"moved/{name}" in detg("translate", copy, "--input", DEV, fails=True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"version": 1', '"version": 2', "has version 2"),
+        ('"beam": 100', '"beam": 0', "search.beam must be a positive"),
+        ('"target_words"', '"words"', "the weights must be these"),
+        ('"rule_counts"', '"counts"', "no feature named 'counts'"),
+    ],
+)
+def test_a_bad_manifest_is_named(copy, detg, old, new, message):
+    manifest = copy / "system.json"
+    manifest.write_text(manifest.read_text().replace(old, new))
+    assert message in detg("translate", copy, "--input", DEV, fails=True)
+
+
+def test_a_checkpoint_cannot_run_code(copy, detg, tmp_path):
+    class Toucher:
+        def __reduce__(self):
+            return open, (str(tmp_path / "touched"), "w")
+
+    (copy / "detg.pt").write_bytes(pickle.dumps(Toucher(), protocol=2))
+    assert "detg.pt" in detg("translate", copy, "--input", DEV, fails=True)
+    assert not (tmp_path / "touched").exists()

@@ -26,6 +26,6 @@ core = Pybind11Extension(
     depends=sorted(glob("csrc/*/*.h")),
     include_dirs=["csrc"],
     cxx_std=17,
-    extra_compile_args=["-O3"],
+    extra_compile_args=["-O3", "-ffp-contract=fast"],
 )
 setup(ext_modules=[core], cmdclass={"build_py": BuildWithHook})

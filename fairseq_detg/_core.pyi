@@ -12,15 +12,25 @@ MAX_ORDER: int
 MAX_PHRASE_WORDS: int
 MAX_SENTENCE_WORDS: int
 
+class ExtractionOptions:
+    def __init__(self, max_phrase_words: int, max_growth: int, rule_limit: int) -> None: ...
+
 def extract_edge_grammar(
-    corpus: Arrays, max_phrase_words: int, max_growth: int, rule_limit: int, progress: _Progress
+    corpus: Arrays, options: ExtractionOptions, progress: _Progress
+) -> Arrays: ...
+def extract_fragment_grammar(
+    corpus: Arrays, open_classes: Arrays, options: ExtractionOptions, progress: _Progress
 ) -> Arrays: ...
 def edge_examples(corpus: Arrays, max_growth: int, max_words: int) -> Arrays: ...
 def count_edges(corpus: Arrays) -> dict[str, int]: ...
+def count_fragments(corpus: Arrays) -> dict[str, int]: ...
 
 class Grammar: ...
 
 class EdgeGrammar(Grammar):
+    def __init__(self, tables: Arrays) -> None: ...
+
+class FragmentGrammar(Grammar):
     def __init__(self, tables: Arrays) -> None: ...
 
 class NgramList:
@@ -48,8 +58,7 @@ class Step:
     kind: Enum
     head: int
     dependent: int
-    first: int
-    last: int
+    source: list[int]
     orientation: Enum
     words: list[int]
     values: list[float]
@@ -57,6 +66,7 @@ class Step:
 class Translation:
     words: list[int]
     links: list[tuple[int, int]]
+    affiliations: list[list[int]]
     copies: list[tuple[int, int]]
     values: list[float]
     score: float
@@ -81,7 +91,10 @@ class Decoder:
         count: int,
         with_steps: bool,
     ) -> list[Translation]: ...
-    def word_strings(self, sentence: Arrays, rule_limit: int) -> Arrays: ...
+    def candidates(self, sentence: Arrays, rule_limit: int) -> Arrays: ...
+
+def kernel_names() -> list[str]: ...
+def look_up(model: Arrays, sentence: Arrays, batch: Arrays) -> list[float]: ...
 
 class Pool:
     def __init__(self, references: Sequence[Sequence[_Words]], value_count: int) -> None: ...

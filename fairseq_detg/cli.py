@@ -47,7 +47,7 @@ def _parser() -> argparse.ArgumentParser:
         "overrides",
         nargs="*",
         metavar="KEY=VALUE",
-        help="data=DIR work_dir=WORK [system=debt|debt_detg] and any other Hydra override",
+        help="data=DIR work_dir=WORK [system=PRESET] and any other Hydra override",
     )
 
     command = add("translate", "translate, one line for each segment", reads, writes, threaded)
@@ -73,6 +73,7 @@ def _parser() -> argparse.ArgumentParser:
     command = add("extract", "write a rule table and its vocabularies", corpus)
     command.add_argument("links", type=Path)
     command.add_argument("folder", type=Path, help="a new folder for them")
+    command.add_argument("--grammar", choices=["edges", "dep2str"], default="edges")
 
     command = add("lm", "estimate an n-gram model from tokenised text", reads)
     command.add_argument("--order", type=_number(1, 6), default=4)

@@ -18,7 +18,7 @@ from fairseq_detg.corpus.tokenizer import Detokenizer, Tokenizer
 from fairseq_detg.decoder.system import System
 from fairseq_detg.decoder.translator import Translator
 from fairseq_detg.errors import DetgError, FileError
-from fairseq_detg.grammar.edges import GrammarConfig, build_edge_grammar, describe_edges
+from fairseq_detg.grammar.tables import GrammarConfig, build_grammar, describe_coverage
 from fairseq_detg.lm.model import LanguageModel
 from fairseq_detg.lm.ngrams import estimate, write_arpa
 from fairseq_detg.progress import tracked
@@ -90,8 +90,8 @@ def extract(args: Namespace) -> None:
     corpus = build_corpus(SetFiles("train", args.trees, [], args.target, args.links), "", 0, 1)
     args.folder.mkdir(parents=True, exist_ok=True)
     corpus.vocabularies.save(args.folder)
-    build_edge_grammar(corpus, GrammarConfig(), args.folder)
-    print(describe_edges(corpus))
+    build_grammar(args.grammar, corpus, GrammarConfig(), args.folder)
+    print(describe_coverage(args.grammar, corpus))
 
 
 def lm(args: Namespace) -> None:

@@ -1,5 +1,5 @@
 import pytest
-from support import SMALL_RUN
+from support import SMALL_RUN, SYSTEMS
 
 from fairseq_detg.cli import main
 from fairseq_detg.experiment.demo import SAMPLE
@@ -7,9 +7,9 @@ from fairseq_detg.experiment.demo import SAMPLE
 
 @pytest.fixture(scope="session")
 def work(tmp_path_factory):
-    """A work folder with both presets trained on the sample. Tests must not change it."""
+    """A work folder with several presets trained on the sample. Tests must not change it."""
     folder = tmp_path_factory.mktemp("work") / "工作 folder"
-    for system in ("debt", "debt_detg"):
+    for system in SYSTEMS:
         arguments = [f"data={SAMPLE}", f"work_dir={folder}", f"system={system}", *SMALL_RUN]
         assert main(["run", *arguments]) == 0
     return folder

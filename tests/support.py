@@ -13,13 +13,21 @@ from fairseq_detg.corpus.links import format_links
 from fairseq_detg.corpus.text import write_lines
 from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.decoder.system import SearchConfig, System
-from fairseq_detg.grammar.edges import GrammarConfig, build_edge_grammar
+from fairseq_detg.grammar.tables import GrammarConfig, build_grammar
 from fairseq_detg.lm.model import LanguageModel
 from fairseq_detg.lm.ngrams import estimate
 
 INPUTS = Path(__file__).parent / "inputs"
 OPEN_SEARCH = SearchConfig(beam=10**8, threshold=0, rule_limit=10**8, pop_limit=10**8)
+SYSTEMS = ["debt", "debt_detg", "dep2str", "dep2str_tagcnn_incnn"]
 SMALL_RUN = [
+    "joint_lm.model.size=20",
+    "joint_lm.model.hidden_size=30",
+    "joint_lm.model.output_classes=8",
+    "joint_lm.optimization.max_epoch=2",
+    "joint_lm.optimization.lr=[0.02]",
+    "detg.model.output_classes=8",
+    "threads=1",
     "tuning.rounds=2",
     "tuning.nbest=20",
     "detg.model.size=32",
@@ -62,7 +70,9 @@ def random_pair(random, max_size=5):
     for source in sorted(range(len(tree)), key=lambda position: position + random.gauss(0, 1)):
         if random.random() < 0.15:
             target.append("the")
-        for _ in range(random.choices([0, 1, 2], [2, 10, 1])[0]):
+        for _ in range(
+            random.choices([0, 1, 2], [10 if tree.words[source] == "d" else 1, 10, 1])[0]
+        ):
             links.append((source, len(target)))
             target.append(tree.words[source] + random.choice("112"))
     if target and random.random() < 0.3:
@@ -78,14 +88,15 @@ def corpus_of(pairs, folder):
     return build_corpus(files, "en", seed=1, threads=1)
 
 
-def build_system(pairs, folder, search=None, grammar=None, scorers=()):
+def build_system(pairs, folder, search=None, grammar=None, scorers=(), name="edges"):
     """Untuned."""
     corpus = corpus_of(pairs, folder)
     corpus.vocabularies.save(folder)
-    build_edge_grammar(corpus, grammar or GrammarConfig(), folder)
+    build_grammar(name, corpus, grammar or GrammarConfig(), folder)
     LanguageModel.compile(estimate(corpus.sentences("target"), 3)).save(folder / "lm.bin")
-    features = ["edge_probabilities", "phrase_probabilities", "rule_counts", "language_model"]
-    System("zh", "en", features, list(scorers), search or SearchConfig()).save(folder)
+    sort = "edge" if name == "edges" else "fragment"
+    features = [f"{sort}_probabilities", "phrase_probabilities", f"{sort}_counts", "language_model"]
+    System("zh", "en", name, features, list(scorers), search or SearchConfig()).save(folder)
     return folder
 
 

@@ -8,12 +8,13 @@ from support import Pair, corpus_of, random_pair
 
 from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.errors import DetgError
-from fairseq_detg.grammar.edges import GrammarConfig
 from fairseq_detg.grammar.examples import build_edge_examples, load_edge_examples
+from fairseq_detg.grammar.tables import GrammarConfig
 from fairseq_detg.models.class_softmax import ClassSoftmax
 from fairseq_detg.models.detg import Detg, DetgConfig
 from fairseq_detg.models.edge_inputs import Forest
-from fairseq_detg.tasks.edge_dataset import EdgeDataset, split_edges
+from fairseq_detg.tasks.edge_dataset import EdgeDataset
+from fairseq_detg.tasks.scorer_task import split_sentences
 
 
 def examples_of(pairs, folder):
@@ -72,12 +73,10 @@ def test_the_hinge(tmp_path, margin, expected):
     assert losses.tolist() == pytest.approx(expected)
 
 
-def test_valid_sentences_are_held_out_whole(tmp_path):
-    forest = Forest(corpus_of([random_pair(random.Random(s)) for s in range(99)], tmp_path).arrays)
-    has_links = np.arange(99) != 50
-    train, valid = (set(forest.sentence_of(e)) for e in split_edges(forest, has_links).values())
-    assert valid and not train & valid
-    assert train | valid == set(forest.sentence_of(forest.edges)) - {50}
+def test_valid_sentences_are_held_out():
+    train, valid = map(set, split_sentences(np.arange(99) != 50).values())
+    assert len(valid) == 5
+    assert train == set(range(99)) - {50} - valid
 
 
 def test_a_checkpoint_from_another_corpus_or_version_is_refused(tmp_path):

@@ -1,14 +1,13 @@
 """The extractor, the table and the search together, against plain enumeration."""
 
-import math
 import random
-from functools import cache
 
 import pytest
 import torch
 from reference.detg import edge_losses
 from reference.edge_search import Enumeration, word_string
 from reference.extraction import ORIENTATIONS, Rules, Spans, orientation
+from search_checks import assert_search_is_exhaustive, phrase_links
 from support import OPEN_SEARCH, Pair, build_system, corpus_of, random_pair, random_tree
 
 from fairseq_detg import _core
@@ -16,8 +15,7 @@ from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.decoder.detg_scorer import DetgScorer
 from fairseq_detg.decoder.system import SearchConfig
 from fairseq_detg.decoder.translator import Translator
-from fairseq_detg.grammar.edges import GrammarConfig
-from fairseq_detg.lm.model import LanguageModel
+from fairseq_detg.grammar.tables import GrammarConfig
 from fairseq_detg.models.detg import Detg, DetgConfig
 
 
@@ -36,58 +34,32 @@ def test_edge_counts(tmp_path):
     assert _core.count_edges(corpus_of(pairs, tmp_path).arrays) == expected
 
 
-def phrase_links(translator, rules):
-    """The table keeps a rule's most frequent alignment, and any of them on a tie: ask it which."""
-
-    @cache
-    def links_of(source, target):
-        tied = rules.likeliest_alignments(source, target)
-        if len(tied) == 1:
-            return tied[0]
-        size = len(source)
-        tree = Tree(list(source), ["X"] * size, ["_"] * size, [-1] + [0] * (size - 1), ["?"] * size)
-        weights = [float(name == "pseudo_rules") * -100 for name in translator.weights]
-        found = translator.search(translator.prepare([tree])[0], 10**6, weights)
-        (links,) = (tuple(t.links) for t in found if tuple(t.words) == target)
-        assert links in tied
-        return links
-
-    return links_of
-
-
 @pytest.mark.parametrize("seed", range(12))
 def test_an_open_beam_finds_exactly_what_enumeration_does(tmp_path, seed):
     generator = random.Random(seed)
-    pairs = [random_pair(generator, 5) for _ in range(12)]
+    pairs = [random_pair(generator, 4) for _ in range(12)]
     config = GrammarConfig(max_phrase_words=2 + seed % 3, max_growth=seed % 3)
     translator = Translator(build_system(pairs, tmp_path, OPEN_SEARCH, grammar=config))
     rules = Rules(pairs, config.max_phrase_words, config.max_growth)
-    model = LanguageModel.load(tmp_path / "lm.bin")
     weights = {name: generator.uniform(-0.5, 1) for name in translator.weights}
 
     trees = [pair.tree for pair in pairs[:5]]
-    trees += [random_tree(generator, generator.randint(1, 5), "abcd,z") for _ in range(5)]
-    for sentence in translator.prepare(trees):
-        enumeration = Enumeration(rules, phrase_links(translator, rules), sentence.tree, weights)
-        expected = enumeration.translations(sentence.tree.heads.index(-1))
-        found = translator.search(sentence, 10**6, list(weights.values()))
-        assert sorted(tuple(translation.words) for translation in found) == sorted(expected)
-        for translation in found:
-            values = expected[tuple(translation.words)]
-            values["language_model"] = math.log(10) * sum(model.word_scores(translation.words))
-            assert translation.score == pytest.approx(enumeration.score(values), abs=1e-4)
-            assert translation.values == pytest.approx({n: values[n] for n in weights}, abs=1e-4)
-        scores = [translation.score for translation in found]
-        assert scores == pytest.approx(sorted(scores, reverse=True), abs=1e-9)
-        assert translator.search(sentence, 1, list(weights.values())) == found[:1]
+    trees += [random_tree(generator, generator.randint(1, 4), "abcd,z") for _ in range(5)]
+    trees.append(random_tree(generator, 6, "awxyz,"))
+    for tree in trees:
+        enumeration = Enumeration(rules, phrase_links(translator, rules), tree, weights)
+        assert_search_is_exhaustive(translator, enumeration, tmp_path)
 
 
+@pytest.mark.parametrize("grammar", ["edges", "dep2str"])
 @pytest.mark.parametrize(("beam", "pop_limit", "threshold"), [(1, 1, 0), (2, 50, 0), (9, 3, 1)])
-def test_every_tree_has_a_translation_however_tight_the_beam(tmp_path, beam, pop_limit, threshold):
+def test_every_tree_has_a_translation_however_tight_the_beam(
+    tmp_path, grammar, beam, pop_limit, threshold
+):
     generator = random.Random(beam)
     pairs = [random_pair(generator, 8) for _ in range(300)]
     translator = Translator(
-        build_system(pairs, tmp_path, SearchConfig(beam, threshold, beam, pop_limit))
+        build_system(pairs, tmp_path, SearchConfig(beam, threshold, beam, pop_limit), name=grammar)
     )
     trees = [random_tree(generator, generator.randint(1, 40), "abcd,z") for _ in range(200)]
     for sentence in translator.prepare(trees):
@@ -155,7 +127,7 @@ def test_the_detg_feature_is_the_models_loss_on_the_derivation(tmp_path):
 
     # What a GPU does: several sentences as one batch.
     sentences = [prepared.inputs for prepared in translator.prepare(trees)]
-    strings = [translator._decoder.word_strings(sentence, 100) for sentence in sentences]
+    strings = [translator._decoder.candidates(sentence, 100) for sentence in sentences]
     for alone, joint in zip(
         sentences, DetgScorer(model).annotate_together(sentences, strings), strict=True
     ):

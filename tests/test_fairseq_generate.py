@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -50,7 +51,19 @@ def test_a_count_based_system_with_nbest_and_alignments(work, tmp_path, detg):
     assert printed(log, "A") == [row[4] for row in fields]
 
 
+def test_a_mix_of_scorers(work, tmp_path, detg):
+    system = work / "systems/dep2str_tagcnn_incnn"
+    os.symlink(system, tmp_path / "s")
+    options = ["--task", "joint_lm", "--path", "s/incnn.pt:s/tagcnn.pt", "--gen-subset", "dev"]
+    log = run_tool("fairseq-generate", work / "data", *options, cwd=tmp_path)
+    expected = detg("translate", system, "--input", work / "data/dev.conllu")
+    assert printed(log, "D") == expected.splitlines()
+
+
 def test_the_system_is_found_by_its_scorers(work):
-    assert find_system(work / "data", {"detg"}, None).name == "debt_detg"
-    with pytest.raises(FileError, match=r"no weights here were tuned for the scorers \[detg\]"):
-        find_system(work / "data", {"detg"}, work / "systems/debt")
+    assert find_system(work / "data", {"detg"}, "dep2str", None).name == "debt_detg"
+    assert find_system(work / "data", set(), "dep2str", None).name == "dep2str"
+    with pytest.raises(FileError, match=r"detg run .*'system.scorers=\[detg,incnn\]'"):
+        find_system(work / "data", {"detg", "incnn"}, "edges", None)
+    with pytest.raises(FileError, match="no weights here were tuned"):
+        find_system(work / "data", {"detg"}, "edges", work / "systems/debt")

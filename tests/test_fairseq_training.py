@@ -12,11 +12,14 @@ import fairseq_detg
 
 PACKAGE = Path(fairseq_detg.__file__).parent
 DETG = "--task detg_edges --arch detg --criterion detg_nll_hinge --optimizer adadelta --lr 1"
-SMALL = "--size 16 --cpu --num-workers 0 --log-format simple --no-epoch-checkpoints"
+JOINT = "--task joint_lm --arch tagcnn_dep --criterion joint_nll --optimizer sgd --lr 0.3"
+SMALL = (
+    "--output-classes 8 --size 16 --cpu --num-workers 0 --log-format simple --no-epoch-checkpoints"
+)
 
 
-def train(work, cwd, options):
-    arguments = f"{DETG} {SMALL} {options}".split()
+def train(work, cwd, options, task=DETG):
+    arguments = f"{task} {SMALL} {options}".split()
     return start_tool("fairseq-train", work / "data", *arguments, cwd=cwd)
 
 
@@ -73,18 +76,19 @@ def test_resuming_in_mid_epoch_is_exact(work, tmp_path):
     torch.testing.assert_close(whole, parts, rtol=0, atol=0)
 
 
-def test_two_ranks_end_as_one_process_does_even_after_resuming(work, tmp_path, monkeypatch):
+@pytest.mark.parametrize("task", [DETG, JOINT], ids=["detg", "joint_lm"])
+def test_two_ranks_end_as_one_process_does_even_after_resuming(work, tmp_path, monkeypatch, task):
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
     for updates in (4, 9):
         options = (
-            f"--batch-size 500 --max-update {updates} --save-dir two --distributed-world-size 2 "
+            f"--max-tokens 500 --max-update {updates} --save-dir two --distributed-world-size 2 "
             "--distributed-no-spawn --distributed-backend gloo --ddp-backend legacy_ddp "
             f"--distributed-init-method file://{tmp_path}/meeting{updates} --distributed-rank"
         )
-        logs = finish_tools(*(train(work, tmp_path, f"{options} {rank}") for rank in (0, 1)))
+        logs = finish_tools(*(train(work, tmp_path, f"{options} {rank}", task) for rank in (0, 1)))
     assert "@ 4 updates" in logs[0]
-    one = "--batch-size 500 --max-update 9 --update-freq 2 --save-dir one"
-    finish_tools(train(work, tmp_path, one))
+    one = "--max-tokens 500 --max-update 9 --update-freq 2 --save-dir one"
+    finish_tools(train(work, tmp_path, one, task))
     torch.testing.assert_close(parameters(tmp_path / "two"), parameters(tmp_path / "one"))
 
 
@@ -100,3 +104,16 @@ def test_hydra_trains_the_published_config_from_a_relative_path(work, tmp_path):
     assert parameters(folder)["head_layer.weight"].shape == (300, 5 * 300)
     state = torch.load(folder / "checkpoint_last.pt", weights_only=True)
     assert state["optimizer_history"][-1]["optimizer_name"] == "Adadelta"
+
+
+def test_hydra_trains_a_published_joint_model(work, tmp_path):
+    (tmp_path / "data").symlink_to(work / "data")
+    log = run_tool(
+        "fairseq-hydra-train",
+        *("--config-dir", PACKAGE / "conf" / "joint_lm", "--config-name", "joint_lm_published"),
+        *("task.data=data", "model._name=incnn", "model.global_pooling=4"),
+        "optimization.max_epoch=2",
+        cwd=tmp_path,
+    )
+    first, second = map(float, re.findall(r"valid on .* abs_log_z .* ppl ([\d.]+)", log))
+    assert second < first

@@ -2,7 +2,7 @@ import json
 import shutil
 
 import pytest
-from support import SMALL_RUN
+from support import SMALL_RUN, SYSTEMS
 
 from fairseq_detg.experiment.config import load_config
 from fairseq_detg.experiment.demo import SAMPLE
@@ -32,14 +32,14 @@ def rerun(work, tmp_path, detg):
     return run
 
 
-@pytest.mark.parametrize("system", ["debt", "debt_detg"])
+@pytest.mark.parametrize("system", SYSTEMS)
 def test_the_sample_is_learnt(work, system):
     assert json.loads((work / "outputs" / system / "scores.json").read_bytes())["test"]["bleu"] > 45
 
 
 def test_systems_share_their_common_stages(work):
-    shared = ["corpus", "detg", "examples", "lm", "rules", "sets"]
-    assert kinds(stages(work)) == sorted(shared + 2 * ["tuning", "outputs"])
+    shared = ["corpus", "examples", "lm", "sets", "detg", "tagcnn", "incnn", "rules", "rules"]
+    assert kinds(stages(work)) == sorted(shared + len(SYSTEMS) * ["tuning", "outputs"])
 
 
 def test_a_rerun_redoes_only_what_changed(rerun, tmp_path):

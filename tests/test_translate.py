@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from support import INPUTS
+from support import INPUTS, SYSTEMS
 
 from fairseq_detg.corpus.conllu import format_tree
 from fairseq_detg.corpus.text import write_lines
@@ -15,7 +15,7 @@ from fairseq_detg.experiment.demo import SAMPLE
 DEV, AWKWARD = SAMPLE / "dev.zh.conllu", INPUTS / "awkward.conllu"
 
 
-@pytest.fixture(params=["debt", "debt_detg"])
+@pytest.fixture(params=SYSTEMS)
 def system(request, work):
     return work / "systems" / request.param
 
@@ -122,7 +122,7 @@ def test_a_truncated_file_is_named(copy, detg, name):
         ('"version": 1', '"version": 2', "has version 2"),
         ('"beam": 100', '"beam": 0', "search.beam must be a positive"),
         ('"target_words"', '"words"', "the weights must be these"),
-        ('"rule_counts"', '"counts"', "no feature named 'counts'"),
+        ('"edge_counts"', '"counts"', "no feature named 'counts'"),
     ],
 )
 def test_a_bad_manifest_is_named(copy, detg, old, new, message):

@@ -33,6 +33,12 @@ class Arrays {
     return {static_cast<const T*>(array.data), array.bytes / sizeof(T)};
   }
 
+  int32_t number(const std::string& name) const { return get<int32_t>(name).at(0); }
+  std::string text(const std::string& name) const {
+    const auto bytes = get<uint8_t>(name);
+    return {bytes.begin(), bytes.end()};
+  }
+
   template <typename T>
   void put(const std::string& name, std::vector<T> items) {
     auto owner = std::make_shared<const std::vector<T>>(std::move(items));

@@ -4,9 +4,11 @@
 #include "grammar/edge_examples.h"
 #include "grammar/edge_grammar.h"
 #include "grammar/extraction.h"
+#include "grammar/fragment_grammar.h"
 #include "lm/arpa.h"
 #include "lm/kneser_ney.h"
 #include "lm/ngram_model.h"
+#include "neural/joint_network.h"
 #include "search/decoder.h"
 #include "tuning/line_search.h"
 
@@ -20,37 +22,18 @@ using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
 void bind_grammar(py::module_& module) {
   module.attr("MAX_PHRASE_WORDS") = kMaxPhraseWords;
-  module.def(
-      "extract_edge_grammar",
-      [](const Arrays& corpus, int max_phrase_words, int max_growth, int rule_limit,
-         const Progress& progress) {
-        const ExtractionOptions options{max_phrase_words, max_growth, rule_limit};
-        const auto half = [&](size_t number) {
-          return [&, number](size_t done, size_t total) {
-            progress(number * total + done, 2 * total);
-          };
-        };
-        Arrays tables;
-        const WordRuleIndex word_rules = extract_phrases(corpus, options, half(0), tables);
-        extract_edges(corpus, word_rules, options, half(1), tables);
-        return tables;
-      },
-      "corpus"_a, "max_phrase_words"_a, "max_growth"_a, "rule_limit"_a, "progress"_a, WithoutGil());
-  module.def("edge_examples", &edge_examples, "corpus"_a, "max_growth"_a, "max_words"_a,
-             WithoutGil());
-  module.def(
-      "count_edges",
-      [](const Arrays& corpus) {
-        const EdgeCounts counts = count_edges(corpus);
-        return std::map<std::string, size_t>{{"edges", counts.edges},
-                                             {"usable", counts.usable},
-                                             {"swapped", counts.swapped},
-                                             {"adjacent", counts.adjacent}};
-      },
-      WithoutGil());
+  py::class_<ExtractionOptions>(module, "ExtractionOptions")
+      .def(py::init<int, int, int>(), "max_phrase_words"_a, "max_growth"_a, "rule_limit"_a);
+  module.def("extract_edge_grammar", &extract_edge_grammar, WithoutGil());
+  module.def("extract_fragment_grammar", &extract_fragment_grammar, WithoutGil());
+  module.def("edge_examples", &edge_examples, WithoutGil());
+  module.def("count_edges", &count_edges, WithoutGil());
+  module.def("count_fragments", &count_fragments, WithoutGil());
 
   py::class_<Grammar, std::shared_ptr<Grammar>>(module, "Grammar");
   py::class_<EdgeGrammar, Grammar, std::shared_ptr<EdgeGrammar>>(module, "EdgeGrammar")
+      .def(py::init<const Arrays&>());
+  py::class_<FragmentGrammar, Grammar, std::shared_ptr<FragmentGrammar>>(module, "FragmentGrammar")
       .def(py::init<const Arrays&>());
 }
 
@@ -92,7 +75,10 @@ void bind_derivations(py::module_& module) {
       .value("lexical_edge", RuleKind::kLexicalEdge)
       .value("general_head_edge", RuleKind::kGeneralHeadEdge)
       .value("general_dependent_edge", RuleKind::kGeneralDependentEdge)
-      .value("pseudo_edge", RuleKind::kPseudoEdge);
+      .value("pseudo_edge", RuleKind::kPseudoEdge)
+      .value("fragment", RuleKind::kFragment)
+      .value("pseudo_fragment", RuleKind::kPseudoFragment)
+      .value("glue", RuleKind::kGlue);
   py::enum_<Orientation>(module, "Orientation")
       .value("left_apart", kLeftApart)
       .value("left_adjacent", kLeftAdjacent)
@@ -103,13 +89,13 @@ void bind_derivations(py::module_& module) {
       .def_readonly("kind", &Step::kind)
       .def_readonly("head", &Step::head)
       .def_readonly("dependent", &Step::dependent)
-      .def_readonly("first", &Step::first)
-      .def_readonly("last", &Step::last)
+      .def_readonly("source", &Step::source)
       .def_readonly("orientation", &Step::orientation)
       .def_readonly("words", &Step::words)
       .def_readonly("values", &Step::values);
   py::class_<Translation>(module, "Translation")
       .def_readonly("words", &Translation::words)
+      .def_readonly("affiliations", &Translation::affiliations)
       .def_readonly("copies", &Translation::copies)
       .def_readonly("links", &Translation::links)
       .def_readonly("values", &Translation::values)
@@ -141,11 +127,31 @@ void bind_decoder(py::module_& module) {
           },
           WithoutGil())
       .def(
-          "word_strings",
+          "candidates",
           [](const Decoder& decoder, const Arrays& sentence, int rule_limit) {
-            return decoder.word_strings(Sentence(sentence), rule_limit);
+            return decoder.candidates(Sentence(sentence), rule_limit);
           },
           WithoutGil());
+}
+
+void bind_neural(py::module_& module) {
+  module.def("kernel_names", &kernel_names);
+  // For checking and timing look-ups outside search. "queries" has five numbers for each.
+  module.def(
+      "look_up",
+      [](const Arrays& model, const Arrays& sentence, const Arrays& batch) {
+        const auto numbers = batch.get<int32_t>("queries");
+        std::vector<JointNetwork::Query> queries(numbers.size() / 5);
+        for (size_t index = 0; index < queries.size(); ++index) {
+          const int32_t* row = &numbers[5 * index];
+          queries[index] = {{row[0], row[1], row[2]}, row[3], row[4]};
+        }
+        const JointNetwork network(model);
+        std::vector<float> scores;
+        JointNetwork::Lookup(network, sentence).score(queries, scores);
+        return scores;
+      },
+      WithoutGil());
 }
 
 void bind_tuning(py::module_& module) {
@@ -170,5 +176,6 @@ PYBIND11_MODULE(_core, module) {
   detg::bind_language_model(module);
   detg::bind_derivations(module);
   detg::bind_decoder(module);
+  detg::bind_neural(module);
   detg::bind_tuning(module);
 }

@@ -5,6 +5,7 @@
 #include <climits>
 #include <vector>
 
+#include "base/progress.h"
 #include "corpus/tree.h"
 
 namespace detg {
@@ -32,7 +33,6 @@ class AlignedPair {
     return corpus.get<int64_t>("source_offsets").size() - 1;
   }
 
-  bool has_links() const { return !span(Range{0, tree.size() - 1}).empty(); }
   // From the first to the last target word linked to these source words.
   Range span(Range source) const;
   Range span(int word) const { return spans_[word]; }
@@ -62,5 +62,16 @@ class AlignedPair {
   std::vector<Range> spans_, subtree_spans_;
   std::vector<bool> consistent_;
 };
+
+// A pair without links is skipped: it would teach that all of its words are deleted.
+template <typename Visit>
+void for_each_linked_pair(const Arrays& corpus, Visit visit, const Progress& progress = {}) {
+  const size_t count = AlignedPair::count(corpus);
+  for (size_t index = 0; index < count; ++index) {
+    const AlignedPair pair(corpus, index);
+    if (!pair.span(Range{0, pair.tree.size() - 1}).empty()) visit(pair);
+    if (progress && index % 1024 == 0) progress(index, count);
+  }
+}
 
 }  // namespace detg

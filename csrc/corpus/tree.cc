@@ -8,6 +8,7 @@ namespace detg {
 Tree::Tree(const Arrays& arrays, size_t from, size_t to)
     : words(arrays.get<int32_t>("words").slice(from, to)),
       tags(arrays.get<int32_t>("tags").slice(from, to)),
+      upos(arrays.get<int32_t>("upos").slice(from, to)),
       relations(arrays.get<int32_t>("relations").slice(from, to)),
       heads(arrays.get<int32_t>("heads").slice(from, to)),
       dependents_(2 * words.size()),
@@ -40,6 +41,13 @@ Tree::Tree(const Arrays& arrays, size_t from, size_t to)
     first_[head] = std::min(first_[head], first_[node]);
     last_[head] = std::max(last_[head], last_[node]);
   }
+}
+
+std::vector<int> Tree::fragment(int head) const {
+  std::vector<int> parts(dependents(head, kLeft).rbegin(), dependents(head, kLeft).rend());
+  parts.push_back(head);
+  parts.insert(parts.end(), dependents(head, kRight).begin(), dependents(head, kRight).end());
+  return parts;
 }
 
 std::vector<FixedSpan> Tree::fixed_spans(int head, int max_words) const {

@@ -20,7 +20,7 @@ struct FixedSpan {
 
 class Tree {
  public:
-  // Reads positions from..to of "words", "tags", "relations" and "heads" (-1 at the root).
+  // Reads positions from..to of "words", "tags", "upos", "relations" and "heads" (-1 at the root).
   Tree(const Arrays& arrays, size_t from, size_t to);
 
   int size() const { return length(words); }
@@ -31,13 +31,18 @@ class Tree {
   const std::vector<int>& dependents(int node, int side) const {
     return dependents_[2 * node + side];
   }
+  int dependent_count(int node) const {
+    return length(dependents(node, kLeft)) + length(dependents(node, kRight));
+  }
+  // A head and its dependents, in source order.
+  std::vector<int> fragment(int head) const;
   // Every node after all of its dependents.
   const std::vector<int>& bottom_up() const { return bottom_up_; }
   int root() const { return bottom_up_.back(); }
   // Starts with the head alone.
   std::vector<FixedSpan> fixed_spans(int head, int max_words) const;
 
-  const Span<const int32_t> words, tags, relations, heads;
+  const Span<const int32_t> words, tags, upos, relations, heads;
 
  private:
   std::vector<std::vector<int>> dependents_;

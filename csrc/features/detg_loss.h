@@ -2,7 +2,7 @@
 //
 // The loss is a sum of parts, so each is charged where it is decided. A word's string is charged,
 // for all the edges that the word is part of, by the rule that writes it ("detg.string_losses",
-// parallel to the "detg.keys" from Decoder::word_strings). Side and adjacency are charged by the
+// parallel to the "detg.keys" from Decoder::candidates). Side and adjacency are charged by the
 // edge rule ("detg.orientation_losses", four for each dependent).
 #pragma once
 
@@ -33,7 +33,7 @@ class DetgLoss : public Feature {
       if (rule.is_edge() && rule.orientation != kDropped) {
         *values = orientations_.at(4 * rule.dependent + rule.orientation);
       }
-      for (int position = rule.first; position <= rule.last; ++position) {
+      for (const int position : rule.source) {
         const float* loss = strings_.find(rule.word_string_key(position));
         if (!loss) throw std::invalid_argument("DETG has not scored one of the rules");
         *values += *loss;

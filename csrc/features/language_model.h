@@ -26,6 +26,17 @@ class LanguageModel : public Feature {
 
     size_t state_size() const override { return sizeof(Piece); }
 
+    void estimate_rule(const Rule& rule, float* values) override {
+      Piece piece{};
+      for (const Symbol& symbol : rule.target) {
+        if (symbol.is_slot()) {
+          piece = {};
+        } else {
+          *values += append(piece, symbol.word) * kLn10;
+        }
+      }
+    }
+
     void combine(const Batch& batch) override {
       for (size_t index = 0; index < batch.size(); ++index) {
         const Span<const Symbol> target = batch.rule(index).target;
@@ -33,8 +44,7 @@ class LanguageModel : public Feature {
         float change = 0;
         for (const Symbol& symbol : target) {
           if (!symbol.is_slot()) {
-            const bool known = symbol.word < length(word_map_);
-            change += model_.append(piece, known ? word_map_[symbol.word] : kUnknownWord);
+            change += append(piece, symbol.word);
           } else if (&symbol == target.begin()) {
             piece = batch.tail_state<Piece>(index, symbol.tail());
           } else {
@@ -56,6 +66,10 @@ class LanguageModel : public Feature {
 
    private:
     static constexpr float kLn10 = 2.302585093f;
+
+    float append(Piece& piece, WordId word) const {
+      return model_.append(piece, word < length(word_map_) ? word_map_[word] : kUnknownWord);
+    }
 
     const NgramModel& model_;
     const Span<const WordId> word_map_;

@@ -1,6 +1,7 @@
 #include "features/registry.h"
 
 #include "features/detg_loss.h"
+#include "features/joint_lm.h"
 #include "features/language_model.h"
 #include "features/rule_counts.h"
 #include "features/rule_probabilities.h"
@@ -22,9 +23,12 @@ using Maker = std::shared_ptr<Feature> (*)(const Arrays&);
 constexpr std::pair<const char*, Maker> kFeatures[] = {
     {"edge_probabilities", make<EdgeProbabilities>},
     {"phrase_probabilities", make<PhraseProbabilities>},
-    {"rule_counts", make<RuleCounts>},
+    {"fragment_probabilities", make<FragmentProbabilities>},
+    {"edge_counts", make<EdgeCounts>},
+    {"fragment_counts", make<FragmentCounts>},
     {"language_model", make<LanguageModel>},
     {"detg", make<DetgLoss>},
+    {"joint_lm", make<JointLm>},
 };
 
 }  // namespace

@@ -1,19 +1,17 @@
 // How many rules of each sort a derivation uses, and how many words it writes.
 #pragma once
 
-#include <algorithm>
-
 #include "features/rule_feature.h"
 
 namespace detg {
 
-class RuleCounts : public RuleFeature {
+class EdgeCounts : public RuleFeature {
  public:
   std::vector<FeatureValue> values() const override {
     return {{"edge_rules", 0.05},
             {"fixed_phrases", 0.01},
             {"pseudo_rules", -0.15},
-            {"deleted_words", -0.05},
+            {"deleted_words", -0.1},
             {"target_words", 0.25}};
   }
 
@@ -23,8 +21,23 @@ class RuleCounts : public RuleFeature {
     values[1] = rule.kind == RuleKind::kPhrase;
     values[2] = pseudo;
     values[3] = rule.kind == RuleKind::kDeletion;
-    values[4] = std::count_if(rule.target.begin(), rule.target.end(),
-                              [](const Symbol& symbol) { return !symbol.is_slot(); });
+    values[4] = rule.word_count();
+  }
+};
+
+class FragmentCounts : public RuleFeature {
+ public:
+  std::vector<FeatureValue> values() const override {
+    return {
+        {"rules", 0.01}, {"pseudo_rules", -0.15}, {"deleted_words", -0.1}, {"target_words", 0.25}};
+  }
+
+  void score(const Sentence&, const Rule& rule, float* values) const override {
+    const bool pseudo = rule.kind == RuleKind::kPseudoFragment || rule.kind == RuleKind::kCopy;
+    values[0] = !pseudo && rule.kind != RuleKind::kGlue;
+    values[1] = pseudo;
+    values[2] = rule.deleted_words();
+    values[3] = rule.word_count();
   }
 };
 

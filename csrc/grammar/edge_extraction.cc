@@ -100,31 +100,33 @@ class EdgeExtractor {
 
 }  // namespace
 
-void extract_edges(const Arrays& corpus, const WordRuleIndex& word_rules,
-                   const ExtractionOptions& options, const Progress& progress, Arrays& tables) {
+Arrays extract_edge_grammar(const Arrays& corpus, const ExtractionOptions& options,
+                            const Progress& progress) {
+  Arrays tables;
+  const WordRuleIndex word_rules =
+      extract_phrases(corpus, WordTranslations(corpus), options.max_phrase_words, options,
+                      half_of(progress, 0), tables);
   EdgeExtractor extractor(word_rules, options);
-  const size_t count = AlignedPair::count(corpus);
-  for (size_t index = 0; index < count; ++index) {
-    extractor.extract(AlignedPair(corpus, index));
-    if (index % 1024 == 0) progress(index, count);
-  }
+  for_each_linked_pair(
+      corpus, [&](const AlignedPair& pair) { extractor.extract(pair); }, half_of(progress, 1));
   std::move(extractor).finish(tables);
+  return tables;
 }
 
-EdgeCounts count_edges(const Arrays& corpus) {
-  EdgeCounts counts;
+std::map<std::string, size_t> count_edges(const Arrays& corpus) {
+  size_t edges = 0, usable = 0, swapped = 0, adjacent = 0;
   for (size_t index = 0; index < AlignedPair::count(corpus); ++index) {
     const AlignedPair pair(corpus, index);
     for (int dependent = 0; dependent < pair.tree.size(); ++dependent) {
-      counts.edges += pair.tree.heads[dependent] >= 0;
+      edges += pair.tree.heads[dependent] >= 0;
       if (!pair.usable_edge(dependent)) continue;
       const Range head = pair.span(pair.tree.heads[dependent]), span = pair.subtree_span(dependent);
-      ++counts.usable;
-      counts.swapped += (span.first < head.first) != (pair.tree.side_of(dependent) == kLeft);
-      counts.adjacent += head.touches(span);
+      ++usable;
+      swapped += (span.first < head.first) != (pair.tree.side_of(dependent) == kLeft);
+      adjacent += head.touches(span);
     }
   }
-  return counts;
+  return {{"edges", edges}, {"usable", usable}, {"swapped", swapped}, {"adjacent", adjacent}};
 }
 
 }  // namespace detg

@@ -81,9 +81,7 @@ class EdgeProposer : public Proposer {
 
   std::vector<const Rule*> lexical_rules() const override { return phrases_.all(); }
 
-  int stages(int node) const override {
-    return 1 + length(tree_.dependents(node, kLeft)) + length(tree_.dependents(node, kRight));
-  }
+  int stages(int node) const override { return 1 + tree_.dependent_count(node); }
 
   void propose(int node, int stage, Chart& chart) override {
     menus_.clear();

@@ -14,7 +14,7 @@ namespace detg {
 class EdgeGrammar : public Grammar {
  public:
   explicit EdgeGrammar(const Arrays& tables)
-      : tables_(tables), phrases_(tables), edges_(tables, "edges") {}
+      : tables_(tables), phrases_(tables, "phrases"), edges_(tables, "edges") {}
 
   std::unique_ptr<Proposer> prepare(const Sentence& sentence, int rule_limit,
                                     Arena& arena) const override;

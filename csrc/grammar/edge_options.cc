@@ -5,10 +5,6 @@ namespace {
 
 constexpr int kAny = SentencePhrases::kNoWord;
 
-// Tail 0 is the head with the dependents so far, and tail 1 the new dependent.
-constexpr Symbol kToTheLeft[] = {Symbol::slot(1), Symbol::slot(0)};
-constexpr Symbol kToTheRight[] = {Symbol::slot(0), Symbol::slot(1)};
-
 bool allows(Orientation orientation, Placement placement) {
   if (orientation == kDropped) return placement == kDrop;
   return placement == placement_on(side_of(orientation), false) ||
@@ -43,14 +39,14 @@ EdgeOptions::EdgeOptions(const RuleTable<EdgeEntry>& table, int rule_limit,
   const Side side = tree.side_of(dependent);
   for (const Orientation orientation :
        {orientation_of(side, false), orientation_of(side, true), kDropped}) {
-    add({RuleKind::kPseudoEdge, tree.heads[dependent], 0, -1, dependent, orientation}, kAny, kAny);
+    add({RuleKind::kPseudoEdge, tree.heads[dependent], dependent, orientation}, kAny, kAny);
   }
   find_best_scores();
 }
 
 // Skips a rule that names a string which is not on offer.
 void EdgeOptions::load(const EdgeEntry& entry, RuleKind form) {
-  Rule rule{form, tree_.heads[dependent_], 0, -1, dependent_, Orientation(entry.orientation)};
+  Rule rule{form, tree_.heads[dependent_], dependent_, Orientation(entry.orientation)};
   rule.probabilities = {entry.forward, entry.backward, 0, 0};
   const auto match = [&](int position, uint32_t word_rule) {
     const int word = phrases_.word_of(position, word_rule);
@@ -74,7 +70,8 @@ void EdgeOptions::load(const EdgeEntry& entry, RuleKind form) {
 }
 
 void EdgeOptions::add(Rule rule, int head, int filler) {
-  rule.target = {side_of(rule.orientation) == kLeft ? kToTheLeft : kToTheRight, 2};
+  // Tail 0 is the head with the dependents so far, and tail 1 the new dependent.
+  rule.target = {side_of(rule.orientation) == kLeft ? kSecondTailLeft : kSecondTailRight, 2};
   chart_.score(rule);
   const Rule* kept = arena_.keep(rule);
   for (int placement = 0; placement < kPlacements; ++placement) {

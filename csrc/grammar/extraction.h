@@ -1,9 +1,10 @@
-// Builds the edge grammar's tables from an aligned corpus.
+// Builds the grammars' tables from an aligned corpus.
 #pragma once
 
 #include "base/key_map.h"
 #include "base/progress.h"
 #include "corpus/aligned_pair.h"
+#include "grammar/word_translations.h"
 
 namespace detg {
 
@@ -25,20 +26,22 @@ class WordRuleIndex {
   KeyMap<uint32_t> entries_;
 };
 
-// Adds "phrases.*" to the tables: word rules, deletions and fixed phrases. Word rules are exempt
-// from the rule limit, since edge rules point at them.
-WordRuleIndex extract_phrases(const Arrays& corpus, const ExtractionOptions& options,
+// Adds "phrases.*" to the tables: word rules, deletions, and fixed phrases of up to
+// max_source_words. Word rules are exempt from the rule limit, since edge rules point at them.
+WordRuleIndex extract_phrases(const Arrays& corpus, const WordTranslations& translations,
+                              int max_source_words, const ExtractionOptions& options,
                               const Progress& progress, Arrays& tables);
 
-// Adds "edges.*" to the tables.
-void extract_edges(const Arrays& corpus, const WordRuleIndex& word_rules,
-                   const ExtractionOptions& options, const Progress& progress, Arrays& tables);
+// Both grammars' tables hold "phrases.*". This one adds "edges.*".
+Arrays extract_edge_grammar(const Arrays& corpus, const ExtractionOptions& options,
+                            const Progress& progress);
 
-// Counted before any span grows.
-struct EdgeCounts {
-  size_t edges = 0, usable = 0, swapped = 0, adjacent = 0;
-};
+// Adds "fragments.*", and the open classes (see OpenClasses) that they were made with.
+Arrays extract_fragment_grammar(const Arrays& corpus, const Arrays& open_classes,
+                                const ExtractionOptions& options, const Progress& progress);
 
-EdgeCounts count_edges(const Arrays& corpus);
+// How much of a corpus each grammar can learn from, before any span grows.
+std::map<std::string, size_t> count_edges(const Arrays& corpus);
+std::map<std::string, size_t> count_fragments(const Arrays& corpus);
 
 }  // namespace detg

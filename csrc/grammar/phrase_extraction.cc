@@ -17,14 +17,14 @@ struct Place {
 
 class PhraseExtractor {
  public:
-  PhraseExtractor(const Arrays& corpus, const ExtractionOptions& options)
+  PhraseExtractor(const Arrays& corpus, const WordTranslations& translations,
+                  const ExtractionOptions& options)
       : source_(corpus.get<WordId>("words")),
         target_(corpus.get<WordId>("target")),
+        translations_(translations),
         options_(options) {}
 
   void survey(const AlignedPair& pair) {
-    if (!pair.has_links()) return;
-    translations_.count(pair);
     for (int word = 0; word < pair.tree.size(); ++word) {
       if (pair.consistent(word) && pair.span(word).size() <= options_.max_phrase_words) {
         has_word_rule_[key_of(pair.tree.words[word])] = true;
@@ -32,10 +32,9 @@ class PhraseExtractor {
     }
   }
 
-  void extract(const AlignedPair& pair) {
-    if (!pair.has_links()) return;  // it would teach that all of its words are deleted
+  void extract(const AlignedPair& pair, int max_source_words) {
     for (int head = 0; head < pair.tree.size(); ++head) {
-      for (const FixedSpan& fixed : pair.tree.fixed_spans(head, options_.max_phrase_words)) {
+      for (const FixedSpan& fixed : pair.tree.fixed_spans(head, max_source_words)) {
         const Range source{fixed.first, fixed.last};
         if (!pair.consistent(source)) continue;
         add(pair, source,
@@ -113,8 +112,8 @@ class PhraseExtractor {
   }
 
   const Span<const WordId> source_, target_;
+  const WordTranslations& translations_;
   const ExtractionOptions options_;
-  WordTranslations translations_;
   KeyMap<bool> has_word_rule_;
   RuleCounter<Place> counter_;
   std::vector<std::vector<uint8_t>> alignments_;
@@ -124,18 +123,17 @@ class PhraseExtractor {
 
 }  // namespace
 
-WordRuleIndex extract_phrases(const Arrays& corpus, const ExtractionOptions& options,
+WordRuleIndex extract_phrases(const Arrays& corpus, const WordTranslations& translations,
+                              int max_source_words, const ExtractionOptions& options,
                               const Progress& progress, Arrays& tables) {
   if (options.max_phrase_words < 1 || options.max_phrase_words > kMaxPhraseWords) {
     throw std::invalid_argument("phrases have 1 to " + std::to_string(kMaxPhraseWords) + " words");
   }
-  PhraseExtractor extractor(corpus, options);
-  const size_t count = AlignedPair::count(corpus);
-  for (size_t index = 0; index < count; ++index) extractor.survey(AlignedPair(corpus, index));
-  for (size_t index = 0; index < count; ++index) {
-    extractor.extract(AlignedPair(corpus, index));
-    if (index % 1024 == 0) progress(index, count);
-  }
+  PhraseExtractor extractor(corpus, translations, options);
+  for_each_linked_pair(corpus, [&](const AlignedPair& pair) { extractor.survey(pair); });
+  for_each_linked_pair(
+      corpus, [&](const AlignedPair& pair) { extractor.extract(pair, max_source_words); },
+      progress);
   return std::move(extractor).finish(tables);
 }
 

@@ -12,13 +12,16 @@ namespace detg {
 constexpr int kMaxPhraseWords = 8;  // on the source side: one bit each in TargetWord::links
 
 struct TargetWord {
+  static constexpr uint32_t kSlot = (1 << 24) - 1;  // for the one source part that it is linked to
+
   uint32_t word : 24;
-  uint32_t links : 8;  // bit k: linked to the phrase's k-th source word
+  uint32_t links : 8;  // bit k: linked to the k-th part of the source side
 };
 
-// A word rule if the source is one word, and a deletion if that has no target words.
+// A rule with a target string. With one source word it is a word rule, or a deletion if the string
+// is empty.
 struct PhraseEntry {
-  uint32_t target_begin, target_end;  // in "phrases.targets"
+  uint32_t target_begin, target_end;  // in the table's "targets"
   Probabilities probabilities;
 };
 
@@ -68,6 +71,18 @@ class RuleTable {
   Span<const Key> keys_;
   Span<const uint32_t> offsets_;
   Span<const Entry> entries_;
+};
+
+struct PhraseTable : RuleTable<PhraseEntry> {
+  PhraseTable(const Arrays& tables, const std::string& name)
+      : RuleTable(tables, name), targets_(tables.get<TargetWord>(name + ".targets")) {}
+
+  Span<const TargetWord> target(const PhraseEntry& entry) const {
+    return targets_.slice(entry.target_begin, entry.target_end);
+  }
+
+ private:
+  Span<const TargetWord> targets_;
 };
 
 template <typename Entry>

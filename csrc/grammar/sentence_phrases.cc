@@ -1,6 +1,7 @@
 #include "grammar/sentence_phrases.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "base/key_map.h"
 #include "corpus/aligned_pair.h"
@@ -11,12 +12,39 @@ namespace {
 // A word that is unaligned more rarely than this is so by the aligner's fault, and must be kept.
 const float kMinLogDeletionShare = static_cast<float>(std::log(0.2));
 
-int middle_link(unsigned links) {
-  for (int skip = (__builtin_popcount(links) - 1) / 2; skip > 0; --skip) links &= links - 1;
-  return __builtin_ctz(links);
+Affiliation affiliation_of(unsigned links, Span<const int> parts) {
+  Affiliation affiliation = Affiliation::of(parts.at(__builtin_ctz(links)));
+  for (; links; links &= links - 1) {
+    affiliation.mask |= 1 << (parts.at(__builtin_ctz(links)) - affiliation.first);
+  }
+  return affiliation;
 }
 
 }  // namespace
+
+Span<const Symbol> instantiate(Span<const TargetWord> stored, Span<const int> parts, Arena& arena) {
+  std::vector<bool> aligned;
+  unsigned slots = 0;
+  for (const TargetWord word : stored) {
+    aligned.push_back(word.links);
+    if (word.word == TargetWord::kSlot) slots |= word.links;
+  }
+  const std::vector<int> nearest = nearest_aligned(aligned);
+  const Span<Symbol> target = arena.make<Symbol>(stored.size());
+  for (int k = 0; k < length(stored); ++k) {
+    const TargetWord anchor = stored.at(nearest[k]);
+    const WordId word = stored[k].word;
+    if (anchor.word != TargetWord::kSlot) {
+      const Symbol::Tie tie = nearest[k] == k ? Symbol::kLinked : Symbol::kUnlinked;
+      target[k] = {word, affiliation_of(anchor.links, parts), tie};
+    } else if (nearest[k] != k) {
+      target[k] = {word, {}, nearest[k] < k ? Symbol::kPreviousSlot : Symbol::kNextSlot};
+    } else {
+      target[k] = Symbol::slot(__builtin_popcount(slots & (anchor.links - 1)));
+    }
+  }
+  return target;
+}
 
 SentencePhrases::SentencePhrases(const PhraseTable& table, const Sentence& sentence, int rule_limit,
                                  std::vector<std::vector<uint32_t>> wanted, Arena& arena)
@@ -37,6 +65,11 @@ int SentencePhrases::word_of(int position, uint32_t entry) const {
   const std::vector<uint32_t>& entries = entries_[position];
   const auto found = std::lower_bound(entries.begin(), entries.end(), entry);
   return found != entries.end() && *found == entry ? found - entries.begin() : kNoWord;
+}
+
+bool SentencePhrases::may_delete(int position) const {
+  return std::any_of(words_[position].begin(), words_[position].end(),
+                     [](const Rule* rule) { return rule->kind == RuleKind::kDeletion; });
 }
 
 std::vector<const Rule*> SentencePhrases::all() const {
@@ -67,12 +100,15 @@ void SentencePhrases::load_words(int position) {
            !(may_vanish && table_.at(index).probabilities[kForward] >= kMinLogDeletionShare);
   };
   entries.erase(std::remove_if(entries.begin(), entries.end(), is_barred), entries.end());
+  const Span<const int> source = positions(position, position);
   for (const uint32_t index : entries) {
-    words_[position].push_back(make_rule(table_.at(index), position, position, position));
+    words_[position].push_back(make_rule(table_.at(index), position, source));
   }
   if (std::all_of(entries.begin(), entries.end(), deletes)) {
-    Rule copy{RuleKind::kCopy, position, position, position};
-    copy.target = {arena_.keep(Symbol{sentence_.copies[position], int16_t(position), 1}), 1};
+    Rule copy{RuleKind::kCopy, position};
+    const Symbol word{sentence_.copies[position], Affiliation::of(position), Symbol::kLinked};
+    copy.source = source;
+    copy.target = {arena_.keep(word), 1};
     words_[position].push_back(arena_.keep(copy));
   }
 }
@@ -86,29 +122,25 @@ void SentencePhrases::load_phrases(int head) {
       for (int word = 0; phrases_[head].empty() && word < length(words_[head]); ++word) {
         head_words[words_[head][word]->word_string_key(head)] = word;
       }
-      Rule* rule = make_rule(entry, head, span.first, span.last);
+      Rule* rule = make_rule(entry, head, positions(span.first, span.last));
       const int* word = head_words.find(rule->word_string_key(head));
       phrases_[head].push_back({rule, span, word ? *word : kNoWord});
     }
   }
 }
 
-Rule* SentencePhrases::make_rule(const PhraseEntry& entry, int head, int first, int last) {
-  const auto stored = table_.targets.slice(entry.target_begin, entry.target_end);
-  std::vector<bool> aligned;
-  for (const TargetWord word : stored) aligned.push_back(word.links);
-  const std::vector<int> nearest = nearest_aligned(aligned);
-  const Span<Symbol> target = arena_.make<Symbol>(stored.size());
-  for (size_t k = 0; k < stored.size(); ++k) {
-    const int affiliation = first + middle_link(stored.at(nearest[k]).links);
-    target[k] = {WordId(stored[k].word), int16_t(affiliation), uint16_t(stored[k].links)};
-  }
-  const RuleKind kind = first < last     ? RuleKind::kPhrase
-                        : target.empty() ? RuleKind::kDeletion
-                                         : RuleKind::kWord;
-  Rule rule{kind, head, first, last};
+Span<const int> SentencePhrases::positions(int first, int last) {
+  const Span<int> run = arena_.make<int>(last - first + 1);
+  std::iota(run.begin(), run.end(), first);
+  return run;
+}
+
+Rule* SentencePhrases::make_rule(const PhraseEntry& entry, int head, Span<const int> source) {
+  Rule rule{source.size() > 1 ? RuleKind::kPhrase : RuleKind::kWord, head};
   rule.probabilities = entry.probabilities;
-  rule.target = target;
+  rule.source = source;
+  rule.target = instantiate(table_.target(entry), source, arena_);
+  if (rule.target.empty()) rule.kind = RuleKind::kDeletion;
   return arena_.keep(rule);
 }
 

@@ -7,12 +7,9 @@
 
 namespace detg {
 
-struct PhraseTable : RuleTable<PhraseEntry> {
-  explicit PhraseTable(const Arrays& tables)
-      : RuleTable(tables, "phrases"), targets(tables.get<TargetWord>("phrases.targets")) {}
-
-  const Span<const TargetWord> targets;
-};
+// A stored target string at one place in a sentence. `parts` has the position of each source
+// part. Slots are numbered in source order.
+Span<const Symbol> instantiate(Span<const TargetWord> stored, Span<const int> parts, Arena& arena);
 
 class SentencePhrases {
  public:
@@ -30,6 +27,7 @@ class SentencePhrases {
 
   // At least one of them has target words, if only by copying.
   const std::vector<Rule*>& words(int position) const { return words_[position]; }
+  bool may_delete(int position) const;
   const std::vector<Phrase>& phrases(int head) const { return phrases_[head]; }
   // The place of a table entry among words(position), or kNoWord.
   int word_of(int position, uint32_t entry) const;
@@ -38,7 +36,8 @@ class SentencePhrases {
  private:
   void load_words(int position);
   void load_phrases(int head);
-  Rule* make_rule(const PhraseEntry& entry, int head, int first, int last);
+  Rule* make_rule(const PhraseEntry& entry, int head, Span<const int> source);
+  Span<const int> positions(int first, int last);
 
   const PhraseTable& table_;
   const Sentence& sentence_;

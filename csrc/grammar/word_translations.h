@@ -13,23 +13,18 @@ namespace detg {
 
 class WordTranslations {
  public:
-  void count(const AlignedPair& pair) {
-    for (int position = 0; position < length(pair.target); ++position) {
-      if (!pair.aligned(position)) add(kEmptyWord, pair.target[position]);
-      for (const int word : pair.links_of(position)) {
-        add(pair.tree.words[word], pair.target[position]);
-      }
-    }
-    for (int word = 0; word < pair.tree.size(); ++word) {
-      if (pair.span(word).empty()) add(pair.tree.words[word], kEmptyWord);
-    }
+  explicit WordTranslations(const Arrays& corpus) {
+    for_each_linked_pair(corpus, [&](const AlignedPair& pair) { count(pair); });
   }
 
-  // Log weights of target given source and of source given target.
+  static constexpr WordId kSlotPart = -1;
+
+  // Log weights of target given source and of source given target. Slots count for nothing.
   std::pair<float, float> lexical_weights(Span<const WordId> source,
                                           Span<const TargetWord> target) const {
     double forward = 0, backward = 0;
     for (const TargetWord word : target) {
+      if (word.word == TargetWord::kSlot) continue;
       Mean mean;
       for (int k = 0; k < length(source); ++k) {
         if (word.links >> k & 1) mean.add(target_given(source[k], word.word));
@@ -37,6 +32,7 @@ class WordTranslations {
       forward += std::log(mean.count ? mean.value() : target_given(kEmptyWord, word.word));
     }
     for (int k = 0; k < length(source); ++k) {
+      if (source[k] == kSlotPart) continue;
       Mean mean;
       for (const TargetWord word : target) {
         if (word.links >> k & 1) mean.add(source_given(source[k], word.word));
@@ -55,6 +51,18 @@ class WordTranslations {
     void add(double value) { sum += value, ++count; }
     double value() const { return sum / count; }
   };
+
+  void count(const AlignedPair& pair) {
+    for (int position = 0; position < length(pair.target); ++position) {
+      if (!pair.aligned(position)) add(kEmptyWord, pair.target[position]);
+      for (const int word : pair.links_of(position)) {
+        add(pair.tree.words[word], pair.target[position]);
+      }
+    }
+    for (int word = 0; word < pair.tree.size(); ++word) {
+      if (pair.span(word).empty()) add(pair.tree.words[word], kEmptyWord);
+    }
+  }
 
   void add(WordId source, WordId target) {
     ++pairs_[key_of(source, target)];

@@ -31,6 +31,7 @@ class BeamSearch final : private Chart {
 
  private:
   void score(Rule& rule) override { model_.score(rule, arena_); }
+  double estimate(const Rule& rule) override { return model_.estimate(rule); }
   Hypotheses translations(int node) const override { return translations_[node]; }
   Span<const Hypotheses> previous_stage() const override { return groups_; }
   void offer(const Rule& rule, GrammarState state, double outlook) override;

@@ -1,5 +1,7 @@
 #include "search/decoder.h"
 
+#include <set>
+
 #include "search/kbest.h"
 
 namespace detg {
@@ -9,9 +11,8 @@ Step describe(const Rule& rule, size_t value_count) {
   Step step{rule.kind,
             rule.head,
             rule.dependent,
-            rule.first,
-            rule.last,
             rule.orientation,
+            {rule.source.begin(), rule.source.end()},
             {},
             {rule.values, rule.values + value_count}};
   for (const Symbol& symbol : rule.target) {
@@ -23,9 +24,24 @@ Step describe(const Rule& rule, size_t value_count) {
 void append_word(const Rule& rule, const Symbol& symbol, Translation& translation) {
   const int position = length(translation.words);
   translation.words.push_back(symbol.word);
-  if (rule.kind == RuleKind::kCopy) translation.copies.emplace_back(rule.first, position);
-  for (int k = 0; symbol.links >> k; ++k) {
-    if (symbol.links >> k & 1) translation.links.emplace_back(rule.first + k, position);
+  if (rule.kind == RuleKind::kCopy) translation.copies.emplace_back(rule.head, position);
+  for (const int source : rule.source) {
+    if (symbol.tie == Symbol::kLinked && symbol.affiliation.has(source)) {
+      translation.links.emplace_back(source, position);
+    }
+  }
+}
+
+// A word that is tied to the next slot stays empty until that slot's first word comes.
+void append_affiliation(const Symbol& symbol, std::vector<std::vector<int>>& affiliations) {
+  std::vector<int> positions;
+  if (symbol.tie == Symbol::kPreviousSlot) positions = affiliations.back();
+  for (int k = 0; symbol.affiliation.mask >> k; ++k) {
+    if (symbol.affiliation.mask >> k & 1) positions.push_back(symbol.affiliation.first + k);
+  }
+  affiliations.emplace_back();
+  for (auto open = affiliations.rbegin(); open != affiliations.rend() && open->empty(); ++open) {
+    *open = positions;
   }
 }
 
@@ -41,6 +57,7 @@ void read_out(KBest& kbest, const KBest::Derivation& derivation, bool with_steps
       read_out(kbest, kbest.tail(derivation, symbol.tail()), with_steps, translation);
     } else {
       append_word(*step.rule, symbol, translation);
+      if (with_steps) append_affiliation(symbol, translation.affiliations);
     }
   }
   if (with_steps && step.rule) {
@@ -88,20 +105,24 @@ std::vector<Translation> Decoder::translate(const Sentence& sentence, Span<const
   return translations;
 }
 
-Arrays Decoder::word_strings(const Sentence& sentence, int rule_limit) const {
+Arrays Decoder::candidates(const Sentence& sentence, int rule_limit) const {
   Arena arena;
   KeyMap<bool> seen;
+  std::set<int32_t> affiliations;
   std::vector<Key> keys;
   std::vector<int32_t> positions, strings;
   std::vector<int64_t> offsets{0};
   for (const Rule* rule : grammar_->prepare(sentence, rule_limit, arena)->lexical_rules()) {
-    for (int position = rule->first; position <= rule->last; ++position) {
+    for (const Symbol& symbol : rule->target) {
+      if (symbol.tie == Symbol::kLinked) affiliations.insert(symbol.affiliation.number());
+    }
+    for (const int position : rule->source) {
       const Key key = rule->word_string_key(position);
       if (std::exchange(seen[key], true)) continue;
       keys.push_back(key);
       positions.push_back(position);
       for (const Symbol& symbol : rule->target) {
-        if (rule->translates(symbol, position)) strings.push_back(symbol.word);
+        if (symbol.translates(position)) strings.push_back(symbol.word);
       }
       offsets.push_back(strings.size());
     }
@@ -111,6 +132,7 @@ Arrays Decoder::word_strings(const Sentence& sentence, int rule_limit) const {
   arrays.put("positions", std::move(positions));
   arrays.put("strings", std::move(strings));
   arrays.put("string_offsets", std::move(offsets));
+  arrays.put("affiliations", std::vector<int32_t>(affiliations.begin(), affiliations.end()));
   return arrays;
 }
 

@@ -8,16 +8,18 @@ namespace detg {
 // A rule of a finished derivation.
 struct Step {
   RuleKind kind;
-  int head, dependent, first, last;
+  int head, dependent;
   Orientation orientation;
+  std::vector<int> source;
   std::vector<WordId> words;
   std::vector<float> values;  // those that need no context
 };
 
 struct Translation {
   std::vector<WordId> words;
-  std::vector<std::pair<int, int>> links;   // source position, target position
-  std::vector<std::pair<int, int>> copies;  // the links along which a word was copied
+  std::vector<std::vector<int>> affiliations;  // source positions for each word; like steps
+  std::vector<std::pair<int, int>> links;      // source position, target position
+  std::vector<std::pair<int, int>> copies;     // the links along which a word was copied
   std::vector<double> values;
   double score = 0;
   std::vector<Step> steps;  // only if asked for
@@ -35,9 +37,10 @@ class Decoder {
                                      const SearchOptions& options, size_t count,
                                      bool with_steps) const;
 
-  // Every distinct string that a source word may turn into: "positions", "strings" with
-  // "string_offsets", and "keys" as word_string_key gives them.
-  Arrays word_strings(const Sentence& sentence, int rule_limit) const;
+  // What scorers that run before search must cover. Every distinct string that a source word may
+  // turn into: "positions", "strings" with "string_offsets", and "keys" as word_string_key gives
+  // them. And "affiliations": the number() of each that a target word may have, rising.
+  Arrays candidates(const Sentence& sentence, int rule_limit) const;
 
  private:
   std::shared_ptr<const Grammar> grammar_;

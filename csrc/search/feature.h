@@ -56,6 +56,9 @@ class Scorer {
   // What a rule is worth in any context.
   virtual void score_rule(const Rule&, float* /*values*/) {}
 
+  // A guess at what context will add to a rule's own words. It only decides what is tried first.
+  virtual void estimate_rule(const Rule&, float* /*values*/) {}
+
   // The rest is for features that look across rules; search skips it if the size is 0.
   virtual size_t state_size() const { return 0; }
   // Sets each hypothesis's state and values. A value may include an estimate for words whose

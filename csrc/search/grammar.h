@@ -16,7 +16,7 @@ namespace detg {
 
 // A scored rule, perhaps with its last slot already filled.
 struct Option {
-  double score;  // the filler's included
+  double score;  // for ordering only; the filler's included
   const Rule* rule;
   const Hypothesis* filler;
 };
@@ -37,8 +37,10 @@ class Chart {
 
   // Fills in the rule's values and score.
   virtual void score(Rule& rule) = 0;
+  // What context is likely to add for the rule's own words.
+  virtual double estimate(const Rule& rule) = 0;
   virtual Hypotheses translations(int node) const = 0;
-  // What survived the stage before, grouped by grammar state.
+  // What survived the stage before, grouped by grammar state. The groups stay valid.
   virtual Span<const Hypotheses> previous_stage() const = 0;
 
   // A rule without slots. Unlike a cube's corners, it is always tried.

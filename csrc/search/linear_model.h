@@ -30,6 +30,12 @@ class LinearModel {
     rule.score = weigh(values, 0, value_count());
   }
 
+  double estimate(const Rule& rule) {
+    guesses_.assign(value_count(), 0);
+    for (Part& part : parts_) part.scorer->estimate_rule(rule, guesses_.data() + part.first_value);
+    return weigh(guesses_.data(), 0, value_count());
+  }
+
   // Runs one step (combine or finish) of every feature that has a state, and adds to the scores.
   void apply(void (Scorer::*step)(const Batch&), Span<Hypothesis> hypotheses,
              Span<Key> signatures) {
@@ -57,6 +63,7 @@ class LinearModel {
 
   Span<const double> weights_;
   std::vector<Part> parts_;
+  std::vector<float> guesses_;
   size_t state_words_ = 0;
 };
 

@@ -1,6 +1,7 @@
 // A rule as applied at one place in one sentence: what grammars propose and features score.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -19,6 +20,9 @@ enum class RuleKind : uint8_t {
   kGeneralHeadEdge = 5,
   kGeneralDependentEdge = 6,
   kPseudoEdge = 7,
+  kFragment = 8,        // a head with all of its dependents
+  kPseudoFragment = 9,  // attaches the first dependent in source order
+  kGlue = 10,           // and this each of the others
 };
 
 // Where a dependent's translation lies, seen from its head's.
@@ -34,24 +38,56 @@ inline bool is_adjacent(Orientation orientation) { return orientation % 2; }
 enum { kForward, kBackward, kLexicalForward, kLexicalBackward };
 using Probabilities = std::array<float, 4>;
 
+// The source words that a target word answers to: its links, or else those of the nearest word
+// that has some.
+struct Affiliation {
+  int16_t first;
+  uint8_t mask;  // bit k: position first + k. Bit 0 is always set.
+
+  static Affiliation of(int position) { return {static_cast<int16_t>(position), 1}; }
+  bool has(int position) const {
+    return position >= first && position < first + 8 && mask >> (position - first) & 1;
+  }
+  int middle() const {
+    unsigned rest = mask;
+    for (int skip = (__builtin_popcount(mask) - 1) / 2; skip > 0; --skip) rest &= rest - 1;
+    return first + __builtin_ctz(rest);
+  }
+  int32_t number() const { return first << 8 | mask; }
+};
+
 // A target word, or a slot for the translation of one of the rule's tails.
 struct Symbol {
-  WordId word;          // below 0 for a slot
-  int16_t affiliation;  // the source word that this one answers to, even if it has no link
-  uint16_t links;       // bit k: linked to source position Rule::first + k
+  // An unaligned word that is nearest to a slot shares the affiliation of the word that ends up
+  // at that end of the slot.
+  enum Tie : uint8_t { kLinked, kUnlinked, kPreviousSlot, kNextSlot };
 
-  static constexpr Symbol slot(int tail) { return {-1 - tail, 0, 0}; }
+  WordId word;  // below 0 for a slot
+  Affiliation affiliation;
+  Tie tie;
+
+  static constexpr Symbol slot(int tail) { return {-1 - tail, {}, kUnlinked}; }
   bool is_slot() const { return word < 0; }
   int tail() const { return -1 - word; }
+
+  // Whether this word is part of what one source word turns into.
+  bool translates(int position) const {
+    if (is_slot() || tie > kUnlinked) return false;
+    return tie == kLinked ? affiliation.has(position) : affiliation.middle() == position;
+  }
 };
+
+// For rules that join two tails.
+constexpr Symbol kSecondTailLeft[] = {Symbol::slot(1), Symbol::slot(0)};
+constexpr Symbol kSecondTailRight[] = {Symbol::slot(0), Symbol::slot(1)};
 
 struct Rule {
   RuleKind kind;
   int head;
-  int first = 0, last = -1;  // the source words that the rule itself translates
-  int dependent = -1;        // of an edge rule, as is the orientation
+  int dependent = -1;  // of an edge rule, as is the orientation
   Orientation orientation = kDropped;
   Probabilities probabilities{};
+  Span<const int> source{};  // the positions that the rule itself translates
   Span<const Symbol> target{};
 
   // Set by Chart::score: the feature values that need no context, and their weighted sum.
@@ -60,18 +96,25 @@ struct Rule {
 
   bool is_edge() const { return dependent >= 0; }
 
-  // Whether a target word is part of what one source word turns into.
-  bool translates(const Symbol& symbol, int position) const {
-    return symbol.links ? symbol.links >> (position - first) & 1 : symbol.affiliation == position;
-  }
-
   // Stands for a source position together with the string that this rule turns it into.
   Key word_string_key(int position) const {
     Key key = key_of(position);
     for (const Symbol& symbol : target) {
-      if (translates(symbol, position)) key = extend(key, symbol.word);
+      if (symbol.translates(position)) key = extend(key, symbol.word);
     }
     return key;
+  }
+
+  int word_count() const {
+    return std::count_if(target.begin(), target.end(),
+                         [](const Symbol& symbol) { return !symbol.is_slot(); });
+  }
+
+  int deleted_words() const {
+    return std::count_if(source.begin(), source.end(), [&](int position) {
+      return std::none_of(target.begin(), target.end(),
+                          [&](const Symbol& symbol) { return symbol.translates(position); });
+    });
   }
 };
 

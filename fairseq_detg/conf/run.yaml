@@ -3,4 +3,5 @@ defaults:
   - run_schema
   - system: debt_detg
   - detg: detg
+  - joint_lm: joint_lm
   - _self_

@@ -22,7 +22,7 @@ from fairseq_detg.storage import ArrayFormat, Arrays
 logger = logging.getLogger(__name__)
 
 MAX_TARGET_WORDS = 3000
-MAX_TARGET_VOCABULARY = 1 << 24  # what a rule table has room for
+MAX_TARGET_VOCABULARY = (1 << 24) - 1  # what a rule table has room for
 
 _FORMAT = ArrayFormat("corpus", 1)
 _TREE_COLUMNS = ("words", "tags", "upos", "relations")

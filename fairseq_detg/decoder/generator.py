@@ -16,19 +16,21 @@ from fairseq_detg.errors import FileError
 from fairseq_detg.parallel import available_cores
 
 
-def find_system(data: Path, scorers: set[str], named: Path | None) -> Path:
-    """The system whose weights were tuned for exactly these scorers."""
+def find_system(data: Path, scorers: set[str], grammar: str, named: Path | None) -> Path:
+    """The system whose weights were tuned for exactly these scorers; on a tie, by grammar."""
     place = named or data.resolve().parent / "systems"
     folders = [named] if named else sorted(p.parent for p in place.glob(f"*/{SYSTEM_FILE}"))
-    matches = [folder for folder in folders if set(System.load(folder).scorers) == scorers]
+    systems = {folder: System.load(folder) for folder in folders}
+    matches = [folder for folder in folders if set(systems[folder].scorers) == scorers]
+    matches = [folder for folder in matches if systems[folder].grammar == grammar] or matches
     if len(matches) > 1:
         names = ", ".join(folder.name for folder in matches)
         raise FileError(place, None, f"several systems fit ({names}); choose one with --system")
     if not matches:
-        listed = ",".join(sorted(scorers))
+        listed, preset = ",".join(sorted(scorers)), "debt" if grammar == "edges" else grammar
         cause = (
             f"no weights here were tuned for the scorers [{listed}]; tune them with "
-            f"`detg run ... system.name=NAME 'system.scorers=[{listed}]'`"
+            f"`detg run ... system={preset} system.name=NAME 'system.scorers=[{listed}]'`"
         )
         raise FileError(place, None, cause)
     return matches[0]

@@ -12,20 +12,21 @@ from omegaconf import OmegaConf
 
 import fairseq_detg.plugin  # noqa: F401
 from fairseq_detg.corpus.vocabulary import Vocabularies
+from fairseq_detg.decoder.bridge import Bridge
 from fairseq_detg.decoder.detg_scorer import DetgScorer
+from fairseq_detg.decoder.joint_scorer import JointScorer
 from fairseq_detg.errors import DetgError, FileError
+from fairseq_detg.models.joint_lm import JointModel
 
-_BRIDGES = {"detg": DetgScorer}
 
-
-def load_scorer(name: str, folder: Path, vocabularies: Vocabularies, model: Any = None) -> Any:
+def load_scorer(name: str, folder: Path, vocabularies: Vocabularies, model: Any = None) -> Bridge:
     """From the folder's checkpoint, unless a model is given."""
-    if name not in _BRIDGES:
-        raise FileError(folder, None, f"there is no scorer named {name!r}")
+    path = folder / f"{name}.pt"
     if model is None:
-        model = load_model(folder / f"{name}.pt", vocabularies)
-        model.to("cuda" if torch.cuda.is_available() else "cpu")
-    return _BRIDGES[name](model.eval())
+        model = load_model(path, vocabularies).to("cuda" if torch.cuda.is_available() else "cpu")
+    if model.scorer != name:
+        raise FileError(path, None, f"expected a {name} model, found {model.scorer}")
+    return JointScorer(model) if isinstance(model, JointModel) else DetgScorer(model)
 
 
 def load_model(path: Path, vocabularies: Vocabularies) -> Any:

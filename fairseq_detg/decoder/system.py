@@ -5,11 +5,14 @@ import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from fairseq_detg import _core
 from fairseq_detg.corpus.text import read_lines
 from fairseq_detg.errors import FileError
+from fairseq_detg.grammar.tables import GRAMMARS
 from fairseq_detg.storage import check_version, replacing
 
 SYSTEM_FILE = "system.json"
+SCORERS = ("detg", "nnjm", "generic_cnn", "tagcnn", "tagcnn_dep", "incnn")
 
 _VERSION = 1
 
@@ -34,10 +37,24 @@ class SearchConfig:
 class System:
     source_lang: str
     target_lang: str
+    grammar: str
     features: list[str]  # count-based, by their names in the core's registry
     scorers: list[str]  # neural; each has a checkpoint NAME.pt
     search: SearchConfig
     weights: dict[str, float] = field(default_factory=dict)  # empty before tuning
+
+    def __post_init__(self) -> None:
+        counted = [name for name in _core.feature_names() if name not in ("detg", "joint_lm")]
+        for kind, names, known in (
+            ("grammar", [self.grammar], GRAMMARS),
+            ("feature", self.features, counted),
+            ("scorer", self.scorers, SCORERS),
+        ):
+            for name in names:
+                if name not in known:
+                    raise ValueError(f"there is no {kind} named {name!r}, only {', '.join(known)}")
+            if len(set(names)) < len(names):
+                raise ValueError(f"a {kind} is listed twice")
 
     def save(self, folder: Path) -> None:
         with replacing(folder / SYSTEM_FILE) as file:

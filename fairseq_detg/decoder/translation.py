@@ -8,9 +8,10 @@ from fairseq_detg.corpus.links import Link, format_links
 @dataclass(frozen=True)
 class AppliedRule:
     kind: str
-    positions: list[int]  # of the source words; an edge's are its head's and its dependent's
+    head: int  # the node that it applies to
+    positions: list[int]  # of the source words that it translates, or of an edge's two ends
     source: list[str]
-    target: list[str]  # empty for an edge rule, which places words that other rules write
+    target: list[str]  # its own words, without those of its slots
     orientation: str | None  # of an edge rule
     values: dict[str, float]  # of the features that need no context, where they are not zero
 
@@ -22,6 +23,7 @@ class Translation:
     values: dict[str, float]  # of the features
     score: float
     rules: list[AppliedRule]  # bottom-up; empty unless a trace was asked for
+    affiliations: list[list[int]]  # likewise; the source positions that each word answers to
 
     def nbest_line(self, segment: int) -> str:
         """Moses's format, with the alignment as a fifth field."""

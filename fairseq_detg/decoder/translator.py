@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -13,19 +13,12 @@ from fairseq_detg.corpus.vocabulary import UNKNOWN, Vocabularies
 from fairseq_detg.decoder.system import SYSTEM_FILE, System
 from fairseq_detg.decoder.translation import AppliedRule, Translation
 from fairseq_detg.errors import FileError
-from fairseq_detg.grammar.edges import load_edge_grammar
+from fairseq_detg.grammar.tables import load_grammar
 from fairseq_detg.lm.model import LM_FILE, LanguageModel
 from fairseq_detg.parallel import batched, ordered_map
 from fairseq_detg.storage import Arrays
 
 BATCH_SIZE = 16
-
-
-class Scorer(Protocol):
-    """A neural model's bridge to the core feature of the same name."""
-
-    def annotate(self, sentences: Sequence[Arrays], strings: Sequence[Arrays]) -> list[Arrays]:
-        """What the feature needs for each sentence, given the strings its words may turn into."""
 
 
 @dataclass(frozen=True)
@@ -43,19 +36,15 @@ class Translator:
         """`models` stand in for the folder's checkpoints, by scorer name."""
         self.system = System.load(folder)
         self.vocabularies = Vocabularies.load(folder)
-        self._scorers: list[Scorer] = []
-        if self.system.scorers:
+        features = [_core.Feature(n, self._feature_arrays(n, folder)) for n in self.system.features]
+        self._scorers = []
+        for name in self.system.scorers:
             from fairseq_detg.decoder.scorers import load_scorer  # imports fairseq
 
-            for name in self.system.scorers:
-                model = (models or {}).get(name)
-                self._scorers.append(load_scorer(name, folder, self.vocabularies, model))
-        names = [*self.system.features, *self.system.scorers]
-        try:
-            features = [_core.Feature(name, self._feature_arrays(name, folder)) for name in names]
-        except ValueError as error:
-            raise FileError(folder / SYSTEM_FILE, None, str(error)) from error
-        self._decoder = _core.Decoder(load_edge_grammar(folder), features)
+            scorer = load_scorer(name, folder, self.vocabularies, (models or {}).get(name))
+            self._scorers.append(scorer)
+            features.append(scorer.feature())
+        self._decoder = _core.Decoder(load_grammar(self.system.grammar, folder), features)
 
         self.weights = self._decoder.initial_weights()
         if self.system.weights and self.system.weights.keys() != self.weights.keys():
@@ -83,11 +72,10 @@ class Translator:
         sentences = [self._encode(tree) for tree in trees]
         if self._scorers:
             limit = self.system.search.rule_limit
-            strings = [self._decoder.word_strings(sentence, limit) for sentence in sentences]
+            candidates = [self._decoder.candidates(sentence, limit) for sentence in sentences]
             for scorer in self._scorers:
-                for inputs, more in zip(
-                    sentences, scorer.annotate(sentences, strings), strict=True
-                ):
+                annotations = scorer.annotate(sentences, candidates)
+                for inputs, more in zip(sentences, annotations, strict=True):
                     inputs.update(more)
         return [Prepared(*pair) for pair in zip(trees, sentences, strict=True)]
 
@@ -118,6 +106,7 @@ class Translator:
         return {
             "words": self.vocabularies.words.encode(tree.words),
             "tags": self.vocabularies.tags.encode(tree.tags),
+            "upos": self.vocabularies.upos.encode(tree.upos),
             "relations": self.vocabularies.relations.encode(tree.relations),
             "heads": np.array(tree.heads, np.int32),
             "copies": copies,
@@ -130,14 +119,15 @@ class Translator:
         words = [copies.get(position) or known[word] for position, word in enumerate(found.words)]
         values = dict(zip(self.weights, found.values, strict=True))
         rules = [self._describe(step, tree) for step in found.steps]
-        return Translation(words, found.links, values, found.score, rules)
+        return Translation(words, found.links, values, found.score, rules, found.affiliations)
 
     def _describe(self, step: _core.Step, tree: Tree) -> AppliedRule:
         known, is_edge = self.vocabularies.target.words, step.dependent >= 0
-        positions = [step.head, step.dependent] if is_edge else [*range(step.first, step.last + 1)]
+        positions = [step.head, step.dependent] if is_edge else step.source
         source = [tree.words[position] for position in positions]
         return AppliedRule(
             kind=step.kind.name,
+            head=step.head,
             positions=positions,
             source=source,
             target=source if step.kind.name == "copy" else [known[word] for word in step.words],

@@ -12,12 +12,13 @@ from omegaconf import MISSING, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from fairseq_detg import _core
-from fairseq_detg.decoder.system import SearchConfig
+from fairseq_detg.decoder.system import SearchConfig, System
 from fairseq_detg.errors import DetgError
-from fairseq_detg.grammar.edges import GrammarConfig
+from fairseq_detg.grammar.tables import GrammarConfig
 from fairseq_detg.tuning.mert import TuningConfig
 
 _PATHS = ("data", "work_dir", "lm.arpa")
+_PLACES = ("data", "work_dir", "detg.task.data", "joint_lm.task.data")  # filled in later
 _RANGES = {
     "seed": (0, 2**31 - 1),
     "threads": (0, 1024),
@@ -35,6 +36,7 @@ _RANGES = {
 @dataclass
 class Preset:
     name: str = MISSING
+    grammar: str = MISSING
     features: list[str] = MISSING
     scorers: list[str] = MISSING
 
@@ -59,6 +61,12 @@ class RunConfig:
     search: SearchConfig = field(default_factory=SearchConfig)
     tuning: TuningConfig = field(default_factory=TuningConfig)
     detg: dict[str, Any] = field(default_factory=dict)  # a config for fairseq-hydra-train
+    joint_lm: dict[str, Any] = field(default_factory=dict)  # likewise, for every joint model
+
+    def untuned_system(self) -> System:
+        preset = self.system
+        parts = preset.grammar, preset.features, preset.scorers
+        return System(self.source_lang, self.target_lang, *parts, self.search)
 
 
 ConfigStore.instance().store("run_schema", RunConfig)
@@ -74,11 +82,12 @@ def load_config(overrides: Sequence[str]) -> RunConfig:
             raise DetgError(f"{key}=FOLDER is needed")
     try:
         with initialize_config_module("fairseq_detg.conf", version_base="1.3"):
-            composed = compose("run", ["data=.", "work_dir=.", "detg.task.data=.", *others])
+            composed = compose("run", [*(f"{key}=." for key in _PLACES), *others])
         for key, (low, high) in _RANGES.items():
             if not low <= OmegaConf.select(composed, key) <= high:
                 raise DetgError(f"{key} must be from {low} to {high}")
         config = cast(RunConfig, OmegaConf.to_object(composed))
+        config.untuned_system()
     except (HydraException, OmegaConfBaseException, ValueError) as error:
         cause = f"{error}\n{error.__cause__ or ''}".split("Config search path")[0].strip()
         raise DetgError(f"bad setting: {cause}") from error

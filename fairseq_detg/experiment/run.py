@@ -2,26 +2,26 @@
 
 import logging
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from fairseq_detg import _core
 from fairseq_detg.corpus.aligned import AlignedCorpus, build_corpus
 from fairseq_detg.corpus.folder import DataFolder
 from fairseq_detg.corpus.sets import HeldOutSet
 from fairseq_detg.corpus.tree import ROOT
 from fairseq_detg.corpus.vocabulary import Vocabularies
 from fairseq_detg.decoder.system import System
-from fairseq_detg.errors import DetgError, FileError
+from fairseq_detg.errors import FileError
 from fairseq_detg.experiment.config import RunConfig
 from fairseq_detg.experiment.evaluation import evaluate, score_lines
 from fairseq_detg.experiment.fairseq_data import write_empty_checkpoint, write_sets
 from fairseq_detg.experiment.system_tuning import tune_system
 from fairseq_detg.experiment.training import fit_schedule, train_scorer
 from fairseq_detg.experiment.work_folder import WorkFolder, file_digests
-from fairseq_detg.grammar.edges import build_edge_grammar, describe_edges
 from fairseq_detg.grammar.examples import build_edge_examples
+from fairseq_detg.grammar.tables import build_grammar, describe_coverage
 from fairseq_detg.lm.model import LM_FILE, LanguageModel
 from fairseq_detg.lm.ngrams import estimate, read_arpa
 from fairseq_detg.parallel import available_cores
@@ -33,11 +33,6 @@ class Run:
     def __init__(self, config: RunConfig) -> None:
         """Checks all that is quick to check, so that a bad test set doesn't surface in an hour."""
         self.config, self.threads = config, config.threads or available_cores()
-        if not set(config.system.scorers) <= {"detg"}:
-            raise DetgError("system.scorers may hold only detg")
-        for name in config.system.features:
-            if name not in _core.feature_names():
-                raise DetgError(f"there is no feature named {name!r}")
         self.files = DataFolder.scan(Path(config.data), config.source_lang, config.target_lang)
         self.dev = HeldOutSet.read_for_tuning(self.files.dev, config.target_lang)
         self.tests = [HeldOutSet.read(files, config.target_lang) for files in self.files.tests]
@@ -55,8 +50,12 @@ class Run:
         examples = self._examples(corpus)
         self.work.publish("data", [corpus, examples, self._sets()])
         parts = [self._rules(corpus), self._language_model(corpus)]
-        parts += [self._scorer(name, corpus, examples) for name in self.config.system.scorers]
-        tuned = self._tuned(corpus, parts)
+        untuned = self.config.untuned_system()
+        tuned = self._tuned(replace(untuned, scorers=[]), corpus, parts, None)
+        if untuned.scorers:
+            # Search is slower with scorers, so their tuning starts from the weights without them.
+            parts += [self._scorer(name, corpus, examples) for name in untuned.scorers]
+            tuned = self._tuned(untuned, corpus, parts, tuned)
         system = self.work.publish(self.places["systems"], [tuned])
         outputs = self.work.publish(self.places["outputs"], [self._outputs(tuned)])
         for line in score_lines(outputs):
@@ -89,12 +88,14 @@ class Run:
         return self.work.stage("sets", [digests, self.config.target_lang], build)
 
     def _rules(self, corpus: Path) -> Path:
+        name, config = self.config.system.grammar, self.config.grammar
+
         def build(folder: Path) -> None:
             loaded = AlignedCorpus.load(corpus)
-            logger.info("%s", describe_edges(loaded))
-            build_edge_grammar(loaded, self.config.grammar, folder)
+            logger.info("%s", describe_coverage(name, loaded))
+            build_grammar(name, loaded, config, folder)
 
-        return self.work.stage("rules", [corpus, self.config.grammar], build)
+        return self.work.stage("rules", [corpus, name, config], build)
 
     def _language_model(self, corpus: Path) -> Path:
         order, arpa = self.config.lm.order, self.arpa
@@ -107,27 +108,31 @@ class Run:
         return self.work.stage("lm", [file_digests([arpa])] if arpa else [corpus, order], build)
 
     def _scorer(self, name: str, corpus: Path, examples: Path) -> Path:
-        edges = int(np.count_nonzero(AlignedCorpus.load(corpus).arrays["heads"] != ROOT))
-        if not edges:
-            raise FileError(self.files.train.trees, None, "there are no edges to train DETG on")
-        config = fit_schedule(getattr(self.config, name), edges)
+        arrays = AlignedCorpus.load(corpus).arrays
+        if name == "detg":
+            stages, config = [corpus, examples], self.config.detg
+            count = int(np.count_nonzero(arrays["heads"] != ROOT))
+            if not count:
+                raise FileError(self.files.train.trees, None, "there are no edges to train DETG on")
+        else:
+            stages, config = [corpus], self.config.joint_lm
+            config = {**config, "model": {**config["model"], "_name": name}}
+            count = len(arrays["target"]) + len(arrays["target_offsets"])
+        config = fit_schedule(config, count)
 
         def build(folder: Path) -> None:
             # Not WORK/data, which another run in this work folder may replace meanwhile.
             data = folder / "data"
             shutil.rmtree(data, ignore_errors=True)
-            for stage in (corpus, examples):
+            for stage in stages:
                 shutil.copytree(stage, data, dirs_exist_ok=True)
             train_scorer(name, config, data, folder, self.threads)
             shutil.rmtree(data)
 
-        return self.work.stage(name, [examples, config], build)
+        return self.work.stage(name, [stages[-1], config], build)
 
-    def _tuned(self, corpus: Path, parts: list[Path]) -> Path:
-        config, preset = self.config, self.config.system
-        system = System(
-            config.source_lang, config.target_lang, preset.features, preset.scorers, config.search
-        )
+    def _tuned(self, system: System, corpus: Path, parts: list[Path], start: Path | None) -> Path:
+        config, seed = self.config.tuning, self.config.seed
 
         def build(folder: Path) -> None:
             files = [file for part in parts for file in part.glob("[!.]*")]
@@ -136,10 +141,11 @@ class Run:
                 link.unlink(missing_ok=True)
                 link.symlink_to(Path("..", file.parent.name, file.name))
             system.save(folder)
-            tune_system(folder, self.dev, config.tuning, config.seed, self.threads)
+            weights = System.load(start).weights if start else None
+            tune_system(folder, self.dev, config, seed, self.threads, weights)
 
         dev = file_digests(self.files.dev.all())
-        return self.work.stage("tuning", [parts, system, dev, config.tuning, config.seed], build)
+        return self.work.stage("tuning", [parts, system, dev, config, seed], build)
 
     def _outputs(self, tuned: Path) -> Path:
         return self.work.stage(

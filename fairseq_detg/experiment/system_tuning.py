@@ -1,7 +1,7 @@
 """Tunes the weights of a system folder."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -16,8 +16,14 @@ logger = logging.getLogger(__name__)
 
 
 def tune_system(
-    folder: Path, dev: HeldOutSet, config: TuningConfig, seed: int, threads: int
+    folder: Path,
+    dev: HeldOutSet,
+    config: TuningConfig,
+    seed: int,
+    threads: int,
+    start: Mapping[str, float] | None = None,
 ) -> None:
+    """Starts from the system's weights, except for those in `start`."""
     translator = Translator(folder)
     # What the neural scorers compute before search is the same in every round.
     batches = ordered_map(translator.prepare, batched(dev.trees, BATCH_SIZE), threads)
@@ -33,7 +39,8 @@ def tune_system(
         return ordered_map(candidates, sentences, threads)
 
     references = list(zip(*dev.reference_words, strict=True))
-    rounds = tune(translate, references, list(translator.weights.values()), config, seed, threads)
+    initial = {**translator.weights, **(start or {})}
+    rounds = tune(translate, references, list(initial.values()), config, seed, threads)
     best = max(rounds, key=lambda tried: tried.bleu)
     logger.info("keeping the weights with dev BLEU %.2f", best.bleu)
     weights = dict(zip(translator.weights, best.weights, strict=True))

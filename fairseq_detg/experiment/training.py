@@ -21,18 +21,22 @@ _MIN_BATCH = 64
 _MIN_BATCHES_PER_EPOCH = 200
 _PROGRESS = re.compile(r"\[(train_inner|valid)\]\[INFO\] - (.*)")
 
-# By default glibc hands every large tensor back to the kernel, and training spends a third of its
-# time on page faults.
-_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(1 << 30), "MALLOC_TRIM_THRESHOLD_": str(1 << 32)}
+_ENVIRONMENT = {
+    # Otherwise glibc hands every large tensor back to the kernel, to be faulted in again.
+    "MALLOC_MMAP_THRESHOLD_": str(1 << 30),
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 32),
+    # Threads that spin for long while they wait make training crawl on a busy machine.
+    "GOMP_SPINCOUNT": "3000",
+}
 
 
 def fit_schedule(config: dict[str, Any], examples: int) -> dict[str, Any]:
     """A small corpus needs smaller batches, and its last epoch comes before `max_update`."""
     fitted = copy.deepcopy(config)
     dataset, optimization = fitted["dataset"], fitted["optimization"]
-    limit = max(_MIN_BATCH, examples // _MIN_BATCHES_PER_EPOCH)
-    dataset["batch_size"] = min(dataset["batch_size"], limit)
-    updates = optimization["max_epoch"] * math.ceil(examples / dataset["batch_size"])
+    size = "max_tokens" if dataset.get("max_tokens") else "batch_size"
+    dataset[size] = min(dataset[size], max(_MIN_BATCH, examples // _MIN_BATCHES_PER_EPOCH))
+    updates = optimization["max_epoch"] * math.ceil(examples / dataset[size])
     if 0 < updates < optimization["max_update"]:
         optimization["max_update"] = updates
     schedule = fitted["lr_scheduler"]
@@ -53,7 +57,7 @@ def train_scorer(name: str, config: dict[str, Any], data: Path, folder: Path, th
     (workshop / "scorer.yaml").write_text(json.dumps(settings, indent=2))  # JSON is YAML
     command = [sys.executable, "-u", "-m", "fairseq_detg.experiment.training_process"]
     command += ["--config-dir=.", "--config-name=scorer", "hydra.run.dir=."]
-    environment = {**_KEEP_MEMORY, **os.environ, "OMP_NUM_THREADS": str(threads)}
+    environment = {**_ENVIRONMENT, **os.environ, "OMP_NUM_THREADS": str(threads)}
     pipes: dict[str, Any] = {"stdin": PIPE, "stdout": PIPE, "stderr": STDOUT}
     with (
         log_path.open("ab", buffering=0) as log,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from fairseq_detg import _core
 from fairseq_detg.corpus.aligned import AlignedCorpus
-from fairseq_detg.grammar.edges import GrammarConfig
+from fairseq_detg.grammar.tables import GrammarConfig
 from fairseq_detg.storage import ArrayFormat, Arrays
 
 _FILE = "edges.bin"

@@ -1,35 +1,23 @@
 """DETG: predicts the target side of a dependency edge from its source side and the words around."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
-from fairseq.dataclass import FairseqDataclass
 from fairseq.models import register_model
 from omegaconf import II
 from torch import Tensor, nn
 
 from fairseq_detg.corpus.vocabulary import Vocabularies
-from fairseq_detg.errors import DetgError
 from fairseq_detg.models.class_softmax import ClassSoftmax
 from fairseq_detg.models.edge_inputs import EdgeEncoder
-from fairseq_detg.models.scorer_model import ScorerModel, Shortlist
+from fairseq_detg.models.scorer_model import ScorerConfig, ScorerModel
 from fairseq_detg.models.string_generator import StringGenerator
-
-_ACTIVATIONS = {"sigmoid": torch.sigmoid, "tanh": torch.tanh}
 
 
 @dataclass
-class DetgConfig(FairseqDataclass):
+class DetgConfig(ScorerConfig):
     size: int = field(default=300, metadata={"help": "of embeddings and hidden layers"})
-    shortlist: int = field(default=20000, metadata={"help": "words known on each side"})
-    activation: str = field(
-        default="tanh",
-        metadata={"help": "sigmoid, or tanh, which is a rescaled sigmoid that trains faster"},
-    )
-    output_classes: int = field(
-        default=100, metadata={"help": "word classes that factor the softmax; 1 for a flat one"}
-    )
     margin: float = field(default=0.0, metadata={"help": "of the side and adjacency losses"})
     context_window: int = II("task.context_window")
 
@@ -46,18 +34,13 @@ class Detg(ScorerModel):
     scorer = "detg"
 
     def __init__(self, cfg: DetgConfig, vocabularies: Vocabularies) -> None:
-        super().__init__(vocabularies)
-        if cfg.activation not in _ACTIVATIONS:
-            raise DetgError(f"DETG's activation must be one of: {', '.join(_ACTIVATIONS)}")
+        super().__init__(cfg, vocabularies)
         size = cfg.size
         self.context_window, self.margin = cfg.context_window, cfg.margin
-        self.activation = _ACTIVATIONS[cfg.activation]
-        source_words = Shortlist(vocabularies.words, cfg.shortlist)
-        target_words = Shortlist(vocabularies.target, cfg.shortlist)
-        self.inputs = EdgeEncoder(source_words, target_words, cfg.context_window)
+        self.inputs = EdgeEncoder(self.source_words, self.target_words, cfg.context_window)
 
-        self.source_embedding = nn.Embedding(len(source_words), size)
-        self.target_embedding = nn.Embedding(len(target_words), size)
+        self.source_embedding = nn.Embedding(len(self.source_words), size)
+        self.target_embedding = nn.Embedding(len(self.target_words), size)
         self.head_layer = nn.Linear((2 * cfg.context_window + 1) * size, size)
         self.dependent_layer = nn.Linear((2 * cfg.context_window + 1) * size, size)
         # A layer over one-hot labels is a sum of rows: two sides, inner or leaf, an unknown
@@ -65,15 +48,11 @@ class Detg(ScorerModel):
         self.label_layer = nn.Embedding(5 + len(vocabularies.relations), size)
         self.head_generator = StringGenerator(4 * size, size, self.activation)
         self.dependent_generator = StringGenerator(4 * size, size, self.activation)
-        self.output = ClassSoftmax(size, len(target_words), cfg.output_classes)
+        self.output = ClassSoftmax(size, len(self.target_words), cfg.output_classes)
         self.side_classifier = nn.ModuleList([nn.Linear(3 * size, size), nn.Linear(size, 1)])
         self.adjacency_classifier = nn.ModuleList([nn.Linear(3 * size, size), nn.Linear(size, 1)])
         for embedding in (self.source_embedding, self.target_embedding, self.label_layer):
             nn.init.normal_(embedding.weight, std=size**-0.5)
-
-    @classmethod
-    def build_model(cls, cfg: DetgConfig, task: Any) -> "Detg":
-        return cls(cfg, task.vocabularies)
 
     def forward(
         self,

@@ -1,9 +1,12 @@
-"""What all neural scorers share: their word numbering, and checks on their checkpoints."""
+"""What all neural scorers share: common settings, word numbering, and checks on checkpoints."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import torch
+from fairseq.dataclass import FairseqDataclass
 from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
@@ -15,6 +18,19 @@ from fairseq_detg.storage import Array, check_version
 BOUNDARY, UNKNOWN = 0, 1
 _RESERVED = 2
 _CHECKPOINT_VERSION = 1
+_ACTIVATIONS = {"sigmoid": torch.sigmoid, "tanh": torch.tanh}
+
+
+@dataclass
+class ScorerConfig(FairseqDataclass):
+    shortlist: int = field(default=20000, metadata={"help": "words known on each side"})
+    activation: str = field(
+        default="tanh",
+        metadata={"help": "sigmoid, or tanh, which is a rescaled sigmoid that trains faster"},
+    )
+    output_classes: int = field(
+        default=100, metadata={"help": "word classes that factor the softmax; 1 for a flat one"}
+    )
 
 
 class Shortlist:
@@ -32,13 +48,22 @@ class Shortlist:
 
 
 class ScorerModel(BaseFairseqModel):
-    scorer: str | None  # the decoder's name for its feature
+    scorer: str  # the decoder's name for its feature
     fingerprint: Tensor
 
-    def __init__(self, vocabularies: Vocabularies) -> None:
+    def __init__(self, cfg: ScorerConfig, vocabularies: Vocabularies) -> None:
         super().__init__()
+        if cfg.activation not in _ACTIVATIONS:
+            raise DetgError(f"the activation must be one of: {', '.join(_ACTIVATIONS)}")
+        self.activation: Callable[[Tensor], Tensor] = _ACTIVATIONS[cfg.activation]
+        self.source_words = Shortlist(vocabularies.words, cfg.shortlist)
+        self.target_words = Shortlist(vocabularies.target, cfg.shortlist)
         self.register_buffer("format_version", torch.tensor(_CHECKPOINT_VERSION))
         self.register_buffer("fingerprint", torch.tensor(list(vocabularies.fingerprint())))
+
+    @classmethod
+    def build_model(cls, cfg: Any, task: Any) -> "ScorerModel":
+        return cls(cfg, task.vocabularies)
 
     def load_state_dict(self, state_dict: dict[str, Tensor], *args: Any, **kwargs: Any) -> Any:
         version = int(state_dict.get("format_version", 0))

@@ -9,19 +9,6 @@ from fairseq.data import FairseqDataset
 from fairseq_detg.models.edge_inputs import EdgeEncoder, Forest
 from fairseq_detg.storage import Array, Arrays
 
-_MAX_HELD_OUT = 1000
-
-
-def split_edges(forest: Forest, has_links: Array) -> dict[str, Array]:
-    """Dev has no links, so "valid" is a twentieth of the training sentences, at most 1,000."""
-    sentences = forest.sentence_of(forest.edges)
-    edges, sentences = forest.edges[has_links[sentences]], sentences[has_links[sentences]]
-    distinct = np.unique(sentences)
-    if len(distinct) < 2:
-        return {"train": edges, "valid": edges}
-    held_out = np.isin(sentences, distinct[:: max(20, -(-len(distinct) // _MAX_HELD_OUT))])
-    return {"train": edges[~held_out], "valid": edges[held_out]}
-
 
 class EdgeDataset(FairseqDataset):
     """An item is only an edge's number. The collater gathers a whole batch from the arrays."""

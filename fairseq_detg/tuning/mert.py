@@ -16,7 +16,7 @@ Weights = list[float]
 Candidate = tuple[Sequence[str], Sequence[float]]  # words and feature values
 Translate = Callable[[Weights, int], Iterable[Sequence[Candidate]]]
 
-_MIN_GAIN = 0.01  # BLEU points that a round must promise, or tuning stops
+_MIN_GAIN = 0.03  # BLEU points that a round must promise, or tuning stops
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from functools import cache
 from itertools import permutations, product
 
 from reference.extraction import edge_source, fixed_spans, subtree
@@ -39,9 +40,10 @@ class Enumeration:
 
     def __init__(self, rules, links_of, tree, weights):
         self.rules, self.links_of, self.tree, self.weights = rules, links_of, tree, weights
+        self.word_rules = cache(self.word_rules)
 
     def score(self, values):
-        return sum(self.weights[name] * value for name, value in values.items())
+        return sum(self.weights[name] * value for name, value in values.items() if value)
 
     def phrase_values(self, source, target):
         lexical = self.rules.lexical_weights(source, target, self.links_of(source, target))

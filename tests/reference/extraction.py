@@ -94,7 +94,8 @@ def relative_frequencies(counts):
 class Rules:
     """`phrases[source][target]` and `edges[edge_source][head, dependent, orientation]`."""
 
-    def __init__(self, pairs, max_words, growth):
+    def __init__(self, pairs, max_words, growth, max_source_words=None):
+        self.max_source_words = max_source_words or max_words
         self.max_words, self.growth = max_words, growth
         corpus = [Spans(pair) for pair in pairs if pair.links]
         self.word_pairs, self.alignments = Counter(), defaultdict(Counter)
@@ -123,7 +124,7 @@ class Rules:
 
         for spans in corpus:
             for head in range(len(spans.pair.tree)):
-                for first, last in fixed_spans(spans.pair.tree, head, self.max_words):
+                for first, last in fixed_spans(spans.pair.tree, head, self.max_source_words):
                     run = range(first, last + 1)
                     if spans.consistent(run):
                         add(

@@ -1,4 +1,5 @@
 # Dependency edge transfer with its count-based features.
 name: debt
-features: [edge_probabilities, phrase_probabilities, rule_counts, language_model]
+grammar: edges
+features: [edge_probabilities, phrase_probabilities, edge_counts, language_model]
 scorers: []

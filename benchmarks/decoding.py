@@ -1,0 +1,111 @@
+"""Words per second, load time and peak memory on one thread, beside Moses if it is given.
+
+    python benchmarks/decoding.py TREES SYSTEM... [--moses FOLDER --moses-config moses.ini]
+
+Each program runs in a process of its own. Speed counts source words, and everything after
+loading: neural scoring, search and detokenising. Use an idle machine.
+"""
+
+import argparse
+import multiprocessing
+import os
+import re
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairseq_detg.corpus.conllu import read_trees
+from fairseq_detg.corpus.tree import Tree
+
+# Moses's fastest setting that loses nothing against its default search.
+MOSES_SEARCH = ["-search-algorithm", "1", "-cube-pruning-pop-limit", "400", "-s", "400"]
+MOSES_ESCAPES = str.maketrans(
+    {"&": "&amp;", "|": "&#124;", "<": "&lt;", ">": "&gt;", "[": "&#91;", "]": "&#93;", " ": "_"}
+)
+
+
+@dataclass(frozen=True)
+class Timing:
+    load_seconds: float
+    search_seconds: float
+    peak_megabytes: float
+
+
+def megabytes(usage: resource.struct_rusage) -> float:
+    return usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+
+
+def time_system(folder: Path, trees: list[Tree]) -> Timing:
+    start = time.perf_counter()
+    # Imported here, since that is part of loading.
+    from fairseq_detg.corpus.tokenizer import Detokenizer
+    from fairseq_detg.decoder.translator import Translator
+
+    translator = Translator(folder)
+    detokenize = Detokenizer(translator.system.target_lang)
+    loaded = time.perf_counter()
+    for (best,) in translator.translate(trees):
+        detokenize(best.words)
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    return Timing(loaded - start, time.perf_counter() - loaded, megabytes(usage))
+
+
+def time_moses(folder: Path, config: Path, trees: list[Tree]) -> Timing:
+    with tempfile.NamedTemporaryFile() as source, tempfile.TemporaryFile() as log:
+        for tree in trees:
+            words = (word.translate(MOSES_ESCAPES) for word in tree.words)
+            source.write(" ".join(words).encode() + b"\n")
+        source.flush()
+        command = [folder / "bin" / "moses", "-f", config, "-i", source.name, "-threads", "1"]
+        start = time.perf_counter()
+        process = subprocess.Popen([*command, *MOSES_SEARCH], stdout=subprocess.PIPE, stderr=log)
+        # Up to the last line, because Moses then spends seconds on freeing its models.
+        arrivals = [time.perf_counter() for _ in process.stdout or ()]
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        log.seek(0)
+        messages = log.read().decode(errors="replace")
+    loaded = re.search(r"Created input-output object : \[([\d.]+)\]", messages)
+    if not loaded or len(arrivals) != len(trees):
+        sys.exit(f"Moses failed:\n{messages[-2000:]}")
+    return Timing(float(loaded[1]), arrivals[-1] - start - float(loaded[1]), megabytes(usage))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("trees", type=Path)
+    parser.add_argument("systems", type=Path, nargs="+")
+    parser.add_argument("--every", type=int, default=1, help="take only every Nth tree")
+    parser.add_argument("--moses", type=Path, help="a built Moses, with bin/moses")
+    parser.add_argument("--moses-config", type=Path, help="its tuned moses.ini for this input")
+    args = parser.parse_args()
+    if bool(args.moses) != bool(args.moses_config):
+        parser.error("--moses and --moses-config go together")
+
+    trees = list(read_trees(args.trees))[:: args.every]
+    words = sum(map(len, trees))
+    moses = time_moses(args.moses, args.moses_config, trees) if args.moses else None
+
+    def report(name: str, timing: Timing) -> None:
+        ratio = f"{moses.search_seconds / timing.search_seconds:.2f}" if moses else "-"
+        print(
+            f"| {name} | {words / timing.search_seconds:,.0f} | {ratio} "
+            f"| {timing.load_seconds:.1f} | {timing.peak_megabytes:,.0f} |",
+            flush=True,
+        )
+
+    print(f"{len(trees):,} segments, {words:,} words\n")
+    print("| system | words/s | times Moses | load, s | peak memory, MB |\n|---|---|---|---|---|")
+    if moses:
+        report("Moses", moses)
+    for folder in args.systems:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            report(folder.name, process.submit(time_system, folder, trees).result())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,174 @@
+#include <optional>
+
+#include "grammar/extraction.h"
+#include "grammar/fragment_forms.h"
+#include "grammar/rule_counter.h"
+
+namespace detg {
+namespace {
+
+// The spans of a fragment's parts if it is usable. Only an unaligned leaf's is empty.
+std::optional<std::vector<Range>> part_spans(const AlignedPair& pair, int head,
+                                             const std::vector<int>& parts) {
+  if (!pair.consistent(head)) return {};
+  std::vector<Range> spans;
+  for (const int part : parts) {
+    const Range span = part == head ? pair.span(part) : pair.subtree_span(part);
+    if (span.empty() && !(pair.tree.is_leaf(part) && pair.span(part).empty())) return {};
+    for (const Range other : spans) {
+      if (span.overlaps(other)) return {};
+    }
+    spans.push_back(span);
+  }
+  return spans;
+}
+
+struct Target {
+  uint32_t begin;  // in the extractor's pool of strings
+  uint32_t size;
+  float lexical_forward, lexical_backward;
+
+  Key variant() const { return begin; }
+};
+
+class FragmentExtractor {
+ public:
+  FragmentExtractor(const WordTranslations& translations, const Arrays& open_classes,
+                    const ExtractionOptions& options)
+      : translations_(translations), open_classes_(open_classes), options_(options) {}
+
+  void extract(const AlignedPair& pair) {
+    for (int head = 0; head < pair.tree.size(); ++head) {
+      if (pair.tree.is_leaf(head)) continue;
+      const std::vector<int> parts = pair.tree.fragment(head);
+      const std::vector<FragmentForm> forms = fragment_forms(pair.tree, head, parts, open_classes_);
+      const auto spans = forms.empty() ? std::nullopt : part_spans(pair, head, parts);
+      if (!spans) continue;
+      Range whole;
+      unsigned dropped = 0;
+      for (int k = 0; k < length(parts); ++k) {
+        whole.cover((*spans)[k]);
+        dropped |= (*spans)[k].empty() << k;
+      }
+      const std::vector<Range> variants = pair.grown(whole, options_.max_growth, INT_MAX);
+      for (const FragmentForm& form : forms) {
+        // A rule may drop a word that it names, but not any word with some part of speech.
+        if (form.slots & dropped) continue;
+        std::vector<WordId> source;
+        for (int k = 0; k < length(parts); ++k) {
+          source.push_back(form.slots >> k & 1 ? WordTranslations::kSlotPart
+                                               : pair.tree.words[parts[k]]);
+        }
+        for (const Range variant : variants) {
+          add(form.key, source, target_string(pair, *spans, form.slots, variant),
+              1.0f / variants.size());
+        }
+      }
+    }
+  }
+
+  void finish(Arrays& tables) && {
+    RuleTableBuilder<PhraseEntry> table;
+    std::move(counter_).finish([&](const auto& rule, int rank, float forward, float backward) {
+      const Target& target = rule.detail;
+      if (rank >= options_.rule_limit) return;
+      table.add(rule.source,
+                {target.begin,
+                 target.begin + target.size,
+                 {forward, backward, target.lexical_forward, target.lexical_backward}});
+    });
+    std::move(table).store(tables, "fragments");
+    tables.put("fragments.targets", std::move(strings_));
+  }
+
+ private:
+  // A gap between parts is kept if it is short and wholly unaligned. Otherwise its words belong
+  // to other source words, or to none.
+  std::vector<TargetWord> target_string(const AlignedPair& pair, const std::vector<Range>& spans,
+                                        unsigned slots, Range whole) const {
+    std::vector<TargetWord> string;
+    for (int position = whole.first; position <= whole.last;) {
+      int part = -1;
+      Range piece{position, whole.last};
+      for (int k = 0; k < length(spans); ++k) {
+        if (spans[k].first == position) part = k;
+        if (spans[k].first > position) piece.last = std::min(piece.last, spans[k].first - 1);
+      }
+      if (part >= 0) piece = spans[part];
+      position = piece.last + 1;
+      const unsigned link = part < 0 ? 0 : 1 << part;
+      if (link & slots) {
+        string.push_back({TargetWord::kSlot, link});
+        continue;
+      }
+      bool keep = part >= 0 || piece.size() <= 2 * options_.max_growth;
+      for (int k = piece.first; part < 0 && k <= piece.last; ++k) keep &= !pair.aligned(k);
+      for (int k = piece.first; keep && k <= piece.last; ++k) {
+        string.push_back({static_cast<uint32_t>(pair.target[k]), pair.aligned(k) ? link : 0});
+      }
+    }
+    return string;
+  }
+
+  void add(Key source_key, const std::vector<WordId>& source, const std::vector<TargetWord>& string,
+           float count) {
+    // A slot is known by its rank among the slots, so that rules with different source sides can
+    // share a target side.
+    unsigned slots = 0;
+    for (const TargetWord word : string) slots |= word.word == TargetWord::kSlot ? word.links : 0;
+    Key target_key = kEmptySequence, aligned_key = kEmptySequence;
+    for (const TargetWord word : string) {
+      const bool is_slot = word.word == TargetWord::kSlot;
+      target_key = extend(target_key,
+                          word.word + (is_slot ? __builtin_popcount(slots & (word.links - 1)) : 0));
+      aligned_key = extend(aligned_key, uint64_t{word.word} << 8 | word.links);
+    }
+    uint32_t& end = string_ends_[aligned_key];
+    if (!end) {
+      strings_.insert(strings_.end(), string.begin(), string.end());
+      end = strings_.size();
+    }
+    const auto size = static_cast<uint32_t>(string.size());
+    const auto [forward, backward] = translations_.lexical_weights(source, string);
+    counter_.add(source_key, target_key, count, {end - size, size, forward, backward});
+  }
+
+  const WordTranslations& translations_;
+  const OpenClasses open_classes_;
+  const ExtractionOptions options_;
+  RuleCounter<Target> counter_;
+  std::vector<TargetWord> strings_;
+  KeyMap<uint32_t> string_ends_;
+};
+
+}  // namespace
+
+Arrays extract_fragment_grammar(const Arrays& corpus, const Arrays& open_classes,
+                                const ExtractionOptions& options, const Progress& progress) {
+  Arrays tables = open_classes;
+  const WordTranslations translations(corpus);
+  extract_phrases(corpus, translations, 1, options, half_of(progress, 0), tables);
+  FragmentExtractor extractor(translations, open_classes, options);
+  for_each_linked_pair(
+      corpus, [&](const AlignedPair& pair) { extractor.extract(pair); }, half_of(progress, 1));
+  std::move(extractor).finish(tables);
+  return tables;
+}
+
+std::map<std::string, size_t> count_fragments(const Arrays& corpus) {
+  size_t fragments = 0, usable = 0, complete = 0;
+  for (size_t index = 0; index < AlignedPair::count(corpus); ++index) {
+    const AlignedPair pair(corpus, index);
+    for (int head = 0; head < pair.tree.size(); ++head) {
+      if (pair.tree.is_leaf(head)) continue;
+      ++fragments;
+      const auto spans = part_spans(pair, head, pair.tree.fragment(head));
+      if (!spans) continue;
+      ++usable;
+      complete += std::none_of(spans->begin(), spans->end(), [](Range r) { return r.empty(); });
+    }
+  }
+  return {{"fragments", fragments}, {"usable", usable}, {"complete", complete}};
+}
+
+}  // namespace detg

@@ -1,0 +1,5 @@
+defaults:
+  - dep2str
+  - _self_
+name: dep2str_tagcnn_dep
+scorers: [tagcnn_dep]

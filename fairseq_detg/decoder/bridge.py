@@ -1,0 +1,34 @@
+"""Between a PyTorch model and the core feature that uses it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from fairseq_detg import _core
+from fairseq_detg.storage import Arrays
+
+
+class Bridge:
+    def __init__(self, model: Any) -> None:
+        self.device = model.fingerprint.device
+        # Rounding depends on a matrix's shape, and output must not depend on the batch. A CPU is
+        # as fast on one sentence at a time. A GPU is not, so it rounds far below the last digit
+        # that is kept.
+        self.model = (model.float() if self.device.type == "cpu" else model.double()).eval()
+
+    def feature(self) -> _core.Feature:
+        raise NotImplementedError
+
+    def annotate(self, sentences: Sequence[Arrays], candidates: Sequence[Arrays]) -> list[Arrays]:
+        """What the feature needs for each sentence, given `Decoder.candidates` of each."""
+        if self.device.type != "cpu":
+            return self.annotate_together(sentences, candidates)
+        torch.set_num_threads(1)  # the translator has a thread for each core that it may use
+        pairs = zip(sentences, candidates, strict=True)
+        return [self.annotate_together([sentence], [own])[0] for sentence, own in pairs]
+
+    def annotate_together(
+        self, sentences: Sequence[Arrays], candidates: Sequence[Arrays]
+    ) -> list[Arrays]:
+        raise NotImplementedError

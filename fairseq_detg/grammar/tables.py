@@ -1,0 +1,59 @@
+"""The rule tables of the two grammars."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from fairseq_detg import _core
+from fairseq_detg.corpus.aligned import AlignedCorpus
+from fairseq_detg.progress import reporter
+from fairseq_detg.storage import ArrayFormat
+
+RULES_FILE = "rules.bin"
+
+_FORMATS = {"edges": ArrayFormat("edge rules", 1), "dep2str": ArrayFormat("dep2str rules", 1)}
+GRAMMARS = tuple(_FORMATS)
+
+
+@dataclass
+class GrammarConfig:
+    max_phrase_words: int = 7  # on either side
+    max_growth: int = 2  # unaligned target words that a span may take in
+    rule_limit: int = 100  # rules kept for each source side
+    # Leaves that Dep2Str may match by part of speech: UPOS tags, or the parser's own.
+    open_classes: list[str] = field(
+        default_factory=lambda: ["ADJ", "ADV", "DET", "NOUN", "NUM", "PRON", "PROPN", "X"]
+    )
+
+
+def build_grammar(name: str, corpus: AlignedCorpus, config: GrammarConfig, folder: Path) -> None:
+    options = _core.ExtractionOptions(config.max_phrase_words, config.max_growth, config.rule_limit)
+    with reporter("extracting rules") as report:
+        if name == "edges":
+            tables = _core.extract_edge_grammar(corpus.arrays, options, report)
+        else:
+            known = {"tags": corpus.vocabularies.tags, "upos": corpus.vocabularies.upos}
+            open_classes = {
+                f"open.{column}": np.isin(tags.words, config.open_classes).astype(np.uint8)
+                for column, tags in known.items()
+            }
+            tables = _core.extract_fragment_grammar(corpus.arrays, open_classes, options, report)
+    _FORMATS[name].save(folder / RULES_FILE, tables)
+
+
+def load_grammar(name: str, folder: Path) -> _core.Grammar:
+    tables = _FORMATS[name].load(folder / RULES_FILE)
+    return _core.EdgeGrammar(tables) if name == "edges" else _core.FragmentGrammar(tables)
+
+
+def describe_coverage(name: str, corpus: AlignedCorpus) -> str:
+    """How much of the corpus a grammar can learn from. Little points to bad links or bad trees."""
+    if name == "edges":
+        return (
+            "{edges:,} edges: {usable:,} usable, of which {swapped:,} change side and "
+            "{adjacent:,} are adjacent"
+        ).format(**_core.count_edges(corpus.arrays))
+    return "{fragments:,} fragments: {usable:,} usable, of which {complete:,} drop no leaf".format(
+        **_core.count_fragments(corpus.arrays)
+    )

@@ -1,0 +1,112 @@
+"""What the tasks share: their data is `WORK/data`, and they translate with the decoder."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from fairseq.data import FairseqDataset
+from fairseq.dataclass import FairseqDataclass
+from fairseq.tasks import FairseqTask
+from omegaconf import MISSING
+
+from fairseq_detg.corpus.aligned import AlignedCorpus
+from fairseq_detg.corpus.conllu import read_trees
+from fairseq_detg.corpus.text import read_parallel_lines
+from fairseq_detg.decoder.generator import Generator, SystemDetokenizer, find_system
+from fairseq_detg.errors import DetgError, FileError
+from fairseq_detg.plugin.fixes import WholeBatches, launch_path
+from fairseq_detg.storage import Array
+from fairseq_detg.tasks.tree_dataset import OpenDictionary, TreeDataset
+
+_MAX_HELD_OUT = 1000
+
+
+def split_sentences(usable: Array) -> dict[str, Array]:
+    """Dev has no links, so "valid" is a twentieth of the training sentences, at most 1,000."""
+    sentences = np.flatnonzero(usable)
+    if len(sentences) < 2:
+        return {"train": sentences, "valid": sentences}
+    valid = sentences[:: max(20, -(-len(sentences) // _MAX_HELD_OUT))]
+    return {"train": np.setdiff1d(sentences, valid), "valid": valid}
+
+
+@dataclass
+class ScorerTaskConfig(FairseqDataclass):
+    data: str = field(default=MISSING, metadata={"help": "WORK/data, as `detg run` writes it"})
+    system: str = field(
+        default="",
+        metadata={
+            "help": "system folder to translate with; by default the one in WORK/systems whose "
+            "weights were tuned for the scorers in --path"
+        },
+    )
+    rebuild_batches: bool = field(
+        default=True, metadata={"help": "reshuffle each epoch; exact resuming depends on it"}
+    )
+
+
+class ScorerTask(WholeBatches, FairseqTask):
+    grammar: str  # preferred if systems of both grammars fit the scorers
+
+    def __init__(self, cfg: ScorerTaskConfig) -> None:
+        super().__init__(cfg)
+        self.folder = launch_path(cfg.data)
+        self.corpus = AlignedCorpus.load(self.folder)
+        self.vocabularies = self.corpus.vocabularies
+        self.has_links = np.diff(self.corpus.arrays["link_offsets"]) > 0
+        self.dictionary = OpenDictionary()
+        self._model: Any = None
+        self._generator: Generator | None = None
+
+    def examples(self, split: str, model: Any) -> FairseqDataset:
+        """Of "train" or "valid"."""
+        raise NotImplementedError
+
+    @property
+    def source_dictionary(self) -> OpenDictionary:
+        return self.dictionary
+
+    @property
+    def target_dictionary(self) -> OpenDictionary:
+        return self.dictionary
+
+    def build_model(self, cfg: FairseqDataclass, from_checkpoint: bool = False) -> Any:
+        # fairseq builds the model before it loads any data, and the model says how to encode it.
+        self._model = super().build_model(cfg, from_checkpoint)
+        return self._model
+
+    def load_dataset(self, split: str, **kwargs: Any) -> None:
+        is_for_training = split in ("train", "valid") and "task_cfg" not in kwargs
+        self.datasets[split] = (
+            self.examples(split, self._model) if is_for_training else self._trees(split)
+        )
+
+    def build_generator(self, models: list[Any], args: Any, **kwargs: Any) -> Generator:
+        by_scorer = {model.scorer: model for model in models if model.scorer}
+        if len(by_scorer) < sum(bool(model.scorer) for model in models):
+            raise DetgError("--path names two checkpoints for the same scorer")
+        named = launch_path(self.cfg.system) if self.cfg.system else None
+        system = find_system(self.folder, set(by_scorer), self.grammar, named)
+        self._generator = Generator(system, by_scorer, self.vocabularies, args.nbest)
+        return self._generator
+
+    def inference_step(
+        self, generator: Generator, models: list[Any], sample: dict[str, Any], **kwargs: Any
+    ) -> list[list[dict[str, Any]]]:
+        return generator.generate(sample["trees"], self.dictionary.encode_words)
+
+    def build_tokenizer(self, args: Any) -> Any:
+        chosen = super().build_tokenizer(args)
+        if chosen or not self._generator:
+            return chosen
+        return SystemDetokenizer(self._generator.translator.system.target_lang)
+
+    def _trees(self, split: str) -> TreeDataset:
+        trees, references = self.folder / f"{split}.conllu", self.folder / f"{split}.ref"
+        if not trees.exists():
+            sets = ", ".join(sorted(path.stem for path in self.folder.glob("*.conllu")))
+            raise FileError(self.folder, None, f"there is no set {split!r}, only: {sets}")
+        parsed, words = list(read_trees(trees)), None
+        if references.exists():
+            words = [line.split() for line in read_parallel_lines(references, len(parsed), trees)]
+        return TreeDataset(parsed, words, self.dictionary)

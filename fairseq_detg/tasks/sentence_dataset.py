@@ -1,0 +1,110 @@
+"""The joint models' training examples. Whole sentences, so that their words share an encoding."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq.data import FairseqDataset
+from numpy.lib.stride_tricks import sliding_window_view
+
+from fairseq_detg.models.joint_inputs import HISTORY, encode_sources
+from fairseq_detg.models.joint_lm import JointModel
+from fairseq_detg.models.scorer_model import BOUNDARY
+from fairseq_detg.storage import Array, Arrays
+
+# Search estimates a word's score before its history is complete. To teach the model that, one
+# word in this many loses one, two or three words of its history.
+_TRUNCATION_PERIOD = 10
+
+
+class SentenceDataset(FairseqDataset):
+    def __init__(self, corpus: Arrays, sentences: Array, model: JointModel, truncate: bool) -> None:
+        """Every sentence must have a link."""
+        self.corpus, self.sentences, self.truncate = corpus, sentences, truncate
+        self.source_words, self.target_words = model.source_words, model.target_words
+        self.missing = model.missing
+        self.sizes = np.diff(corpus["target_offsets"])[sentences] + 1
+
+    def __len__(self) -> int:
+        return len(self.sentences)
+
+    def __getitem__(self, index: int) -> int:
+        return index
+
+    def num_tokens(self, index: int) -> int:
+        return int(self.sizes[index])
+
+    def ordered_indices(self) -> Array:
+        """By source length, to waste little on padding. fairseq shuffles the batches."""
+        shuffled = np.random.permutation(len(self))
+        lengths = np.diff(self.corpus["source_offsets"])[self.sentences[shuffled]]
+        return shuffled[lengths.argsort(kind="stable")]
+
+    def batch_by_size(
+        self, indices: Array, max_tokens: int | None, max_sentences: int | None, **_: Any
+    ) -> list[Array]:
+        """Counts target words, which are never padded. A long sentence is a batch of its own."""
+        starts, words = [0], 0
+        for place, size in enumerate(self.sizes[indices].tolist()):
+            is_full = place - starts[-1] == max_sentences or words + size > (max_tokens or np.inf)
+            if words and is_full:
+                starts.append(place)
+                words = 0
+            words += size
+        return np.split(indices, starts[1:])
+
+    def collater(self, samples: list[int]) -> dict[str, Any]:
+        if not samples:
+            return {}
+        words, heads, tags, histories, affiliations, targets = ([] for _ in range(6))
+        known = 0
+        for sentence in self.sentences[samples]:
+            words.append(self._row("words", "source", sentence))
+            heads.append(self._row("heads", "source", sentence))
+            target = self.target_words.encode(self._row("target", "target", sentence))
+            padded = np.concatenate([[BOUNDARY] * HISTORY, target, [BOUNDARY]])
+            targets.append(padded[HISTORY:])
+            histories.append(self._histories(padded, sentence))
+            own_tags, own = self._affiliations(sentence, len(words[-1]), len(targets[-1]))
+            tags.append(own_tags)
+            affiliations.append(known + own)
+            known += len(own_tags)
+        return {
+            "id": torch.tensor(samples),
+            "nsentences": len(samples),
+            "target": torch.from_numpy(np.concatenate(targets)),
+            "net_input": {
+                "sources": encode_sources(self.source_words, words, heads, tags),
+                "histories": torch.from_numpy(np.concatenate(histories)),
+                "affiliations": torch.from_numpy(np.concatenate(affiliations)),
+            },
+        }
+
+    def _row(self, name: str, kind: str, sentence: int) -> Array:
+        offsets = self.corpus[f"{kind}_offsets"]
+        return self.corpus[name][offsets[sentence] : offsets[sentence + 1]]
+
+    def _histories(self, padded: Array, sentence: int) -> Array:
+        histories = sliding_window_view(padded[:-1], HISTORY)
+        if not self.truncate:
+            return histories
+        numbers = self.corpus["target_offsets"][sentence] + np.arange(len(histories))
+        lost = np.where(numbers % _TRUNCATION_PERIOD, 0, 1 + numbers % HISTORY)
+        return np.where(np.arange(HISTORY) < lost[:, None], self.missing, histories)
+
+    def _affiliations(self, sentence: int, source_size: int, size: int) -> tuple[Array, Array]:
+        """The distinct sets of source words, and each target word's. The end counts as a word."""
+        linked = np.zeros((size, source_size), bool)
+        targets, sources = (
+            self._row(f"link_{s}", "link", sentence) for s in ("targets", "sources")
+        )
+        linked[targets, sources] = True
+        aligned = np.flatnonzero(linked.any(1))
+        # Half-way between two aligned words counts as nearer to the right one.
+        nearest = np.searchsorted((aligned[:-1] + aligned[1:]) / 2, np.arange(size), side="right")
+        numbers: dict[bytes, int] = {}
+        sets = np.array(
+            [numbers.setdefault(row.tobytes(), len(numbers)) for row in linked[aligned]]
+        )
+        tags = np.frombuffer(b"".join(numbers), bool).reshape(-1, source_size)
+        return tags, sets[nearest]

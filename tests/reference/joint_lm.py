@@ -1,0 +1,69 @@
+"""The joint models for one word at a time, on the fully padded sentence."""
+
+import torch
+
+from reference.detg import model_id
+
+
+def representation(model, words, bits, history):
+    """`bits` has a row for each source word."""
+    g, encoder = model.activation, model.encoder
+    padding = max(40, len(words) + len(words) % 2) - len(words)
+    embeddings = torch.cat([words.new_zeros(padding, words.shape[1]), words])
+    bits = torch.cat([bits.new_zeros(padding, bits.shape[1]), bits])
+
+    def windows(rows, width, step=1):
+        starts = range(0, len(rows) - width + 1, step)
+        return torch.stack([rows[start : start + width].flatten() for start in starts])
+
+    sums, gates = (
+        encoder.first(windows(embeddings, 3)),
+        encoder.local_gate(windows(embeddings, 4, 2)),
+    )
+    if model.scorer.startswith("tagcnn"):
+        sums += model.first_from_bits(windows(bits, 3))
+        gates += model.gate_from_bits(windows(bits, 4, 2))
+    if model.scorer == "incnn":
+        sums += model.first_from_signal(g(model.signal(history)))
+    left, right, gates = g(sums[::2]), g(sums[1::2]), gates.sigmoid()
+    pairs = (
+        torch.maximum(left, right) if encoder.local_pooling else gates * left + (1 - gates) * right
+    )
+    segments = g(encoder.second(windows(pairs, 3)))
+    if encoder.global_pooling:
+        return encoder.last(segments.sort(0).values[-encoder.global_pooling :].mean(0))
+    return encoder.last((encoder.global_gate(segments).softmax(0) * segments).sum(0))
+
+
+@torch.no_grad()
+def word_scores(model, vocabularies, tree, target, affiliations):
+    """The logit of each word and of the end. `affiliations` has source positions for each word."""
+    sources = model.source_embedding
+    words = sources.weight[[model_id(word, vocabularies.words, sources) for word in tree.words]]
+    known = torch.nn.Embedding(model.missing, 1)
+    numbers = [0, 0, 0, *(model_id(word, vocabularies.target, known) for word in target), 0]
+    scores = []
+    for index, tagged in enumerate([*affiliations, affiliations[-1]]):
+        history = model.history_embedding.weight[numbers[index : index + 3]].flatten()
+        if model.scorer == "nnjm":
+            middle, blank = tagged[(len(tagged) - 1) // 2], torch.zeros(5, words.shape[1])
+            source = torch.cat([blank, words, blank])[middle : middle + 11].flatten()
+        else:
+            heads = [tree.heads[position] for position in tagged]
+            bits = torch.tensor([[p in tagged, p in heads] for p in range(len(tree))]).float()
+            source = representation(
+                model, words, bits[:, : 1 + (model.scorer == "tagcnn_dep")], history
+            )
+        hidden = model.activation(model.from_history(history) + model.from_source(source))
+        word, output = numbers[index + 3], model.output
+        class_logit = output.class_layer(hidden)[output.class_of_word[word]]
+        scores.append(
+            (class_logit + model.output_embedding[word] @ hidden + output.word_bias[word]).item()
+        )
+    return scores
+
+
+def affiliations_of(links, size):
+    """Of a whole training sentence."""
+    nearest = [min((t for _, t in links), key=lambda t: (abs(t - k), -t)) for k in range(size)]
+    return [[s for s, t in links if t == position] for position in nearest]

@@ -1,0 +1,180 @@
+import random
+
+import numpy as np
+import pytest
+import torch
+from reference.joint_lm import affiliations_of, word_scores
+from support import Pair, build_system, corpus_of, random_pair, random_tree
+
+from fairseq_detg import _core
+from fairseq_detg.criterions.joint_nll import JointNll
+from fairseq_detg.decoder.joint_scorer import JointScorer
+from fairseq_detg.decoder.system import SearchConfig
+from fairseq_detg.decoder.translator import Translator
+from fairseq_detg.models.detg import Detg, DetgConfig
+from fairseq_detg.models.joint_lm import GenericCnn, InCnn, JointConfig, Nnjm, TagCnn, TagCnnDep
+from fairseq_detg.tasks.sentence_dataset import SentenceDataset
+
+MODELS = {
+    "nnjm": (Nnjm, {}),
+    "generic_cnn": (GenericCnn, {}),
+    "tagcnn": (TagCnn, {}),
+    "tagcnn pooled": (TagCnn, {"local_pooling": True, "global_pooling": 4}),
+    "tagcnn_dep": (TagCnnDep, {"activation": "sigmoid", "output_classes": 1}),
+    "incnn": (InCnn, {}),
+    "incnn sigmoid": (InCnn, {"activation": "sigmoid", "global_pooling": 2}),
+    "incnn pooled": (InCnn, {"local_pooling": True, "global_pooling": 8}),
+}
+
+
+def make_model(name, vocabularies):
+    """With weights large enough that every input shows in the score."""
+    kind, settings = MODELS[name]
+    settings = {"size": 20, "hidden_size": 12, "shortlist": 9, "output_classes": 3, **settings}
+    torch.manual_seed(1)
+    model = kind(JointConfig(**settings), vocabularies)
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter.normal_(std=0.4)
+        model.source_embedding.weight[0] = 0
+    return model
+
+
+def training_pairs():
+    generator = random.Random(1)
+    pairs = [random_pair(generator, 6) for _ in range(200)]
+    return [pair for pair in pairs if pair.links]
+
+
+def batch_of(pairs, corpus, model, truncate=False):
+    dataset = SentenceDataset(corpus.arrays, np.arange(len(pairs)), model, truncate)
+    return dataset.collater(list(range(len(pairs))))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_batch_scores_as_each_word_does_alone(tmp_path, name):
+    generator = random.Random(2)
+    pairs = training_pairs()[:8]
+    for size in (1, 31, 32, 33, 34, 35, 40, 41, 42, 57):
+        links = sorted({(generator.randrange(size), position) for position in (1, 1, 1, 5)})
+        pairs.append(Pair(random_tree(generator, size), ["a1", "b1", "the"] * 2, links))
+    corpus = corpus_of(pairs, tmp_path)
+    model = make_model(name, corpus.vocabularies)
+    batch = batch_of(pairs, corpus, model)
+    found = model.logits(model(**batch["net_input"])).gather(1, batch["target"][:, None])
+    expected = []
+    for pair in pairs:
+        affiliations = affiliations_of(pair.links, len(pair.target))
+        expected += word_scores(model, corpus.vocabularies, pair.tree, pair.target, affiliations)
+    assert found.flatten().tolist() == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("grammar", ["edges", "dep2str"])
+@pytest.mark.parametrize("name", MODELS)
+def test_search_adds_up_the_models_score_of_the_sentence(tmp_path, name, grammar):
+    pairs, generator = training_pairs(), random.Random(3)
+    vocabularies = corpus_of(pairs, tmp_path).vocabularies
+    model = make_model(name, vocabularies)
+    search = SearchConfig(beam=6, pop_limit=20)
+    folder = build_system(pairs, tmp_path, search, scorers=[model.scorer], name=grammar)
+    translator = Translator(folder, {model.scorer: model})
+    trees = [pair.tree for pair in pairs[:40]]
+    trees += [random_tree(generator, size, "abcd,z") for size in (1, 40, 41, 200)]
+
+    seen = set()
+    for sentence in translator.prepare(trees):
+        # Random weights give all sorts of bracketing.
+        weights = [generator.uniform(-0.3, 1) for _ in translator.weights]
+        count = 4 if len(sentence.tree) < 10 else 1
+        for found in translator.search(sentence, count, weights, trace=True):
+            scores = word_scores(
+                model, vocabularies, sentence.tree, found.words, found.affiliations
+            )
+            assert found.values[model.scorer] == pytest.approx(sum(scores), abs=1e-4 * len(scores))
+            assert found.score == pytest.approx(np.dot(weights, [*found.values.values()]), abs=1e-3)
+            linked = {position for _, position in found.links}
+            for position, affiliation in enumerate(found.affiliations):
+                if position in linked:
+                    assert affiliation == [s for s, t in found.links if t == position]
+                else:
+                    seen.add("unaligned")
+                    before = max((p for p in linked if p < position), default=None)
+                    after = min((p for p in linked if p > position), default=None)
+                    assert affiliation in [found.affiliations[p] for p in {before, after} - {None}]
+            seen.update(rule.kind for rule in found.rules)
+    assert {"unaligned", "deletion", "copy"} <= seen
+
+
+@pytest.mark.parametrize("grammar", ["edges", "dep2str"])
+def test_scorers_together_give_what_each_gives_alone(tmp_path, grammar):
+    pairs = training_pairs()
+    vocabularies = corpus_of(pairs, tmp_path).vocabularies
+    models = {name: make_model(name, vocabularies) for name in ("tagcnn", "incnn")}
+    models["detg"] = Detg(DetgConfig(size=8, context_window=1), vocabularies)
+
+    def values(scorers):
+        folder = build_system(pairs, tmp_path, scorers=scorers, name=grammar)
+        translator = Translator(folder, models)
+        weights = [0 if name in models else weight for name, weight in translator.weights.items()]
+        sentences = translator.prepare([pair.tree for pair in pairs[:20]])
+        return [translator.search(sentence, 1, weights)[0].values for sentence in sentences]
+
+    together = values(list(models))
+    for name in models:
+        alone = [found[name] for found in values([name])]
+        assert [found[name] for found in together] == pytest.approx(alone, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["tagcnn", "incnn"])
+def test_all_kernels_agree_and_no_score_depends_on_its_batch(tmp_path, name):
+    pairs = training_pairs()
+    vocabularies = corpus_of(pairs, tmp_path).vocabularies
+    model = make_model(name, vocabularies)
+    translator = Translator(build_system(pairs, tmp_path, scorers=[name]), {name: model})
+    (sentence,) = translator.prepare([random_tree(random.Random(1), 23)])
+    queries = np.random.default_rng(1).integers(0, model.missing, (61, 5)).astype(np.int32)
+    queries[:, 4] = 1
+    results = []
+    for kernels in _core.kernel_names():
+        tables = JointScorer(model).tables(kernels)
+        results.append(_core.look_up(tables, sentence.inputs, {"queries": queries}))
+        singly = [_core.look_up(tables, sentence.inputs, {"queries": row})[0] for row in queries]
+        assert singly == results[-1]
+        assert results[-1] == pytest.approx(results[0], abs=1e-4)
+
+
+@pytest.mark.parametrize("classes", [1, 3])
+def test_the_penalty_normalises_the_logits(tmp_path, classes):
+    pairs = training_pairs()[:40]
+    corpus = corpus_of(pairs, tmp_path)
+
+    def trained(penalty):
+        torch.manual_seed(1)
+        model = Nnjm(
+            JointConfig(size=8, hidden_size=16, output_classes=classes), corpus.vocabularies
+        )
+        criterion, batch = JointNll(None, penalty), batch_of(pairs, corpus, model)
+        optimizer = torch.optim.Adam(model.parameters(), 0.02)
+        for _ in range(100):
+            optimizer.zero_grad()
+            criterion(model, batch)[0].backward()
+            optimizer.step()
+        _, words, log = criterion(model.eval(), batch)
+        return log["abs_log_z"] / words, log["nll"] / words
+
+    log_z, nll = trained(0.1)
+    assert log_z < 0.5 < trained(0)[0]
+    assert nll < 0.5
+
+
+def test_training_hides_the_start_of_a_few_histories(tmp_path):
+    pairs = training_pairs()
+    corpus = corpus_of(pairs, tmp_path)
+    model = make_model("nnjm", corpus.vocabularies)
+    whole, cut = (
+        batch_of(pairs, corpus, model, t)["net_input"]["histories"] for t in (False, True)
+    )
+    hidden = cut == model.missing
+    assert torch.equal(whole[~hidden], cut[~hidden])
+    assert hidden.int().unique(dim=0).tolist() == [[0, 0, 0], [1, 0, 0], [1, 1, 0], [1, 1, 1]]
+    assert hidden[:, 0].float().mean().item() == pytest.approx(0.1, abs=0.03)

@@ -1,8 +1,8 @@
 # Every target sets up what it needs in $(VENV). PYTHON=... chooses the interpreter.
 VENV ?= .venv
 BIN := $(VENV)/bin
-PYTHON ?= $(shell for name in python3 python3.12 python3.11 python3.10; do \
-	$$name -c 'import sys; sys.exit(not (3, 10) <= sys.version_info < (3, 13))' 2>/dev/null \
+PYTHON ?= $(shell for name in python3 python3.12 python3.11; do \
+	$$name -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 13))' 2>/dev/null \
 	&& echo $$name && break; done)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 CORE := $(wildcard csrc/*/*)
@@ -30,9 +30,9 @@ lock: install $(VENV)/.test-tools $(VENV)/.lint-tools
 	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+.*//' > requirements.lock
 
 $(VENV)/.created:
-	@test -n "$(PYTHON)" || { echo "Missing: Python 3.10, 3.11 or 3.12. Name one with PYTHON=..."; exit 1; }
-	@$(PYTHON) -c 'import sys; sys.exit(not (3, 10) <= sys.version_info < (3, 13))' \
-		|| { echo "Missing: $(PYTHON) is not Python 3.10, 3.11 or 3.12."; exit 1; }
+	@test -n "$(PYTHON)" || { echo "Missing: Python 3.11 or 3.12. Name one with PYTHON=..."; exit 1; }
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 13))' \
+		|| { echo "Missing: $(PYTHON) is not Python 3.11 or 3.12."; exit 1; }
 	@echo '#include <optional>' | $(CXX) -std=c++17 -fsyntax-only -x c++ - 2>/dev/null \
 		|| { echo "Missing: a C++17 compiler (Debian: apt install g++). Name one with CXX=..."; exit 1; }
 	@$(PYTHON) -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null \

@@ -117,6 +117,7 @@ def test_the_detg_feature_is_the_models_loss_on_the_derivation(tmp_path):
                 *losses, right, adjacent = edge_losses(
                     model, vocabularies, tree, dependent, strings
                 )
+                losses[0] /= tree.heads.count(tree.heads[dependent])
                 if orientations.get(dependent) in ORIENTATIONS:
                     answers = divmod(ORIENTATIONS.index(orientations[dependent]), 2)
                     for p, answer in zip((right, adjacent), answers, strict=True):

@@ -2,6 +2,7 @@ import os
 import shutil
 
 import pytest
+import torch
 from support import INPUTS, finish_tools, run_tool, start_tool
 
 from fairseq_detg.corpus.conllu import format_tree, read_trees
@@ -58,6 +59,20 @@ def test_a_mix_of_scorers(work, tmp_path, detg):
     log = run_tool("fairseq-generate", work / "data", *options, cwd=tmp_path)
     expected = detg("translate", system, "--input", work / "data/dev.conllu")
     assert printed(log, "D") == expected.splitlines()
+
+
+def test_a_checkpoint_from_another_corpus_is_refused(work, tmp_path, detg):
+    system = shutil.copytree(work / "systems/dep2str_tagcnn_incnn", tmp_path / "system")
+    state = torch.load(system / "incnn.pt", weights_only=True)
+    state["model"]["fingerprint"] += 1
+    torch.save(state, system / "incnn.pt")
+    message = detg("translate", system, "--input", INPUTS / "awkward.conllu", fails=True)
+    assert "incnn.pt: the checkpoint was trained on another corpus" in message
+
+    options = ["--task", "joint_lm", "--path", "incnn.pt:tagcnn.pt"]
+    log, _ = start_tool("fairseq-generate", work / "data", *options, cwd=system).communicate()
+    assert log.endswith("trained on another corpus: the vocabularies differ\n")
+    assert "Traceback" not in log
 
 
 def test_the_system_is_found_by_its_scorers(work):

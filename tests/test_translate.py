@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+import torch
 from support import INPUTS, SYSTEMS
 
 from fairseq_detg.corpus.conllu import format_tree
@@ -129,6 +130,11 @@ def test_a_bad_manifest_is_named(copy, detg, old, new, message):
     manifest = copy / "system.json"
     manifest.write_text(manifest.read_text().replace(old, new))
     assert message in detg("translate", copy, "--input", DEV, fails=True)
+
+
+def test_a_checkpoint_cannot_choose_a_foreign_architecture(copy, detg):
+    torch.save({"cfg": {"model": {"_name": "wav2vec2"}}, "model": {}}, copy / "detg.pt")
+    assert "'wav2vec2' is not a scorer" in detg("translate", copy, "--input", DEV, fails=True)
 
 
 def test_a_checkpoint_cannot_run_code(copy, detg, tmp_path):

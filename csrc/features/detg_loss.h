@@ -1,4 +1,4 @@
-// DETG's loss, summed over the edges of the tree. The network has run before search.
+// DETG's loss, over the edges of the tree. The network has run before search.
 //
 // The loss is a sum of parts, so each is charged where it is decided. A word's string is charged,
 // for all the edges that the word is part of, by the rule that writes it ("detg.string_losses",

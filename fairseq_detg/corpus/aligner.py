@@ -17,7 +17,7 @@ def align(sources: Sentences, targets: Sentences, seed: int, threads: int) -> It
     limit = alignment.EflomalAlignmentModel().max_sentence_length
     usable = [all(0 < len(side) <= limit for side in p) for p in zip(sources, targets, strict=True)]
     sides = [_numbered(side, usable) for side in (sources, targets)]
-    direct, inverse = ordered_map(lambda pair: _train(*pair, seed), [sides, sides[::-1]], threads)
+    direct, inverse = ordered_map(lambda k: _train(sides[k], sides[1 - k], seed), (0, 1), threads)
     model = alignment.SymmetrizedAlignmentModel(direct, inverse)
     model.heuristic = alignment.SymmetrizationHeuristic.GROW_DIAG_FINAL_AND
     index = 0

@@ -63,7 +63,9 @@ class DetgScorer(Bridge):
                 inputs[f"{part}_edges"] = torch.from_numpy(np.ascontiguousarray(owners))
                 inputs[f"{part}_strings"] = model.inputs.strings(table, rows[part])
             output = model(**{name: tensor.to(self.device) for name, tensor in inputs.items()})
-            np.add.at(by_string, rows["head"], output.head_losses.cpu().numpy())
+            # A head's string is one choice, however many edges predict it, so it pays their mean.
+            shares = forest.dependent_counts[table["positions"][rows["head"]]]
+            np.add.at(by_string, rows["head"], output.head_losses.cpu().numpy() / shares)
             np.add.at(by_string, rows["dependent"], output.dependent_losses.cpu().numpy())
             side = model.hinge(output.side[:, None, None], answers[:, None])
             adjacency = model.hinge(output.adjacency[:, None, None], answers)

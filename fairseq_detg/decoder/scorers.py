@@ -3,10 +3,8 @@
 import pickle
 from argparse import Namespace
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
-import fairseq.models
 import torch
 from omegaconf import OmegaConf
 
@@ -17,6 +15,7 @@ from fairseq_detg.decoder.detg_scorer import DetgScorer
 from fairseq_detg.decoder.joint_scorer import JointScorer
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.models.joint_lm import JointModel
+from fairseq_detg.models.scorer_model import build_scorer
 
 
 def load_scorer(name: str, folder: Path, vocabularies: Vocabularies, model: Any = None) -> Bridge:
@@ -41,8 +40,7 @@ def load_model(path: Path, vocabularies: Vocabularies) -> Any:
     if not isinstance(config, Namespace):
         config = OmegaConf.create(config)
     try:
-        task = SimpleNamespace(vocabularies=vocabularies)
-        model = fairseq.models.build_model(config, task, from_checkpoint=True)
+        model = build_scorer(config, vocabularies, from_checkpoint=True)
         model.load_state_dict(state["model"])
     except DetgError as error:
         raise FileError(path, None, str(error)) from error

@@ -23,7 +23,7 @@ from fairseq_detg.experiment.work_folder import WorkFolder, file_digests
 from fairseq_detg.grammar.examples import build_edge_examples
 from fairseq_detg.grammar.tables import build_grammar, describe_coverage
 from fairseq_detg.lm.model import LM_FILE, LanguageModel
-from fairseq_detg.lm.ngrams import estimate, read_arpa
+from fairseq_detg.lm.ngrams import UNKNOWN, estimate, read_arpa
 from fairseq_detg.parallel import available_cores
 
 logger = logging.getLogger(__name__)
@@ -104,6 +104,12 @@ class Run:
             text = AlignedCorpus.load(corpus).sentences("target")
             model = LanguageModel.compile(read_arpa(arpa) if arpa else estimate(text, order))
             model.save(folder / LM_FILE)
+            if arpa:
+                target = Vocabularies.load(corpus).target
+                missed = target.counts[model.encode(target.words) == UNKNOWN].sum()
+                logger.info(
+                    "%s lacks %.1f%% of the words", arpa, 100 * missed / target.counts.sum()
+                )
 
         return self.work.stage("lm", [file_digests([arpa])] if arpa else [corpus, order], build)
 

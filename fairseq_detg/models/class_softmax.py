@@ -13,6 +13,7 @@ class ClassSoftmax(nn.Module):
 
     class_of_word: Tensor
     place_in_class: Tensor
+    first_word: Tensor
 
     def __init__(self, size: int, words: int, classes: int) -> None:
         super().__init__()

@@ -22,8 +22,7 @@ class Forest:
         starts = np.repeat(self.offsets[:-1], np.diff(self.offsets))
         self.heads = np.where(trees["heads"] == ROOT, ROOT, starts + trees["heads"])
         self.edges = np.flatnonzero(self.heads != ROOT)
-        self.is_leaf = np.ones(len(self.words), bool)
-        self.is_leaf[self.heads[self.edges]] = False
+        self.dependent_counts = np.bincount(self.heads[self.edges], minlength=len(self.words))
 
     def sentence_of(self, positions: Array) -> Array:
         return np.searchsorted(self.offsets, positions, side="right") - 1
@@ -43,7 +42,8 @@ class EdgeEncoder:
             positions < forest.offsets[sentences + 1]
         )
         words = self.source_words.encode(forest.words.take(positions, mode="clip"))
-        labels = [edges > heads, 2 + forest.is_leaf[edges], 5 + forest.relations[edges]]
+        is_leaf = forest.dependent_counts[edges] == 0
+        labels = [edges > heads, 2 + is_leaf, 5 + forest.relations[edges]]
         return {
             "windows": torch.from_numpy(np.where(inside, words, BOUNDARY)),
             "labels": torch.from_numpy(np.stack(labels, 1).astype(np.int64)),

@@ -1,5 +1,6 @@
 """Joint language models: p(word | three words before it, a representation of the source)."""
 
+import math
 from dataclasses import dataclass, field
 
 import torch
@@ -52,8 +53,8 @@ class JointModel(ScorerModel):
             self.history_embedding.weight *= 0.2
             # Start self-normalised.
             sizes = torch.tensor(self.output.class_sizes)
-            self.output.word_bias -= sizes.log().repeat_interleave(sizes)
-            self.output.class_layer.bias -= torch.tensor(len(sizes)).log()
+            self.output.word_bias.sub_(sizes.log().repeat_interleave(sizes))
+            self.output.class_layer.bias.sub_(math.log(len(sizes)))
 
     def forward(self, sources: Sources, histories: Tensor, affiliations: Tensor) -> Tensor:
         """The hidden layer for each word. `affiliations` picks its row of `sources["tags"]`."""

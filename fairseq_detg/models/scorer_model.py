@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import torch
 from fairseq.dataclass import FairseqDataclass
-from fairseq.models import BaseFairseqModel
+from fairseq.models import MODEL_REGISTRY, BaseFairseqModel, build_model
 from torch import Tensor
 
 from fairseq_detg.corpus.vocabulary import Vocabularies, Vocabulary
@@ -31,6 +32,14 @@ class ScorerConfig(FairseqDataclass):
     output_classes: int = field(
         default=100, metadata={"help": "word classes that factor the softmax; 1 for a flat one"}
     )
+
+
+def build_scorer(config: Any, vocabularies: Vocabularies, from_checkpoint: bool) -> Any:
+    """Refuses fairseq's other architectures: some of them pass their settings to `eval`."""
+    name = getattr(config, "_name", None) or getattr(config, "arch", None)
+    if not hasattr(MODEL_REGISTRY.get(name), "scorer"):
+        raise DetgError(f"the architecture {name!r} is not a scorer for this decoder")
+    return build_model(config, SimpleNamespace(vocabularies=vocabularies), from_checkpoint)
 
 
 class Shortlist:

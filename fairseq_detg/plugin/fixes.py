@@ -1,6 +1,7 @@
 """Everything that works around a fault in fairseq 0.12.3."""
 
 import os
+import sys
 from argparse import Namespace
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +17,7 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import II
 
 import fairseq_detg
+from fairseq_detg.errors import DetgError
 
 
 class WholeBatches:
@@ -39,6 +41,7 @@ def apply() -> None:
     _configure_adadelta()
     _list_data_from_launch_folder()
     _accept_user_dir()
+    _show_our_errors_plainly()
 
 
 def _broadcast_object(obj: Any, src_rank: int, group: Any, dist_device: torch.device) -> Any:
@@ -68,6 +71,19 @@ def _list_data_from_launch_folder() -> None:
     data_utils._find_extra_valid_paths = lambda path: find(
         path if os.path.exists(path) else str(launch_path(path))
     )
+
+
+def _show_our_errors_plainly() -> None:
+    """fairseq's commands end every fault in a traceback, even one that is the user's to mend."""
+    show = sys.excepthook
+
+    def hook(kind: type[BaseException], error: BaseException, traceback: Any) -> None:
+        if isinstance(error, DetgError) and Path(sys.argv[0]).name.startswith("fairseq-"):
+            print(f"fairseq-detg: {error}", file=sys.stderr)
+        else:
+            show(kind, error, traceback)
+
+    sys.excepthook = hook
 
 
 def _accept_user_dir() -> None:

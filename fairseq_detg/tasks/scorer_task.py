@@ -14,6 +14,7 @@ from fairseq_detg.corpus.conllu import read_trees
 from fairseq_detg.corpus.text import read_parallel_lines
 from fairseq_detg.decoder.generator import Generator, SystemDetokenizer, find_system
 from fairseq_detg.errors import DetgError, FileError
+from fairseq_detg.models.scorer_model import build_scorer
 from fairseq_detg.plugin.fixes import WholeBatches, launch_path
 from fairseq_detg.storage import Array
 from fairseq_detg.tasks.tree_dataset import OpenDictionary, TreeDataset
@@ -72,7 +73,7 @@ class ScorerTask(WholeBatches, FairseqTask):
 
     def build_model(self, cfg: FairseqDataclass, from_checkpoint: bool = False) -> Any:
         # fairseq builds the model before it loads any data, and the model says how to encode it.
-        self._model = super().build_model(cfg, from_checkpoint)
+        self._model = build_scorer(cfg, self.vocabularies, from_checkpoint)
         return self._model
 
     def load_dataset(self, split: str, **kwargs: Any) -> None:

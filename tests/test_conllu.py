@@ -57,6 +57,11 @@ def test_only_lf_ends_a_line(tmp_path):
     assert [tree.words for tree in read_trees(tmp_path / "a")] == [["x"]]
 
 
+def test_accents_read_alike_however_they_are_composed(tmp_path):
+    (tmp_path / "a").write_bytes(word(1, 0, "e\u0301").encode())
+    assert next(read_trees(tmp_path / "a")).words == ["\u00e9"]
+
+
 def test_an_empty_segment_keeps_its_place():
     lines = ["# newdoc", "", "# text = ", "", word(1, 0)]
     assert [len(tree) for tree in parse_trees(lines, "f")] == [0, 1]
@@ -73,6 +78,7 @@ def test_an_empty_segment_keeps_its_place():
         ([word(1, 0, "")], "f, line 1: the word's form is empty"),
         ([word(1, 0), word(1, 0)], "f, line 2: .*blank line missing"),
         ([word(1, 0), "", word(2, 0)], "f, line 3: expected word number 1"),
+        (["# text = x\r" + word(1, 0)], "f, line 1: a CR alone does not end a line"),
         (["我喜欢猫。"], "f, line 1: expected CoNLL-U's 10 tab-separated columns, found 1"),
         ([word(n + 1, n) for n in range(1001)], "f, line 1001: .*more than 1000 words"),
     ],

@@ -47,6 +47,7 @@ def test_words_and_links(tmp_path, form):
         ({"train.align": "0-0\n\n0-0\n0-0\n"}, r"train.align, line 4: the file has 4 lines"),
         ({"train.align": "0-0\n\n3-0\n"}, r"train.align, line 3: link 3-0 is out of range"),
         ({"train.align": "0-4\n\n\n"}, r"train.align, line 1: link 0-4 is out of range"),
+        ({"train.align": "0-0\r\r0-0\r"}, r"train.align, line 2: .*a CR alone"),
         ({"train.align": "0:1\n\n\n"}, r"train.align, line 1: '0:1' is not a link"),
         ({"train.align": "\n\n\n"}, r"train.align: no pair has a link"),
         ({"train.tok.en": "a b c\n\n1\u00a0000 b c\n"}, r"train.tok.en, line 3: an unusual space"),

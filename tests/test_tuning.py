@@ -3,8 +3,10 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 from sacrebleu import BLEU
+from scipy.optimize import approx_fprime
 
 from fairseq_detg import _core
+from fairseq_detg.tuning.expected_bleu import negative_log_bleu
 from fairseq_detg.tuning.mert import TuningConfig, tune
 
 
@@ -60,6 +62,17 @@ def test_line_search_finds_the_best_of_all_intervals(seed):
     point = _core.LineSearch(pool, [direction.tolist()]).along(start.tolist(), 0)
     assert point.bleu == pytest.approx(best)
     assert pool.bleu(winners(lists, point.weights)) == pytest.approx(best)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_expected_bleu_has_the_right_gradient_and_sharpens_to_bleu(seed):
+    random, _, lists, pool = problem(seed, sentences=200)
+    flat, weights = pool.arrays(), random.normal(size=3)
+    rows = {**flat, "values": flat["values"].reshape(-1, 3), "stats": flat["stats"].reshape(-1, 9)}
+    numeric = approx_fprime(weights, lambda point: negative_log_bleu(point, rows)[0], 1e-6)
+    assert negative_log_bleu(weights, rows)[1] == pytest.approx(numeric, abs=1e-5)
+    sharp = 100 * np.exp(-negative_log_bleu(1e4 * weights, rows)[0])
+    assert sharp == pytest.approx(pool.bleu(winners(lists, weights)), rel=0.05)
 
 
 def test_merging_drops_only_repeats():

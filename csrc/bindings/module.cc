@@ -158,6 +158,7 @@ void bind_tuning(py::module_& module) {
   py::class_<Pool>(module, "Pool")
       .def(py::init<const std::vector<std::vector<std::vector<WordId>>>&, size_t>())
       .def("add", &Pool::add, WithoutGil())
+      .def("arrays", &Pool::arrays)
       .def("bleu", &Pool::bleu);
   py::class_<LineSearch::Point>(module, "Point")
       .def_readonly("weights", &LineSearch::Point::weights)

@@ -44,6 +44,28 @@ class Pool {
     return total.bleu();
   }
 
+  // "values" and "stats" (matches, totals, reference length) have a row for each candidate, and
+  // "offsets" says which rows are each sentence's.
+  Arrays arrays() const {
+    std::vector<float> values;
+    std::vector<int32_t> stats;
+    std::vector<int64_t> offsets{0};
+    for (const List& list : lists_) {
+      values.insert(values.end(), list.values.begin(), list.values.end());
+      for (const BleuStats& row : list.stats) {
+        stats.insert(stats.end(), row.matches.begin(), row.matches.end());
+        stats.insert(stats.end(), row.totals.begin(), row.totals.end());
+        stats.push_back(row.reference_length);
+      }
+      offsets.push_back(offsets.back() + list.stats.size());
+    }
+    Arrays arrays;
+    arrays.put("values", std::move(values));
+    arrays.put("stats", std::move(stats));
+    arrays.put("offsets", std::move(offsets));
+    return arrays;
+  }
+
   size_t value_count() const { return value_count_; }
   const std::vector<List>& lists() const { return lists_; }
 

@@ -12,6 +12,7 @@ from fairseq_detg.errors import FileError
 
 _COLUMNS = 10
 _RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
+_WORD_AFTER_CR = re.compile(r"\r[0-9]+\t")
 _SEGMENT_COMMENT = re.compile(r"#\s*(text|sent_id)\s*=")
 
 
@@ -24,6 +25,8 @@ def parse_trees(lines: Iterable[str], name: str | Path) -> Iterator[Tree]:
     builder = _TreeBuilder(name)
     for number, padded in enumerate(lines, 1):
         line = padded.strip()
+        if "\r" in line and _WORD_AFTER_CR.search(line):
+            raise FileError(name, number, "a CR alone does not end a line; save it with LF or CRLF")
         if line.startswith("#"):
             builder.is_segment |= bool(_SEGMENT_COMMENT.match(line))
         elif line:

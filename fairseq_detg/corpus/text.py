@@ -2,6 +2,7 @@
 
 import gzip
 import lzma
+import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,14 +16,14 @@ COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open}
 
 
 def decode_lines(stream: Iterable[bytes], name: str | Path) -> Iterator[str]:
-    """Without line ends or byte order marks, which joined files have in mid-stream too."""
+    """In NFC, without line ends or byte order marks, which joined files have inside too."""
     number = 0
     try:
         for number, raw in enumerate(stream, 1):
             line = raw.decode().removeprefix("\ufeff").rstrip("\r\n")
             if "\0" in line:
                 raise FileError(name, number, "this is not text (NUL byte); save it as UTF-8")
-            yield line
+            yield unicodedata.normalize("NFC", line)
     except UnicodeDecodeError as error:
         raise FileError(name, number, "this is not UTF-8; save the file as UTF-8") from error
     except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
@@ -44,6 +45,8 @@ def read_parallel_lines(path: Path, count: int, trees: Path) -> list[str]:
         blank = next((number for number, line in enumerate(lines, 1) if not line.strip()), None)
         if blank and len(lines) > count:
             cause += f"; blank lines count, and the first is line {blank}"
+        if len(lines) < count and any("\r" in line for line in lines):
+            cause += "; a CR alone does not end a line"
         raise FileError(path, min(len(lines), count) + 1, cause)
     return lines
 

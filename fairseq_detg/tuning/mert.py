@@ -9,6 +9,8 @@ import numpy as np
 from fairseq_detg import _core
 from fairseq_detg.parallel import ordered_map
 from fairseq_detg.progress import tracked
+from fairseq_detg.storage import Array
+from fairseq_detg.tuning.expected_bleu import smooth_optimum
 
 logger = logging.getLogger(__name__)
 
@@ -17,13 +19,14 @@ Candidate = tuple[Sequence[str], Sequence[float]]  # words and feature values
 Translate = Callable[[Weights, int], Iterable[Sequence[Candidate]]]
 
 _MIN_GAIN = 0.03  # BLEU points that a round must promise, or tuning stops
+_MIN_VARIANCE = 0.1  # keeps weights small where the lists hardly vary, and so cannot judge them
 
 
 @dataclass
 class TuningConfig:
     rounds: int = 12
     nbest: int = 100
-    restarts: int = 8  # starting points besides the current weights
+    restarts: int = 3  # starting points besides the best weights so far and the smooth optimum
     random_directions: int = 8  # besides one for each weight
 
 
@@ -51,6 +54,7 @@ def tune(
     random = np.random.default_rng(seed)
     weights = _normalized(initial)
     rounds: list[Round] = []
+    scatter = np.zeros((len(initial), len(initial)))
     while True:
         is_last = len(rounds) == config.rounds
         best, new = [], 0
@@ -58,12 +62,17 @@ def tune(
         for sentence, candidates in enumerate(tracked(lists, "translating dev", len(references))):
             best.append(encode(candidates[0][0]))
             new += sum(pool.add(sentence, encode(words), values) for words, values in candidates)
+            if len(candidates) > 1:
+                scatter += np.cov([values for _, values in candidates], rowvar=False)
         rounds.append(Round(weights, pool.bleu(best)))
         logger.info("round %d: dev BLEU %.2f, %d new", len(rounds) - 1, rounds[-1].bleu, new)
         if is_last or not new:
             return rounds
         leader = max(rounds, key=lambda tried: tried.bleu)
-        point = _optimize(pool, leader.weights, config, random, threads)
+        covariance = scatter / (len(rounds) * len(references)) + _MIN_VARIANCE * np.eye(
+            len(initial)
+        )
+        point = _optimize(pool, leader.weights, covariance, config, random, threads)
         if point.bleu < leader.bleu + _MIN_GAIN:
             return rounds
         weights = _normalized(point.weights)
@@ -72,6 +81,7 @@ def tune(
 def _optimize(
     pool: _core.Pool,
     start: Weights,
+    covariance: Array,
     config: TuningConfig,
     random: np.random.Generator,
     threads: int,
@@ -80,8 +90,9 @@ def _optimize(
     directions = [*np.eye(size).tolist()]
     directions += map(_normalized, random.normal(size=(config.random_directions, size)).tolist())
     search = _core.LineSearch(pool, directions)
+    smooth = _normalized(smooth_optimum(pool.arrays(), np.array(start), covariance).tolist())
     # The lists say little about weights far from those that made them, so restarts stay near.
-    starts = [start, *random.normal(start, 0.5 / size, (config.restarts, size)).tolist()]
+    starts = [smooth, start, *random.normal(smooth, 0.3 / size, (config.restarts, size)).tolist()]
     return max(ordered_map(search.climb, starts, threads), key=lambda point: point.bleu)
 
 

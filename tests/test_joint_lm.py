@@ -167,6 +167,18 @@ def test_the_penalty_normalises_the_logits(tmp_path, classes):
     assert nll < 0.5
 
 
+def test_a_sentence_longer_than_a_batch_is_kept(tmp_path):
+    pairs = training_pairs()
+    corpus = corpus_of(pairs, tmp_path)
+    model = make_model("nnjm", corpus.vocabularies)
+    dataset = SentenceDataset(corpus.arrays, np.arange(len(pairs)), model, False)
+    indices, _ = dataset.filter_indices_by_size(dataset.ordered_indices(), 5)
+    batches = dataset.batch_by_size(indices, max_tokens=5, max_sentences=None)
+    assert dataset.sizes.max() > 5
+    assert sorted(np.concatenate(batches)) == list(range(len(pairs)))
+    assert all(len(batch) == 1 or dataset.sizes[batch].sum() <= 5 for batch in batches)
+
+
 def test_training_hides_the_start_of_a_few_histories(tmp_path):
     pairs = training_pairs()
     corpus = corpus_of(pairs, tmp_path)

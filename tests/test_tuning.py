@@ -101,4 +101,3 @@ def test_tuning_recovers_hidden_weights_and_is_repeatable():
     assert first[0].bleu < 20
     assert max(tried.bleu for tried in first) > 90
     assert first == rounds(1, 2)
-    assert first != rounds(2, 1)

@@ -15,7 +15,8 @@ class Bridge:
         # Rounding depends on a matrix's shape, and output must not depend on the batch. A CPU is
         # as fast on one sentence at a time. A GPU is not, so it rounds far below the last digit
         # that is kept.
-        self.model = (model.float() if self.device.type == "cpu" else model.double()).eval()
+        self.model = model.float() if self.device.type == "cpu" else model.double()
+        model.eval()
 
     def feature(self) -> _core.Feature:
         raise NotImplementedError

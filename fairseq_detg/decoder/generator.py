@@ -37,6 +37,8 @@ def find_system(data: Path, scorers: set[str], grammar: str, named: Path | None)
 
 
 class Generator:
+    symbols_to_strip_from_output: frozenset[int] = frozenset()  # fairseq asks for these
+
     def __init__(
         self, system: Path, models: Mapping[str, Any], vocabularies: Vocabularies, nbest: int
     ) -> None:

@@ -1,4 +1,4 @@
-"""Everything that works around a fault in fairseq 0.12.3."""
+"""Everything that works around a fault in fairseq 0.12.3, but for batching: see IndexDataset."""
 
 import os
 import sys
@@ -16,16 +16,7 @@ from hydra.core.config_store import ConfigStore
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import II
 
-import fairseq_detg
 from fairseq_detg.errors import DetgError
-
-
-class WholeBatches:
-    """For tasks. fairseq cuts the last batch to a multiple of 8 and drops the rest in silence."""
-
-    def get_batch_iterator(self, *args: Any, **kwargs: Any) -> Any:
-        kwargs["required_batch_size_multiple"] = 1
-        return super().get_batch_iterator(*args, **kwargs)  # type: ignore[misc]
 
 
 def launch_path(path: str) -> Path:
@@ -38,7 +29,7 @@ def apply() -> None:
     # Checkpoints from fairseq-train hold their settings as a Namespace, which carries no code.
     torch.serialization.add_safe_globals([Namespace])
     distributed_utils._broadcast_object_slow = _broadcast_object
-    _configure_adadelta()
+    _configure_legacy_optimizers()
     _list_data_from_launch_folder()
     _accept_user_dir()
     _show_our_errors_plainly()
@@ -59,10 +50,18 @@ class AdadeltaConfig(FairseqDataclass):
     lr: list[float] = II("optimization.lr")
 
 
-def _configure_adadelta() -> None:
-    """It has only argparse options, so Hydra cannot select it."""
-    fairseq.registry.REGISTRIES["optimizer"]["dataclass_registry"]["adadelta"] = AdadeltaConfig
-    ConfigStore.instance().store("adadelta", AdadeltaConfig(_name="adadelta"), group="optimizer")
+@dataclass
+class SgdConfig(FairseqDataclass):
+    momentum: float = field(default=0.0, metadata={"help": "momentum factor"})
+    weight_decay: float = field(default=0.0, metadata={"help": "L2 penalty"})
+    lr: list[float] = II("optimization.lr")
+
+
+def _configure_legacy_optimizers() -> None:
+    """The papers' optimisers have only argparse options, so Hydra cannot select them."""
+    for name, config in (("adadelta", AdadeltaConfig), ("sgd", SgdConfig)):
+        fairseq.registry.REGISTRIES["optimizer"]["dataclass_registry"][name] = config
+        ConfigStore.instance().store(name, config(_name=name), group="optimizer")
 
 
 def _list_data_from_launch_folder() -> None:
@@ -89,10 +88,12 @@ def _show_our_errors_plainly() -> None:
 def _accept_user_dir() -> None:
     """The package is imported before fairseq looks at `--user-dir fairseq_detg`.
 
-    fairseq then calls the name "not globally unique" unless the path that it works out is spelt
-    as the package's own. It skips any path in its memo, so put the spellings there.
+    fairseq would then call the name "not globally unique", or not find the folder.
     """
-    name = fairseq_detg.__name__
-    beside_fairseq = os.path.join(os.path.dirname(fairseq.__file__), "..", name)
-    loader = fairseq.utils.import_user_module
-    loader.memo = getattr(loader, "memo", set()) | {os.path.abspath(name), beside_fairseq}
+    load = fairseq.utils.import_user_module
+
+    def load_others(args: Any) -> None:
+        if Path(getattr(args, "user_dir", None) or "").name != "fairseq_detg":
+            load(args)
+
+    fairseq.utils.import_user_module = load_others

@@ -4,38 +4,23 @@ from typing import Any
 
 import numpy as np
 import torch
-from fairseq.data import FairseqDataset
 
 from fairseq_detg.models.edge_inputs import EdgeEncoder, Forest
 from fairseq_detg.storage import Array, Arrays
+from fairseq_detg.tasks.index_dataset import IndexDataset
 
 
-class EdgeDataset(FairseqDataset):
-    """An item is only an edge's number. The collater gathers a whole batch from the arrays."""
-
+class EdgeDataset(IndexDataset):
     def __init__(
         self, forest: Forest, examples: Arrays, edges: Array, encoder: EdgeEncoder
     ) -> None:
+        super().__init__(np.ones(len(edges), np.int8))
         self.forest, self.examples, self.edges, self.encoder = forest, examples, edges, encoder
-
-    def __len__(self) -> int:
-        return len(self.edges)
-
-    def __getitem__(self, index: int) -> int:
-        return index
-
-    def num_tokens(self, index: int) -> int:
-        return 1
-
-    def num_tokens_vec(self, indices: Array) -> Array:
-        return np.ones(len(indices), np.int64)
 
     def ordered_indices(self) -> Array:
         return np.random.permutation(len(self))  # fairseq has seeded this for the epoch
 
-    def collater(self, samples: list[int]) -> dict[str, Any]:
-        if not samples:
-            return {}
+    def gather(self, samples: list[int]) -> dict[str, Any]:
         edges = self.edges[samples]
         rows = torch.arange(len(edges))
         orientations = torch.from_numpy(self.examples["orientations"][edges])

@@ -15,7 +15,7 @@ from fairseq_detg.corpus.text import read_parallel_lines
 from fairseq_detg.decoder.generator import Generator, SystemDetokenizer, find_system
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.models.scorer_model import build_scorer
-from fairseq_detg.plugin.fixes import WholeBatches, launch_path
+from fairseq_detg.plugin.fixes import launch_path
 from fairseq_detg.storage import Array
 from fairseq_detg.tasks.tree_dataset import OpenDictionary, TreeDataset
 
@@ -46,7 +46,7 @@ class ScorerTaskConfig(FairseqDataclass):
     )
 
 
-class ScorerTask(WholeBatches, FairseqTask):
+class ScorerTask(FairseqTask):
     grammar: str  # preferred if systems of both grammars fit the scorers
 
     def __init__(self, cfg: ScorerTaskConfig) -> None:
@@ -108,6 +108,8 @@ class ScorerTask(WholeBatches, FairseqTask):
             sets = ", ".join(sorted(path.stem for path in self.folder.glob("*.conllu")))
             raise FileError(self.folder, None, f"there is no set {split!r}, only: {sets}")
         parsed, words = list(read_trees(trees)), None
+        if not parsed:
+            raise FileError(trees, None, "there are no trees to translate")
         if references.exists():
             words = [line.split() for line in read_parallel_lines(references, len(parsed), trees)]
         return TreeDataset(parsed, words, self.dictionary)

@@ -4,35 +4,26 @@ from typing import Any
 
 import numpy as np
 import torch
-from fairseq.data import FairseqDataset
 from numpy.lib.stride_tricks import sliding_window_view
 
 from fairseq_detg.models.joint_inputs import HISTORY, encode_sources
 from fairseq_detg.models.joint_lm import JointModel
 from fairseq_detg.models.scorer_model import BOUNDARY
 from fairseq_detg.storage import Array, Arrays
+from fairseq_detg.tasks.index_dataset import IndexDataset
 
 # Search estimates a word's score before its history is complete. To teach the model that, one
 # word in this many loses one, two or three words of its history.
 _TRUNCATION_PERIOD = 10
 
 
-class SentenceDataset(FairseqDataset):
+class SentenceDataset(IndexDataset):
     def __init__(self, corpus: Arrays, sentences: Array, model: JointModel, truncate: bool) -> None:
         """Every sentence must have a link."""
+        super().__init__(np.diff(corpus["target_offsets"])[sentences] + 1)
         self.corpus, self.sentences, self.truncate = corpus, sentences, truncate
         self.source_words, self.target_words = model.source_words, model.target_words
         self.missing = model.missing
-        self.sizes = np.diff(corpus["target_offsets"])[sentences] + 1
-
-    def __len__(self) -> int:
-        return len(self.sentences)
-
-    def __getitem__(self, index: int) -> int:
-        return index
-
-    def num_tokens(self, index: int) -> int:
-        return int(self.sizes[index])
 
     def ordered_indices(self) -> Array:
         """By source length, to waste little on padding. fairseq shuffles the batches."""
@@ -40,22 +31,7 @@ class SentenceDataset(FairseqDataset):
         lengths = np.diff(self.corpus["source_offsets"])[self.sentences[shuffled]]
         return shuffled[lengths.argsort(kind="stable")]
 
-    def batch_by_size(
-        self, indices: Array, max_tokens: int | None, max_sentences: int | None, **_: Any
-    ) -> list[Array]:
-        """Counts target words, which are never padded. A long sentence is a batch of its own."""
-        starts, words = [0], 0
-        for place, size in enumerate(self.sizes[indices].tolist()):
-            is_full = place - starts[-1] == max_sentences or words + size > (max_tokens or np.inf)
-            if words and is_full:
-                starts.append(place)
-                words = 0
-            words += size
-        return np.split(indices, starts[1:])
-
-    def collater(self, samples: list[int]) -> dict[str, Any]:
-        if not samples:
-            return {}
+    def gather(self, samples: list[int]) -> dict[str, Any]:
         words, heads, tags, histories, affiliations, targets = ([] for _ in range(6))
         known = 0
         for sentence in self.sentences[samples]:

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
-from fairseq.data import Dictionary, FairseqDataset, data_utils
+from fairseq.data import Dictionary, data_utils
 from torch import Tensor
 
 from fairseq_detg.corpus.tree import Tree
+from fairseq_detg.tasks.index_dataset import IndexDataset
 
 
 class OpenDictionary(Dictionary):
@@ -21,27 +23,17 @@ class OpenDictionary(Dictionary):
         return torch.tensor([*map(self.add_symbol, words), self.eos()])
 
 
-class TreeDataset(FairseqDataset):
+class TreeDataset(IndexDataset):
     def __init__(
         self, trees: list[Tree], references: list[list[str]] | None, dictionary: OpenDictionary
     ) -> None:
+        super().__init__(np.array([len(tree) + 1 for tree in trees], np.int64))
         self.trees, self.padding = trees, dictionary.pad()
         # Encoded now, since a loader's worker process could not add to the dictionary.
         self.sources = [dictionary.encode_words(tree.words) for tree in trees]
         self.targets = [dictionary.encode_words(words) for words in references or []]
 
-    def __len__(self) -> int:
-        return len(self.trees)
-
-    def __getitem__(self, index: int) -> int:
-        return index
-
-    def num_tokens(self, index: int) -> int:
-        return len(self.sources[index])
-
-    def collater(self, samples: list[int]) -> dict[str, Any]:
-        if not samples:
-            return {}
+    def gather(self, samples: list[int]) -> dict[str, Any]:
 
         def padded(rows: list[Tensor]) -> Any:
             return data_utils.collate_tokens([rows[index] for index in samples], self.padding)

@@ -45,7 +45,9 @@ def smooth_optimum(flat: Arrays, start: Array, covariance: Array) -> Array:
 
     def objective(point: Array) -> tuple[float, Array]:
         loss, gradient = negative_log_bleu(point @ to_weights, pool)
-        return loss + _FLATNESS / 2 * point @ point, to_weights @ gradient + _FLATNESS * point
+        return loss + _FLATNESS / 2 * float(
+            point @ point
+        ), to_weights @ gradient + _FLATNESS * point
 
     point = start @ root
     point *= 2 / (np.linalg.norm(point) or 1)

@@ -112,17 +112,24 @@ def test_scorers_together_give_what_each_gives_alone(tmp_path, grammar):
     models = {name: make_model(name, vocabularies) for name in ("tagcnn", "incnn")}
     models["detg"] = Detg(DetgConfig(size=8, context_window=1), vocabularies)
 
-    def values(scorers):
+    def best(scorers):
         folder = build_system(pairs, tmp_path, scorers=scorers, name=grammar)
         translator = Translator(folder, models)
         weights = [0 if name in models else weight for name, weight in translator.weights.items()]
         sentences = translator.prepare([pair.tree for pair in pairs[:20]])
-        return [translator.search(sentence, 1, weights)[0].values for sentence in sentences]
+        return [translator.search(sentence, 1, weights, trace=True)[0] for sentence in sentences]
 
-    together = values(list(models))
+    def derivation(found):
+        return found.affiliations, [(r.kind, r.positions, r.target) for r in found.rules]
+
+    together = best(list(models))
     for name in models:
-        alone = [found[name] for found in values([name])]
-        assert [found[name] for found in together] == pytest.approx(alone, abs=1e-4)
+        both = list(zip(together, best([name]), strict=True))
+        assert [a.score for a, _ in both] == pytest.approx([b.score for _, b in both])
+        # A tie between two derivations may go either way.
+        same = [(a, b) for a, b in both if derivation(a) == derivation(b)]
+        assert len(same) >= 18
+        assert all(a.values[name] == pytest.approx(b.values[name], abs=1e-4) for a, b in same)
 
 
 @pytest.mark.parametrize("name", ["tagcnn", "incnn"])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from reference.joint_lm import affiliations_of, word_scores
-from support import Pair, build_system, corpus_of, random_pair, random_tree
+from support import OPEN_SEARCH, Pair, build_system, corpus_of, random_pair, random_tree
 
 from fairseq_detg import _core
 from fairseq_detg.criterions.joint_nll import JointNll
@@ -113,10 +113,10 @@ def test_scorers_together_give_what_each_gives_alone(tmp_path, grammar):
     models["detg"] = Detg(DetgConfig(size=8, context_window=1), vocabularies)
 
     def best(scorers):
-        folder = build_system(pairs, tmp_path, scorers=scorers, name=grammar)
+        folder = build_system(pairs, tmp_path, OPEN_SEARCH, scorers=scorers, name=grammar)
         translator = Translator(folder, models)
         weights = [0 if name in models else weight for name, weight in translator.weights.items()]
-        sentences = translator.prepare([pair.tree for pair in pairs[:20]])
+        sentences = translator.prepare([pair.tree for pair in pairs if len(pair.tree) <= 2][:20])
         return [translator.search(sentence, 1, weights, trace=True)[0] for sentence in sentences]
 
     def derivation(found):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from decoding import megabytes
 
-from fairseq_detg.corpus.aligned import build_corpus
+from fairseq_detg.corpus.building import build_corpus
 from fairseq_detg.corpus.folder import DataFolder
 from fairseq_detg.grammar.tables import GRAMMARS, GrammarConfig, build_grammar
 from fairseq_detg.lm.model import LM_FILE, LanguageModel
@@ -34,7 +34,7 @@ def main() -> None:
         start = time.perf_counter()
 
     print("| step | seconds | peak memory so far, MB |\n|---|---|---|")
-    corpus = build_corpus(files, args.target_lang, seed=1, threads=1)
+    corpus = build_corpus(files, args.target_lang, seed=1, threads=1).corpus
     report("reading the corpus")
     with tempfile.TemporaryDirectory() as scratch:
         LanguageModel.compile(estimate(corpus.sentences("target"), 4)).save(Path(scratch, LM_FILE))

@@ -43,14 +43,11 @@ def megabytes(usage: resource.struct_rusage) -> float:
 def time_system(folder: Path, trees: list[Tree]) -> Timing:
     start = time.perf_counter()
     # Imported here, since that is part of loading.
-    from fairseq_detg.corpus.tokenizer import Detokenizer
-    from fairseq_detg.decoder.translator import Translator
+    from fairseq_detg import Translator
 
-    translator = Translator(folder)
-    detokenize = Detokenizer(translator.system.target_lang)
+    translator = Translator.load(folder)
     loaded = time.perf_counter()
-    for (best,) in translator.translate(trees):
-        detokenize(best.words)
+    translator.translate(trees)
     usage = resource.getrusage(resource.RUSAGE_SELF)
     return Timing(loaded - start, time.perf_counter() - loaded, megabytes(usage))
 

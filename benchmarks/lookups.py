@@ -12,12 +12,13 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from fairseq_detg.decoder.sentence_encoder import Prepared
+from fairseq_detg.decoder.tree_decoder import TreeDecoder
 
 from fairseq_detg import _core
 from fairseq_detg.corpus.conllu import read_trees
 from fairseq_detg.decoder.joint_scorer import JointScorer
 from fairseq_detg.decoder.scorers import load_scorer
-from fairseq_detg.decoder.translator import Prepared, Translator
 from fairseq_detg.storage import Array, Arrays
 
 SENTENCES, CONTEXTS, WORDS_PER_CONTEXT = 30, 2000, 20
@@ -46,10 +47,10 @@ def main() -> None:
     trees = list(islice(filter(len, read_trees(args.trees)), SENTENCES))
     print("| model | kernels | cold look-ups/s | warm look-ups/s |\n|---|---|---|---|")
     for folder in args.systems:
-        translator = Translator(folder)
-        sentences, counts = translator.prepare(trees), translator.vocabularies.target.counts
-        for name in translator.system.scorers:
-            scorer = load_scorer(name, folder, translator.vocabularies)
+        decoder = TreeDecoder(folder)
+        sentences, counts = decoder.prepare(trees), decoder.vocabularies.target.counts
+        for name in decoder.system.scorers:
+            scorer = load_scorer(name, folder, decoder.vocabularies)
             if not isinstance(scorer, JointScorer):
                 continue
             words = scorer.model.target_words.encode(np.arange(len(counts)).repeat(counts))

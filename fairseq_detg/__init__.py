@@ -5,8 +5,25 @@ through `fairseq_detg.plugin`.
 """
 
 import sys
+from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from fairseq_detg.errors import DetgError
+
+if TYPE_CHECKING:
+    from fairseq_detg.translator import Translator
+
+__all__ = ["DetgError", "Translator"]
+__version__ = "0.2.0"
+
+
+def __getattr__(name: str) -> Any:
+    """Imports the decoder only when it is asked for, so that `detg --help` is quick."""
+    if name != "Translator":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from fairseq_detg.translator import Translator
+
+    return Translator
+
 
 # True under `--user-dir`, where importing the package is all that fairseq does.
 if "fairseq.tasks" in sys.modules:

@@ -61,7 +61,9 @@ class Step:
     source: list[int]
     orientation: Enum
     words: list[int]
+    slots: list[tuple[int, int]]
     values: list[float]
+    origin: int
 
 class Translation:
     words: list[int]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from fairseq_detg import __version__
 from fairseq_detg.errors import DetgError
+from fairseq_detg.limits import BATCH_SIZE, MAX_NBEST, MAX_SEED, MAX_THREADS
 from fairseq_detg.parallel import available_cores
 
 
@@ -36,9 +37,12 @@ def _parser() -> argparse.ArgumentParser:
     reads.add_argument("--input", type=Path, help="default: standard input")
     writes.add_argument("--output", type=Path, help="default: standard output")
     threaded.add_argument(
-        "--threads", type=_number(1, 1024), default=available_cores(), help="default: all cores"
+        "--threads",
+        type=_number(1, MAX_THREADS),
+        default=available_cores(),
+        help="default: all cores",
     )
-    seeded.add_argument("--seed", type=_number(0, 2**31 - 1), default=1)
+    seeded.add_argument("--seed", type=_number(0, MAX_SEED), default=1)
     corpus.add_argument("trees", type=Path, help="the source side, as CoNLL-U")
     corpus.add_argument("target", type=Path, help="the target side, tokenised")
 
@@ -49,18 +53,44 @@ def _parser() -> argparse.ArgumentParser:
         metavar="KEY=VALUE",
         help="data=DIR work_dir=WORK [system=PRESET] and any other Hydra override",
     )
+    command.add_argument("--config", type=Path, help="a YAML file of the same settings")
 
-    command = add("translate", "translate, one line for each segment", reads, writes, threaded)
-    command.add_argument("system", type=Path, help="a folder in WORK/systems")
-    command.add_argument("--format", choices=["conllu"], default="conllu", help="of the input")
-    command.add_argument("--batch-size", type=_number(1, 100_000), default=16, help="segments")
+    system = shared()
+    system.add_argument("system", type=Path, help="a folder in WORK/systems")
+    system.add_argument(
+        "--format", choices=["text", "conllu"], help="default: by the input's name or first lines"
+    )
+    system.add_argument(
+        "--parser", help="stanza, stanza:FOLDER or spacy:MODEL; default: the system's own"
+    )
+    system.add_argument("--glossary", type=Path, help="terms and their translations, as TSV")
+    system.add_argument(
+        "--any-tags", action="store_true", help="go on even if the input has another tag set"
+    )
+
+    command = add(
+        "translate", "translate, one line for each segment", system, reads, writes, threaded
+    )
+    command.add_argument(
+        "--batch-size", type=_number(1, 100_000), default=BATCH_SIZE, help="segments"
+    )
     style = command.add_mutually_exclusive_group()
     style.add_argument(
-        "--nbest", type=_number(1, 100_000), metavar="N", help="write n-best lists as Moses does"
+        "--nbest", type=_number(1, MAX_NBEST), metavar="N", help="write n-best lists as Moses does"
     )
     style.add_argument(
         "--trace", action="store_true", help="write each translation with its rules, as JSON"
     )
+
+    command = add("explain", "show why each word was chosen", system, reads, writes)
+    command.add_argument("text", nargs="*", help="segments to explain, in place of --input")
+    command.add_argument("--runners-up", type=_number(0, 1000), default=5, metavar="N")
+    command.add_argument(
+        "--examples", action="store_true", help="show a training pair under each rule"
+    )
+    style = command.add_mutually_exclusive_group()
+    style.add_argument("--json", action="store_true", help="one line of JSON for each segment")
+    style.add_argument("--html", action="store_true", help="one page; the default for FILE.html")
 
     command = add("demo", "train on the embedded sample and show translations")
     command.add_argument("--work-dir", type=Path, help="default: a temporary folder")
@@ -90,7 +120,14 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _parser().parse_args(argv)
+    parser = _parser()
+    args, rest = parser.parse_known_args(argv)
+    # argparse takes a list of positional arguments only where no option stands before it.
+    listed = {"run": "overrides", "explain": "text"}.get(args.command)
+    if rest and (not listed or any(argument.startswith("--") for argument in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if listed:
+        getattr(args, listed).extend(rest)
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("fairseq_detg").setLevel(logging.INFO)
 

@@ -6,36 +6,55 @@ import tempfile
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from itertools import chain, starmap
 from pathlib import Path
 
-from fairseq_detg.corpus.aligned import build_corpus
-from fairseq_detg.corpus.conllu import parse_trees
+from fairseq_detg.corpus.building import Selection, build_corpus, describe_pairs
 from fairseq_detg.corpus.folder import SetFiles
 from fairseq_detg.corpus.links import format_links
 from fairseq_detg.corpus.sets import HeldOutSet
-from fairseq_detg.corpus.text import decode_lines, read_lines, write_lines
-from fairseq_detg.corpus.tokenizer import Detokenizer, Tokenizer
+from fairseq_detg.corpus.text import STANDARD_INPUT, read_input, read_lines, write_lines
+from fairseq_detg.corpus.tokenizer import Tokenizer
+from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.decoder.system import System
-from fairseq_detg.decoder.translator import Translator
+from fairseq_detg.decoder.translation import Translation
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.grammar.tables import GrammarConfig, build_grammar, describe_coverage
+from fairseq_detg.limits import MAX_SEGMENT_WORDS
 from fairseq_detg.lm.model import LanguageModel
 from fairseq_detg.lm.ngrams import estimate, write_arpa
+from fairseq_detg.parallel import bursts
+from fairseq_detg.parsing.segments import read_segments
 from fairseq_detg.progress import tracked
-
-_STDIN = "standard input"
-
-
-def _read(path: Path | None) -> Iterator[str]:
-    return read_lines(path) if path else decode_lines(sys.stdin.buffer, _STDIN)
+from fairseq_detg.translator import Translator
 
 
-def _write(path: Path | None, lines: Iterable[str]) -> None:
+def _load(args: Namespace) -> Translator:
+    options = {"parser": args.parser, "glossary": args.glossary, "check_tags": not args.any_tags}
+    return Translator.load(args.system, **options)
+
+
+def _trees(args: Namespace, translator: Translator) -> Iterator[Iterator[Tree]]:
+    """In runs, each of which ends where a pipe has nothing more to give for now."""
+    name = args.input or STANDARD_INPUT
+    segments, reader = (
+        read_segments(read_input(args.input), name, args.format),
+        translator.reader(name),
+    )
+    is_file = Path(args.input or "/dev/stdin").is_file()
+    return map(reader.trees, [segments] if is_file else bursts(segments))
+
+
+def _json(item: object) -> str:
+    return json.dumps(item, ensure_ascii=False)
+
+
+def _write(path: Path | None, lines: Iterable[str], end: str = "\n") -> None:
     if path:
-        write_lines(path, lines)
+        write_lines(path, lines, end)
         return
     for line in lines:
-        sys.stdout.buffer.write(f"{line}\n".encode())
+        sys.stdout.buffer.write(f"{line}{end}".encode())
         sys.stdout.buffer.flush()
 
 
@@ -43,7 +62,7 @@ def run(args: Namespace) -> None:
     from fairseq_detg.experiment.config import load_config
     from fairseq_detg.experiment.run import Run
 
-    Run(load_config(args.overrides)).execute()
+    Run(load_config(args.overrides, args.config)).execute()
 
 
 def demo(args: Namespace) -> None:
@@ -54,43 +73,59 @@ def demo(args: Namespace) -> None:
 
 
 def translate(args: Namespace) -> None:
-    translator = Translator(args.system)
-    detokenize = Detokenizer(translator.system.target_lang)
-    trees = parse_trees(_read(args.input), args.input or _STDIN)
-    lists = translator.translate(trees, args.nbest or 1, args.threads, args.batch_size, args.trace)
+    translator = _load(args)
+    options = args.nbest or 1, args.threads, args.batch_size, args.trace
+    lists = chain.from_iterable(
+        translator.decoder.translate(trees, *options) for trees in _trees(args, translator)
+    )
 
-    def lines() -> Iterator[str]:
-        for segment, found in enumerate(tracked(lists, "translating") if args.output else lists):
-            if args.nbest:
-                yield from (translation.nbest_line(segment) for translation in found)
-                continue
-            text = detokenize(found[0].words)
-            yield (
-                json.dumps({"text": text, **asdict(found[0])}, ensure_ascii=False)
-                if args.trace
-                else text
-            )
+    def lines(segment: int, found: list[Translation]) -> list[str]:
+        if args.nbest:
+            return [translation.nbest_line(segment) for translation in found]
+        text = translator.finish(found[0])
+        return [_json({"text": text, **asdict(found[0])}) if args.trace else text]
 
-    _write(args.output, lines())
+    numbered = enumerate(tracked(lists, "translating") if args.output else lists)
+    _write(args.output, chain.from_iterable(starmap(lines, numbered)))
+
+
+def explain(args: Namespace) -> None:
+    from fairseq_detg.explain import explanation, page, terminal
+
+    if args.text and args.input:
+        raise DetgError("give text or --input, not both")
+    translator = _load(args)
+    runs = [translator.reader().trees(args.text)] if args.text else _trees(args, translator)
+    found = explanation.explain(translator, chain.from_iterable(runs), args.runners_up)
+    suffix = args.output.suffix.lower() if args.output and not args.json else ""
+    if args.html or suffix in (".html", ".htm"):
+        _write(args.output, page.as_page(found, translator.decoder.system), end="")
+    elif args.json or suffix in (".json", ".jsonl"):
+        _write(args.output, (_json(asdict(each)) for each in found))
+    else:
+        _write(args.output, (line for e in found for line in terminal.as_text(e, args.examples)))
 
 
 def tokenize(args: Namespace) -> None:
     tokenizer = Tokenizer(args.lang)
-    _write(args.output, (" ".join(tokenizer(line)) for line in _read(args.input)))
+    _write(args.output, (" ".join(tokenizer(line)) for line in read_input(args.input)))
 
 
 def align(args: Namespace) -> None:
     files = SetFiles("train", args.trees, [], args.target, None)
-    _write(args.output, map(format_links, build_corpus(files, "", args.seed, args.threads).links()))
+    built = build_corpus(files, "", args.seed, args.threads, Selection(MAX_SEGMENT_WORDS))
+    _write(args.output, map(format_links, built.links_by_line()))
 
 
 def extract(args: Namespace) -> None:
     if args.folder.exists() and any(args.folder.iterdir()):
         raise FileError(args.folder, None, "the folder is not empty")
-    corpus = build_corpus(SetFiles("train", args.trees, [], args.target, args.links), "", 0, 1)
+    built = build_corpus(SetFiles("train", args.trees, [], args.target, args.links), "", 0, 1)
+    corpus = built.corpus
     args.folder.mkdir(parents=True, exist_ok=True)
     corpus.vocabularies.save(args.folder)
     build_grammar(args.grammar, corpus, GrammarConfig(), args.folder)
+    print(describe_pairs(built))
     print(describe_coverage(args.grammar, corpus))
 
 
@@ -98,9 +133,9 @@ def lm(args: Namespace) -> None:
     if not args.arpa and not args.evaluate:
         raise DetgError("give --arpa, --evaluate or both")
     try:
-        ngrams = estimate(map(str.split, _read(args.input)), args.order)
+        ngrams = estimate(map(str.split, read_input(args.input)), args.order)
     except ValueError as error:
-        raise FileError(args.input or _STDIN, None, str(error)) from error
+        raise FileError(args.input or STANDARD_INPUT, None, str(error)) from error
     if args.arpa:
         write_arpa(ngrams, args.arpa)
     if args.evaluate:

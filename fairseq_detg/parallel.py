@@ -1,14 +1,19 @@
 """Threads over a stream. They help because the core and torch release the GIL."""
 
 import os
+import queue
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
-from typing import TypeVar
+from itertools import chain, islice
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_PAUSE_SECONDS = 0.02
+_READ_AHEAD = 1024
 
 
 def available_cores() -> int:
@@ -39,3 +44,33 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], threads: int) ->
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def bursts(items: Iterable[T]) -> Iterator[Iterator[T]]:
+    """Cuts a stream wherever it pauses, so that what has come can be answered before more does."""
+    waiting: queue.Queue[tuple[str, Any]] = queue.Queue(_READ_AHEAD)
+
+    def read() -> None:
+        try:
+            for item in items:
+                waiting.put(("item", item))
+            waiting.put(("end", None))
+        except Exception as error:
+            waiting.put(("end", error))
+
+    def rest_of_burst() -> Iterator[T]:
+        while True:
+            try:
+                kind, value = waiting.get(timeout=_PAUSE_SECONDS)
+            except queue.Empty:
+                return
+            if kind == "end":
+                waiting.put((kind, value))
+                return
+            yield value
+
+    threading.Thread(target=read, daemon=True).start()
+    while (first := waiting.get())[0] != "end":
+        yield chain([first[1]], rest_of_burst())
+    if first[1]:
+        raise first[1]

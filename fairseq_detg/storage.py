@@ -1,5 +1,7 @@
 """Versioned files of named arrays, read by memory map, and writing that is all or nothing."""
 
+import glob
+import io
 import json
 import mmap
 import os
@@ -25,33 +27,48 @@ _ALIGNMENT = 64
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Opens a new file that takes `path`'s place once the block has ended without an error."""
-    if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
-        with path.open("wb") as file:
-            yield file
-        return
     target = path.resolve()
     draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}")
     try:
+        if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+            with path.open("wb") as file:
+                yield file
+            return
         with draft.open("xb") as file:
             yield file
         if target.exists():
             draft.chmod(target.stat().st_mode)
         os.replace(draft, target)
     except OSError as error:
-        if error.filename not in (None, str(draft)):
+        if isinstance(error, BrokenPipeError) or error.filename not in (None, str(draft)):
             raise
         raise FileError(path, None, f"cannot be written: {error.strerror}") from error
     finally:
         draft.unlink(missing_ok=True)
 
 
+def save_checkpoint(state: Mapping[str, Any], path: Path) -> None:
+    import torch
+
+    buffer = io.BytesIO()  # torch would turn a full disk into a riddle
+    torch.save(state, buffer)
+    with replacing(path) as file:
+        file.write(buffer.getbuffer())
+
+
+def drafts_of(path: Path) -> list[Path]:
+    """What `replacing` has left behind, if it was killed."""
+    return list(path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}"))
+
+
 def check_version(path: str | Path, kind: str, found: object, supported: int) -> None:
-    if found != supported:
+    """Every earlier version is still read."""
+    if found not in range(1, supported + 1):
         raise FileError(
             path,
             None,
-            f"its {kind} format has version {found}, and this fairseq-detg reads version "
-            f"{supported}; upgrade fairseq-detg",
+            f"its {kind} format has version {found}, and this fairseq-detg reads up to "
+            f"version {supported}; upgrade fairseq-detg",
         )
 
 

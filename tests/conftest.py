@@ -1,5 +1,6 @@
 import pytest
-from support import SMALL_RUN, SYSTEMS
+from support import SMALL_RUN, SYSTEMS, write_raw_sample
+from tiny_parsers import train_spacy, train_stanza
 
 from fairseq_detg.cli import main
 from fairseq_detg.experiment.demo import SAMPLE
@@ -13,6 +14,26 @@ def work(tmp_path_factory):
         arguments = [f"data={SAMPLE}", f"work_dir={folder}", f"system={system}", *SMALL_RUN]
         assert main(["run", *arguments]) == 0
     return folder
+
+
+@pytest.fixture(scope="session")
+def stanza(tmp_path_factory):
+    return f"stanza:{train_stanza(tmp_path_factory.mktemp('stanza'))}"
+
+
+@pytest.fixture(scope="session")
+def spacy(tmp_path_factory):
+    return f"spacy:{train_spacy(tmp_path_factory.mktemp('spacy'))}"
+
+
+@pytest.fixture(scope="session")
+def raw_work(tmp_path_factory, stanza):
+    """Like `work`, with `debt` trained from the sample's plain text and no dev set."""
+    folder = tmp_path_factory.mktemp("raw")
+    data = write_raw_sample(folder / "text", "train", "test")
+    places = [f"data={data}", f"work_dir={folder}/work", f"parser={stanza}"]
+    assert main(["run", *places, "system=debt", *SMALL_RUN]) == 0
+    return folder / "work"
 
 
 @pytest.fixture

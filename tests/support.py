@@ -6,13 +6,14 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairseq_detg.corpus.aligned import build_corpus
-from fairseq_detg.corpus.conllu import format_tree
+from fairseq_detg.corpus.building import build_corpus
+from fairseq_detg.corpus.conllu import format_tree, read_trees
 from fairseq_detg.corpus.folder import SetFiles
 from fairseq_detg.corpus.links import format_links
-from fairseq_detg.corpus.text import write_lines
+from fairseq_detg.corpus.text import read_lines, write_lines
 from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.decoder.system import SearchConfig, System
+from fairseq_detg.experiment.demo import SAMPLE
 from fairseq_detg.grammar.tables import GrammarConfig, build_grammar
 from fairseq_detg.lm.model import LanguageModel
 from fairseq_detg.lm.ngrams import estimate
@@ -82,10 +83,10 @@ def random_pair(random, max_size=5):
 
 def corpus_of(pairs, folder):
     files = SetFiles("train", folder / "t.conllu", [], folder / "t.tok", folder / "t.align")
-    write_lines(files.trees, (format_tree(pair.tree) for pair in pairs))
+    write_lines(files.source, (format_tree(pair.tree) for pair in pairs))
     write_lines(files.tokenized, (" ".join(pair.target) for pair in pairs))
     write_lines(files.links, (format_links(pair.links) for pair in pairs))
-    return build_corpus(files, "en", seed=1, threads=1)
+    return build_corpus(files, "en", seed=1, threads=1).corpus
 
 
 def build_system(pairs, folder, search=None, grammar=None, scorers=(), name="edges"):
@@ -98,6 +99,25 @@ def build_system(pairs, folder, search=None, grammar=None, scorers=(), name="edg
     features = [f"{sort}_probabilities", "phrase_probabilities", f"{sort}_counts", "language_model"]
     System("zh", "en", name, features, list(scorers), search or SearchConfig()).save(folder)
     return folder
+
+
+def sample_pairs(name):
+    sources = (tree.text for tree in read_trees(SAMPLE / f"{name}.zh.conllu"))
+    return list(zip(sources, read_lines(SAMPLE / f"{name}.en"), strict=True))
+
+
+def write_raw_sample(folder, *names, size=None):
+    folder.mkdir()
+    for name in names:
+        for side, language in enumerate(("zh", "en")):
+            write_lines(folder / f"{name}.{language}", (p[side] for p in sample_pairs(name)[:size]))
+    return folder
+
+
+def printed(log, letter):
+    """The last fields of one kind of fairseq's output lines, in the input's order."""
+    rows = [line.split("\t") for line in log.split("\n") if line.startswith(f"{letter}-")]
+    return [row[-1] for row in sorted(rows, key=lambda row: int(row[0][2:]))]
 
 
 def start_tool(name, *arguments, cwd):

@@ -3,8 +3,9 @@ import random
 import pytest
 from support import SAVED_AS, random_tree
 
-from fairseq_detg.corpus.aligned import AlignedCorpus, build_corpus
+from fairseq_detg.corpus.aligned import AlignedCorpus
 from fairseq_detg.corpus.aligner import align
+from fairseq_detg.corpus.building import Selection, build_corpus
 from fairseq_detg.corpus.conllu import format_tree
 from fairseq_detg.corpus.folder import DataFolder
 from fairseq_detg.corpus.sets import HeldOutSet
@@ -32,10 +33,10 @@ def scan(folder, changes=None, save=str):
 @pytest.mark.parametrize("form", ["clean", *SAVED_AS])
 def test_words_and_links(tmp_path, form):
     files = scan(tmp_path, save=SAVED_AS.get(form, str))
-    build_corpus(files.train, "en", 1, 1).save(tmp_path)
+    build_corpus(files.train, "en", 1, 1).corpus.save(tmp_path)
     corpus = AlignedCorpus.load(tmp_path)
-    assert list(corpus.sentences("target")) == [["it", "'s", "so", "."], [], ["yes", ",", "no"]]
-    assert list(corpus.links()) == [[(0, 0), (1, 2)], [], [(2, 2)]]
+    assert list(corpus.sentences("target")) == [["it", "'s", "so", "."], ["yes", ",", "no"]]
+    assert list(corpus.links()) == [[(0, 0), (1, 2)], [(2, 2)]]
     assert HeldOutSet.read(files.dev, "en").reference_words == [[["a."], ["b"], ["c"]]]
 
 
@@ -52,16 +53,32 @@ def test_words_and_links(tmp_path, form):
         ({"train.align": "\n\n\n"}, r"train.align: no pair has a link"),
         ({"train.tok.en": "a b c\n\n1\u00a0000 b c\n"}, r"train.tok.en, line 3: an unusual space"),
         ({"train.tok.en": None}, r"train.en, line 1: the line is not tokenised"),
-        ({"train.tok.en": "a " * 3001 + "\n\n\n"}, r"line 1: .*more than 3000 words"),
+        ({"train.tok.en": "a " * 251 + "\n\n\n"}, r"every pair has an empty or an overlong side"),
         ({"train.zh.conllu": ""}, r"no trees to learn from"),
         ({"dev.en": None}, r"dev.en is missing"),
-        ({"news.zh": "你好\n"}, r"news.zh.conllu is missing"),
+        ({"dev.zh.conllu": None}, r"dev.zh is missing"),
+        ({"train.zh.conllu": None, "train.zh": "a\n"}, r"train.align: links count the words"),
         ({"dev.en.gz": ""}, r"dev.en.gz: dev.en is there too"),
     ],
 )
 def test_faults_are_named(tmp_path, changes, message):
     with pytest.raises(FileError, match=message):
         build_corpus(scan(tmp_path, changes).train, "en", 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("selection", "kept", "cause"),
+    [(Selection(3), 2, "overlong"), (Selection(9, [2]), 0, "held out")],
+)
+def test_pairs_are_dropped_from_every_file_together(tmp_path, selection, kept, cause):
+    built = build_corpus(scan(tmp_path).train, "en", 1, 1, selection)
+    whole = build_corpus(scan(tmp_path).train, "en", 1, 1)
+    assert built.dropped == {"empty": 1, cause: 1}
+    for side in ("source", "target"):
+        assert list(built.corpus.sentences(side)) == [list(whole.corpus.sentences(side))[kept // 2]]
+    expected = [links if line == kept else [] for line, links in enumerate(whole.links_by_line())]
+    assert list(built.links_by_line()) == expected
+    assert built.corpus.vocabularies.target.counts.all()
 
 
 def test_test_sets_and_further_references(tmp_path):
@@ -75,6 +92,12 @@ def test_tokenising_and_back():
     words = Tokenizer("en")("“Don't\u00a0go,” <she> said & left | $5.50.")
     assert " ".join(words) == '" don \'t go , " < she > said & left | $ 5.50 .'
     assert Detokenizer("en")(["i", "don", "'t", ",", "&amp;", "go", "."]) == "i don't, &amp; go."
+
+
+def test_chinese_goes_by_character():
+    words = Tokenizer("zh")("我有3个iPhone。好！")
+    assert words == ["我", "有", "3", "个", "iphone", "。", "好", "！"]
+    assert Detokenizer("zh")(words) == "我有 3 个 iphone。好！"
 
 
 def test_the_aligner_finds_a_reversal_and_is_repeatable():

@@ -14,7 +14,7 @@ from fairseq_detg import _core
 from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.decoder.detg_scorer import DetgScorer
 from fairseq_detg.decoder.system import SearchConfig
-from fairseq_detg.decoder.translator import Translator
+from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.grammar.tables import GrammarConfig
 from fairseq_detg.models.detg import Detg, DetgConfig
 
@@ -39,7 +39,7 @@ def test_an_open_beam_finds_exactly_what_enumeration_does(tmp_path, seed):
     generator = random.Random(seed)
     pairs = [random_pair(generator, 4) for _ in range(12)]
     config = GrammarConfig(max_phrase_words=2 + seed % 3, max_growth=seed % 3)
-    translator = Translator(build_system(pairs, tmp_path, OPEN_SEARCH, grammar=config))
+    translator = TreeDecoder(build_system(pairs, tmp_path, OPEN_SEARCH, grammar=config))
     rules = Rules(pairs, config.max_phrase_words, config.max_growth)
     weights = {name: generator.uniform(-0.5, 1) for name in translator.weights}
 
@@ -58,7 +58,7 @@ def test_every_tree_has_a_translation_however_tight_the_beam(
 ):
     generator = random.Random(beam)
     pairs = [random_pair(generator, 8) for _ in range(300)]
-    translator = Translator(
+    translator = TreeDecoder(
         build_system(pairs, tmp_path, SearchConfig(beam, threshold, beam, pop_limit), name=grammar)
     )
     trees = [random_tree(generator, generator.randint(1, 40), "abcd,z") for _ in range(200)]
@@ -85,7 +85,7 @@ def test_a_dependent_crosses_at_most_ten_words_and_no_punctuation(tmp_path, betw
         )
 
     pairs = [Pair(tree("mh"), ["h", "gap", "gap", "gap", "m"], [(0, 4), (1, 0)])]
-    translator = Translator(build_system(pairs, tmp_path, OPEN_SEARCH, GrammarConfig(1, 0)))
+    translator = TreeDecoder(build_system(pairs, tmp_path, OPEN_SEARCH, GrammarConfig(1, 0)))
     (found,) = translator.translate([tree("mh" + between)], nbest=100)
     assert sorted(translation.words.index("m") for translation in found) == list(places)
 
@@ -96,7 +96,7 @@ def test_the_detg_feature_is_the_models_loss_on_the_derivation(tmp_path):
     vocabularies = corpus_of(pairs, tmp_path).vocabularies
     torch.manual_seed(1)
     model = Detg(DetgConfig(size=8, shortlist=6, margin=0.2, context_window=1), vocabularies)
-    translator = Translator(build_system(pairs, tmp_path, scorers=["detg"]), {"detg": model})
+    translator = TreeDecoder(build_system(pairs, tmp_path, scorers=["detg"]), {"detg": model})
     trees = [pair.tree for pair in pairs[:15]] + [random_tree(generator, n, "abz") for n in (5, 70)]
 
     kinds = set()

@@ -3,17 +3,14 @@ import shutil
 
 import pytest
 import torch
-from support import INPUTS, finish_tools, run_tool, start_tool
+from support import INPUTS, finish_tools, printed, run_tool, start_tool
 
 from fairseq_detg.corpus.conllu import format_tree, read_trees
 from fairseq_detg.corpus.text import write_lines
 from fairseq_detg.decoder.generator import find_system
 from fairseq_detg.errors import FileError
 
-
-def printed(log, letter):
-    rows = [line.split("\t") for line in log.splitlines() if line.startswith(f"{letter}-")]
-    return [row[-1] for row in sorted(rows, key=lambda row: int(row[0][2:]))]
+pytestmark = pytest.mark.slow
 
 
 def test_every_sentence_comes_out_as_from_detg_translate(work, tmp_path, detg):

@@ -10,6 +10,8 @@ from support import finish_tools, run_tool, start_tool
 
 import fairseq_detg
 
+pytestmark = pytest.mark.slow
+
 PACKAGE = Path(fairseq_detg.__file__).parent
 DETG = "--task detg_edges --arch detg --criterion detg_nll_hinge --optimizer adadelta --lr 1"
 JOINT = "--task joint_lm --arch tagcnn_dep --criterion joint_nll --optimizer sgd --lr 0.3"

@@ -10,7 +10,7 @@ from support import OPEN_SEARCH, Pair, build_system, corpus_of, random_pair, ran
 
 from fairseq_detg import _core
 from fairseq_detg.corpus.tree import Tree
-from fairseq_detg.decoder.translator import Translator
+from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.grammar.tables import GrammarConfig
 
 
@@ -29,7 +29,7 @@ def test_an_open_beam_finds_exactly_what_enumeration_does(tmp_path, seed):
     generator = random.Random(seed)
     pairs = [random_pair(generator, 5) for _ in range(14)]
     config = GrammarConfig(max_growth=seed % 3, open_classes=["N", "V"][: 1 + seed % 2])
-    translator = Translator(build_system(pairs, tmp_path, OPEN_SEARCH, config, name="dep2str"))
+    translator = TreeDecoder(build_system(pairs, tmp_path, OPEN_SEARCH, config, name="dep2str"))
     rules = FragmentRules(pairs, config.max_phrase_words, config.max_growth, config.open_classes)
     weights = {name: generator.uniform(-0.5, 1) for name in translator.weights}
 
@@ -58,7 +58,7 @@ def test_all_eight_forms_match(tmp_path):
         )
         for words in ("ahcix", "AHCIx")
     ]
-    translator = Translator(build_system(pairs, tmp_path, OPEN_SEARCH, name="dep2str"))
+    translator = TreeDecoder(build_system(pairs, tmp_path, OPEN_SEARCH, name="dep2str"))
 
     def top_rule(words):
         weights = [

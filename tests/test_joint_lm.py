@@ -10,7 +10,7 @@ from fairseq_detg import _core
 from fairseq_detg.criterions.joint_nll import JointNll
 from fairseq_detg.decoder.joint_scorer import JointScorer
 from fairseq_detg.decoder.system import SearchConfig
-from fairseq_detg.decoder.translator import Translator
+from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.models.detg import Detg, DetgConfig
 from fairseq_detg.models.joint_lm import GenericCnn, InCnn, JointConfig, Nnjm, TagCnn, TagCnnDep
 from fairseq_detg.tasks.sentence_dataset import SentenceDataset
@@ -77,7 +77,7 @@ def test_search_adds_up_the_models_score_of_the_sentence(tmp_path, name, grammar
     model = make_model(name, vocabularies)
     search = SearchConfig(beam=6, pop_limit=20)
     folder = build_system(pairs, tmp_path, search, scorers=[model.scorer], name=grammar)
-    translator = Translator(folder, {model.scorer: model})
+    translator = TreeDecoder(folder, {model.scorer: model})
     trees = [pair.tree for pair in pairs[:40]]
     trees += [random_tree(generator, size, "abcd,z") for size in (1, 40, 41, 200)]
 
@@ -114,7 +114,7 @@ def test_scorers_together_give_what_each_gives_alone(tmp_path, grammar):
 
     def best(scorers):
         folder = build_system(pairs, tmp_path, OPEN_SEARCH, scorers=scorers, name=grammar)
-        translator = Translator(folder, models)
+        translator = TreeDecoder(folder, models)
         weights = [0 if name in models else weight for name, weight in translator.weights.items()]
         sentences = translator.prepare([pair.tree for pair in pairs if len(pair.tree) <= 2][:20])
         return [translator.search(sentence, 1, weights, trace=True)[0] for sentence in sentences]
@@ -137,7 +137,7 @@ def test_all_kernels_agree_and_no_score_depends_on_its_batch(tmp_path, name):
     pairs = training_pairs()
     vocabularies = corpus_of(pairs, tmp_path).vocabularies
     model = make_model(name, vocabularies)
-    translator = Translator(build_system(pairs, tmp_path, scorers=[name]), {name: model})
+    translator = TreeDecoder(build_system(pairs, tmp_path, scorers=[name]), {name: model})
     (sentence,) = translator.prepare([random_tree(random.Random(1), 23)])
     queries = np.random.default_rng(1).integers(0, model.missing, (61, 5)).astype(np.int32)
     queries[:, 4] = 1

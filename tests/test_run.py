@@ -1,12 +1,21 @@
 import json
+import re
 import shutil
 
 import pytest
-from support import SMALL_RUN, SYSTEMS
+from support import SAVED_AS, SMALL_RUN, SYSTEMS, sample_pairs
 
+from fairseq_detg import Translator
+from fairseq_detg.corpus.aligned import AlignedCorpus
+from fairseq_detg.corpus.casing import Casing
+from fairseq_detg.corpus.conllu import read_trees
+from fairseq_detg.corpus.text import write_lines
+from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.experiment.config import load_config
 from fairseq_detg.experiment.demo import SAMPLE
 from fairseq_detg.experiment.training import fit_schedule
+from fairseq_detg.lm.model import LanguageModel
+from fairseq_detg.parsing.parser import Parser
 
 
 def stages(work):
@@ -39,14 +48,19 @@ def test_the_sample_is_learnt(work, system):
 
 def test_systems_share_their_common_stages(work):
     shared = ["corpus", "examples", "lm", "sets", "detg", "tagcnn", "incnn", "rules", "rules"]
-    assert kinds(stages(work)) == sorted(shared + len(SYSTEMS) * ["tuning", "outputs"])
+    shared += ["casing"]
+    assert kinds(stages(work)) == sorted(shared + len(SYSTEMS) * ["tuning", "system", "outputs"])
 
 
 def test_a_rerun_redoes_only_what_changed(rerun, tmp_path):
     assert rerun() == []
-    assert rerun("lm.order=3", "search.beam=20") == ["lm", "outputs", "tuning"]
+    assert rerun("lm.order=3", "search.beam=20") == ["lm", "outputs", "system", "tuning"]
     manifest = json.loads((tmp_path / "work/systems/debt/system.json").read_bytes())
     assert manifest["search"]["beam"] == 20
+
+    train = tmp_path / "data/train.en"
+    train.write_bytes(train.read_bytes().replace(b"\n", b"\r\n"))
+    assert rerun() == ["casing", "corpus"]
 
     (tmp_path / "data/test.en").write_text("something else entirely here\n" * 20)
     assert rerun() == ["outputs", "sets"]
@@ -80,7 +94,7 @@ def test_tuning_by_hand_moves_the_output_towards_the_references(work, tmp_path, 
         SAMPLE / "test.zh.conllu",
     )
     references = [SAMPLE / "test.en", SAMPLE / "test.en"]
-    wanted = references[0].read_text("utf-8").lower().splitlines()
+    wanted = references[0].read_text("utf-8").splitlines()
 
     def exact():
         return sum(
@@ -90,6 +104,75 @@ def test_tuning_by_hand_moves_the_output_towards_the_references(work, tmp_path, 
     before = exact()
     detg("tune", system, trees, *references)
     assert exact() > before
+
+
+def test_more_text_feeds_the_language_model_and_the_casing(rerun, tmp_path):
+    (tmp_path / "data/mono.en").write_text("We like the CAT of Zembla.\n" * 50)
+    assert rerun() == ["casing", "lm", "outputs", "system", "tuning"]
+    system = tmp_path / "work/systems/debt"
+    assert LanguageModel.load(system / "lm.bin").encode(["zembla"]) > 0
+    assert Casing.load(system).restore("a cat") == "A CAT"
+
+
+def test_a_table_from_english_into_chinese(tmp_path, detg, monkeypatch):
+    def chain(line):
+        words = re.findall(r"\w+|\S", line)
+        blank = ["_"] * len(words)
+        return Tree(words, blank, blank, [-1, *range(len(words) - 1)], blank, line)
+
+    monkeypatch.setattr(Parser, "parse", lambda _, lines: list(map(chain, lines)))
+    pairs = sample_pairs("train")[:300]
+    write_lines(tmp_path / "cmn.txt", (f"{zh}\t{en}\tCC-BY 2.0" for zh, en in pairs))
+    places = [f"data={tmp_path}/cmn.txt", f"work_dir={tmp_path}/w"]
+    detg("run", *places, "source_lang=en", "target_lang=zh", "system=debt", *SMALL_RUN)
+    outputs = Translator.load(tmp_path / "w/systems/debt").translate(en for _, en in pairs)
+    assert sum(output == zh for output, (zh, _) in zip(outputs, pairs, strict=True)) > 100
+
+    held_out = {" ".join(tree.words) for tree in read_trees(tmp_path / "w/data/dev.conllu")}
+    trained = set(map(" ".join, AlignedCorpus.load(tmp_path / "w/data").sentences("source")))
+    assert len(held_out) == 30
+    assert not held_out & trained
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"train.zh": "一\n\n二\n", "train.en": "a\nb\n"}, "2 lines, but "),
+        ({"train.zh": "一\n", "train.en": "a\n", "t.zh": "\n" + "一" * 2001}, "t.zh, line 2: "),
+        (
+            {"train.zh.conllu": "", "train.en": "", "dev.zh": "", "dev.en": ""},
+            "dev.zh: this is not",
+        ),
+    ],
+)
+def test_bad_text_is_named_before_any_parsing(tmp_path, detg, files, message):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text, "utf-8")
+    assert message in detg("run", f"data={tmp_path}", f"work_dir={tmp_path}/w", fails=True)
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_config_file_stands_for_overrides(tmp_path, form):
+    text = "data: 我的 $data\nwork_dir: w\nsource_lang: no\nsystem: dep2str\n"
+    text += "search:\n  beam: 7  # narrow\n  pop_limit: 8\nsystem.scorers:\n  - nnjm\n"
+    (tmp_path / "c.yaml").write_bytes(SAVED_AS[form](text).encode())
+    overrides = ["data=我的 $data", "work_dir=w", "source_lang=no", "system=dep2str"]
+    overrides += ["search.beam=7", "system.scorers=[nnjm]", "search.pop_limit=9"]
+    assert load_config(overrides[-1:], tmp_path / "c.yaml") == load_config(overrides)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("seed: 1\nsearch:\n\tbeam: 2\n", "line 3: this is not YAML"),
+        ("seed: 1\n\nseed: 2\n", "line 3: seed is set on line 1 too"),
+        ("seed: 1\nsearch:\n  bean: 2\n", "line 3: bad setting"),
+        ("seed=1\n", "line 1: expected settings"),
+    ],
+)
+def test_a_bad_config_file_is_named(tmp_path, detg, text, message):
+    (tmp_path / "c.yaml").write_text(text)
+    assert f"c.yaml, {message}" in detg("run", "--config", tmp_path / "c.yaml", fails=True)
 
 
 def test_a_folder_of_the_users_is_never_written_to(tmp_path, detg):
@@ -110,8 +193,11 @@ def test_a_folder_of_the_users_is_never_written_to(tmp_path, detg):
         ("lm.arpa=absent.arpa", "absent.arpa"),
         ("system.name=../x", "system.name"),
         ("system.features=[guess]", "guess"),
-        ("source_lang=de", "train.de.conllu is missing"),
+        ("source_lang=de", "expected train.de, train.de.conllu or train.tsv"),
         ("data=", "data=FOLDER is needed"),
+        ("source=a.zh", "either data=FOLDER"),
+        ("columns=[1]", "columns must be"),
+        ("parser=udpipe", "no parser 'udpipe'"),
     ],
 )
 def test_bad_settings_are_named_before_any_work(tmp_path, detg, override, message):

@@ -66,17 +66,26 @@ def test_every_output_word_is_traced_to_a_rule(system, detg):
     lines = detg("translate", system, "--input", DEV).splitlines()
     for trace, line in zip(traces, lines, strict=True):
         assert trace["text"] == line
-        assert sorted(w for rule in trace["rules"] for w in rule["target"]) == sorted(
-            trace["words"]
-        )
+        written = [word for rule in trace["rules"] for word in rule["target"]]
+        assert sorted(written) == sorted(trace["words"])
+
+
+def test_another_tag_set_is_refused(work, detg, tmp_path):
+    tags = ["PRP", "VBZ", "NN", "RB", "."]
+    tree = Tree(list("我爱猫呀。"), ["X"] * 5, tags, [1, -1, 1, 1, 1], ["dep"] * 5)
+    write_lines(tmp_path / "in", [format_tree(tree)] * 3)
+    command = ["translate", work / "systems/debt", "--input", tmp_path / "in"]
+    message = detg(*command, fails=True)
+    assert "in: 80% of the words have tags that the system has never seen (PRP VBZ RB .)" in message
+    assert detg(*command, "--any-tags").count("\n") == 3
 
 
 @pytest.mark.parametrize("heads", [[*range(1, 250), -1], [125] * 125 + [-1] + [125] * 124])
 def test_very_deep_and_very_wide_trees(system, detg, tmp_path, heads):
-    words = [f"w{number}" for number in range(250)]
+    words = [chr(0x3400 + number) for number in range(250)]
     tree = Tree(words, ["X"] * 250, ["_"] * 250, heads, ["dep"] * 250)
     write_lines(tmp_path / "in", [format_tree(tree)])
-    assert detg("translate", system, "--input", tmp_path / "in").split() == words
+    assert detg("translate", system, "--input", tmp_path / "in") == "".join(words) + "\n"
 
 
 def test_a_moved_system_translates_as_the_run_did(work, copy, detg):
@@ -110,7 +119,7 @@ def test_bad_input_is_named_and_spoils_no_file(work, detg, tmp_path, name, messa
 
 
 @pytest.mark.parametrize(
-    "name", ["rules.bin", "lm.bin", "vocabularies.bin", "detg.pt", "system.json"]
+    "name", ["rules.bin", "lm.bin", "vocabularies.bin", "casing.bin", "detg.pt", "system.json"]
 )
 def test_a_truncated_file_is_named(copy, detg, name):
     (copy / name).write_bytes((copy / name).read_bytes()[:-200])
@@ -120,7 +129,7 @@ def test_a_truncated_file_is_named(copy, detg, name):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "has version 2"),
+        ('"version": 2', '"version": 3', "system.json: its system format has version 3"),
         ('"beam": 100', '"beam": 0', "search.beam must be a positive"),
         ('"target_words"', '"words"', "the weights must be these"),
         ('"edge_counts"', '"counts"', "no feature named 'counts'"),

@@ -33,6 +33,7 @@ class Arrays {
     return {static_cast<const T*>(array.data), array.bytes / sizeof(T)};
   }
 
+  bool has(const std::string& name) const { return arrays_.count(name); }
   int32_t number(const std::string& name) const { return get<int32_t>(name).at(0); }
   std::string text(const std::string& name) const {
     const auto bytes = get<uint8_t>(name);

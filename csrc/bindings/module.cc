@@ -92,7 +92,9 @@ void bind_derivations(py::module_& module) {
       .def_readonly("source", &Step::source)
       .def_readonly("orientation", &Step::orientation)
       .def_readonly("words", &Step::words)
-      .def_readonly("values", &Step::values);
+      .def_readonly("slots", &Step::slots)
+      .def_readonly("values", &Step::values)
+      .def_readonly("origin", &Step::origin);
   py::class_<Translation>(module, "Translation")
       .def_readonly("words", &Translation::words)
       .def_readonly("affiliations", &Translation::affiliations)

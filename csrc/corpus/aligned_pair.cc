@@ -29,7 +29,8 @@ std::vector<int> nearest_aligned(const std::vector<bool>& aligned) {
 }
 
 AlignedPair::AlignedPair(const Arrays& corpus, size_t index)
-    : tree(corpus, offset(corpus, "source_offsets", index),
+    : number(static_cast<int32_t>(index)),
+      tree(corpus, offset(corpus, "source_offsets", index),
            offset(corpus, "source_offsets", index + 1)),
       target(row(corpus, "target", "target_offsets", index)),
       links_(target.size()),

@@ -54,6 +54,7 @@ class AlignedPair {
     return span.empty() ? Span<const WordId>() : target.slice(span.first, span.last + 1);
   }
 
+  const int32_t number;
   const Tree tree;
   const Span<const WordId> target;
 

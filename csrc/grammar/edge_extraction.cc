@@ -39,7 +39,7 @@ class EdgeExtractor {
           }
         }
       }
-      for (const RuleKind form : kEdgeForms) add(edge_key(pair.tree, dependent, form), form);
+      for (const RuleKind form : kEdgeForms) add(pair, edge_key(pair.tree, dependent, form), form);
     }
   }
 
@@ -48,7 +48,8 @@ class EdgeExtractor {
     std::move(counter_).finish([&](const auto& rule, int rank, float forward, float backward) {
       if (rank >= options_.rule_limit) return;
       const TargetEdge& edge = rule.detail;
-      table.add(rule.source, {edge.head, edge.dependent, edge.orientation, forward, backward});
+      table.add(rule.source, {edge.head, edge.dependent, edge.orientation, forward, backward},
+                rule.origin);
     });
     std::move(table).store(tables, "edges");
   }
@@ -79,7 +80,7 @@ class EdgeExtractor {
   }
 
   // The combinations share one count.
-  void add(Key source, RuleKind form) {
+  void add(const AlignedPair& pair, Key source, RuleKind form) {
     for (auto [head, dependent] : combinations_) {
       const Side side = dependent.span.first < head.span.first ? kLeft : kRight;
       const Orientation orientation = dependent.span.empty()
@@ -87,7 +88,7 @@ class EdgeExtractor {
                                           : orientation_of(side, head.span.touches(dependent.span));
       if (form == RuleKind::kGeneralHeadEdge) head = {{}, kVariable, kPartOfSpeech};
       if (form == RuleKind::kGeneralDependentEdge) dependent = {{}, kVariable, kPartOfSpeech};
-      counter_.add(source, key_of(head.string, dependent.string, orientation),
+      counter_.add(pair, source, key_of(head.string, dependent.string, orientation),
                    1.0f / combinations_.size(), {head.word_rule, dependent.word_rule, orientation});
     }
   }

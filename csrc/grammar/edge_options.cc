@@ -33,7 +33,7 @@ EdgeOptions::EdgeOptions(const RuleTable<EdgeEntry>& table, int rule_limit,
   }
   for (const RuleKind form : kEdgeForms) {
     for (const EdgeEntry& entry : table.find(edge_key(tree, dependent, form), rule_limit)) {
-      load(entry, form);
+      load(entry, form, table.origin(entry));
     }
   }
   const Side side = tree.side_of(dependent);
@@ -45,9 +45,10 @@ EdgeOptions::EdgeOptions(const RuleTable<EdgeEntry>& table, int rule_limit,
 }
 
 // Skips a rule that names a string which is not on offer.
-void EdgeOptions::load(const EdgeEntry& entry, RuleKind form) {
+void EdgeOptions::load(const EdgeEntry& entry, RuleKind form, const int32_t* origin) {
   Rule rule{form, tree_.heads[dependent_], dependent_, Orientation(entry.orientation)};
   rule.probabilities = {entry.forward, entry.backward, 0, 0};
+  rule.origin = origin;
   const auto match = [&](int position, uint32_t word_rule) {
     const int word = phrases_.word_of(position, word_rule);
     for (const int index : {kLexicalForward, kLexicalBackward}) {

@@ -60,7 +60,7 @@ class FragmentExtractor {
                                                : pair.tree.words[parts[k]]);
         }
         for (const Range variant : variants) {
-          add(form.key, source, target_string(pair, *spans, form.slots, variant),
+          add(pair, form.key, source, target_string(pair, *spans, form.slots, variant),
               1.0f / variants.size());
         }
       }
@@ -75,7 +75,8 @@ class FragmentExtractor {
       table.add(rule.source,
                 {target.begin,
                  target.begin + target.size,
-                 {forward, backward, target.lexical_forward, target.lexical_backward}});
+                 {forward, backward, target.lexical_forward, target.lexical_backward}},
+                rule.origin);
     });
     std::move(table).store(tables, "fragments");
     tables.put("fragments.targets", std::move(strings_));
@@ -110,8 +111,8 @@ class FragmentExtractor {
     return string;
   }
 
-  void add(Key source_key, const std::vector<WordId>& source, const std::vector<TargetWord>& string,
-           float count) {
+  void add(const AlignedPair& pair, Key source_key, const std::vector<WordId>& source,
+           const std::vector<TargetWord>& string, float count) {
     // A slot is known by its rank among the slots, so that rules with different source sides can
     // share a target side.
     unsigned slots = 0;
@@ -130,7 +131,7 @@ class FragmentExtractor {
     }
     const auto size = static_cast<uint32_t>(string.size());
     const auto [forward, backward] = translations_.lexical_weights(source, string);
-    counter_.add(source_key, target_key, count, {end - size, size, forward, backward});
+    counter_.add(pair, source_key, target_key, count, {end - size, size, forward, backward});
   }
 
   const WordTranslations& translations_;

@@ -10,7 +10,8 @@ class FragmentProposer : public Proposer {
   FragmentProposer(const PhraseTable& words, const PhraseTable& fragments,
                    const OpenClasses& open_classes, const Sentence& sentence, int rule_limit,
                    Arena& arena)
-      : tree_(sentence.tree),
+      : sentence_(sentence),
+        tree_(sentence.tree),
         arena_(arena),
         words_(words, sentence, rule_limit, std::vector<std::vector<uint32_t>>(tree_.size()),
                arena),
@@ -85,7 +86,8 @@ class FragmentProposer : public Proposer {
       if (required & ~translated) continue;
       rule.probabilities = entry.probabilities;
       rule.target = instantiate(table.target(entry), parts, arena_);
-      match.rules.push_back(arena_.keep(rule));
+      rule.origin = table.origin(entry);
+      if (sentence_.permits(rule)) match.rules.push_back(arena_.keep(rule));
     }
     if (!match.rules.empty()) matches_[head].push_back(std::move(match));
   }
@@ -119,6 +121,7 @@ class FragmentProposer : public Proposer {
     return arena_.copy(kept);
   }
 
+  const Sentence& sentence_;
   const Tree& tree_;
   Arena& arena_;
   const SentencePhrases words_;

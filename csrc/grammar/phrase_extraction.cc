@@ -63,10 +63,11 @@ class PhraseExtractor {
       const auto [lexical_forward, lexical_backward] = translations_.lexical_weights(
           source_.slice(place.source_begin, place.source_begin + place.source_size),
           Span<const TargetWord>(targets).slice(begin, targets.size()));
-      const uint32_t entry =
-          table.add(rule.source, {begin,
-                                  static_cast<uint32_t>(targets.size()),
-                                  {forward, backward, lexical_forward, lexical_backward}});
+      const uint32_t entry = table.add(rule.source,
+                                       {begin,
+                                        static_cast<uint32_t>(targets.size()),
+                                        {forward, backward, lexical_forward, lexical_backward}},
+                                       rule.origin);
       if (place.source_size == 1) word_rules.add(rule.source, rule.target, entry);
     });
     std::move(table).store(tables, "phrases");
@@ -93,7 +94,7 @@ class PhraseExtractor {
                         static_cast<uint32_t>(words.empty() ? 0 : words.begin() - target_.begin()),
                         static_cast<uint8_t>(source.size()), static_cast<uint8_t>(span.size()),
                         alignment_id(pair, source, span)};
-      counter_.add(phrase_key(pair.tree, source.first, source.last), sequence_key(words),
+      counter_.add(pair, phrase_key(pair.tree, source.first, source.last), sequence_key(words),
                    1.0f / variants.size(), place);
     }
   }

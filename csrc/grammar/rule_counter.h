@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/key_map.h"
+#include "corpus/aligned_pair.h"
 
 namespace detg {
 
@@ -19,11 +20,14 @@ class RuleCounter {
     Key source, target;
     float count;
     Detail detail;
+    int32_t origin;  // of the pairs that it occurs in, the shortest
   };
 
-  void add(Key source, Key target, float count, const Detail& detail) {
-    occurrences_.push_back({source, target, count, detail});
+  void add(const AlignedPair& pair, Key source, Key target, float count, const Detail& detail) {
+    occurrences_.push_back({source, target, count, detail, pair.number});
     target_totals_[target] += count;
+    pair_sizes_.resize(pair.number + 1);
+    pair_sizes_.back() = pair.tree.size() + length(pair.target);
   }
 
   // Calls emit(rule, rank, log p(target|source), log p(source|target)) by rising source key, and
@@ -65,6 +69,10 @@ class RuleCounter {
       total += seen.count;
       run += seen.count;
       if (run > best) best = run, rule.detail = seen.detail;
+      if (std::tie(pair_sizes_[seen.origin], seen.origin) <
+          std::tie(pair_sizes_[rule.origin], rule.origin)) {
+        rule.origin = seen.origin;
+      }
     }
     rule.count = static_cast<float>(total);
     return rule;
@@ -72,6 +80,7 @@ class RuleCounter {
 
   std::vector<Counted> occurrences_;
   KeyMap<double> target_totals_;
+  std::vector<int> pair_sizes_;
 };
 
 }  // namespace detg

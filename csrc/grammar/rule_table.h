@@ -55,7 +55,9 @@ class RuleTable {
   RuleTable(const Arrays& arrays, const std::string& name)
       : keys_(arrays.get<Key>(name + ".keys")),
         offsets_(arrays.get<uint32_t>(name + ".offsets")),
-        entries_(arrays.get<Entry>(name + ".entries")) {}
+        entries_(arrays.get<Entry>(name + ".entries")) {
+    if (arrays.has(name + ".origins")) origins_ = arrays.get<int32_t>(name + ".origins");
+  }
 
   Span<const Entry> find(Key key, size_t limit) const {
     const size_t index = std::lower_bound(keys_.begin(), keys_.end(), key) - keys_.begin();
@@ -66,11 +68,16 @@ class RuleTable {
 
   const Entry& at(uint32_t index) const { return entries_.at(index); }
   uint32_t index_of(const Entry& entry) const { return &entry - entries_.begin(); }
+  // A pointer, so that only an explanation pays for reading it. Version 1 has no origins.
+  const int32_t* origin(const Entry& entry) const {
+    return origins_.empty() ? nullptr : &origins_.at(index_of(entry));
+  }
 
  private:
   Span<const Key> keys_;
   Span<const uint32_t> offsets_;
   Span<const Entry> entries_;
+  Span<const int32_t> origins_;
 };
 
 struct PhraseTable : RuleTable<PhraseEntry> {
@@ -89,12 +96,13 @@ template <typename Entry>
 class RuleTableBuilder {
  public:
   // Keys must not decrease. Returns the entry's index.
-  uint32_t add(Key key, const Entry& entry) {
+  uint32_t add(Key key, const Entry& entry, int32_t origin) {
     if (keys_.empty() || keys_.back() != key) {
       keys_.push_back(key);
       offsets_.push_back(entries_.size());
     }
     entries_.push_back(entry);
+    origins_.push_back(origin);
     return entries_.size() - 1;
   }
 
@@ -103,12 +111,14 @@ class RuleTableBuilder {
     arrays.put(name + ".keys", std::move(keys_));
     arrays.put(name + ".offsets", std::move(offsets_));
     arrays.put(name + ".entries", std::move(entries_));
+    arrays.put(name + ".origins", std::move(origins_));
   }
 
  private:
   std::vector<Key> keys_;
   std::vector<uint32_t> offsets_;
   std::vector<Entry> entries_;
+  std::vector<int32_t> origins_;
 };
 
 }  // namespace detg

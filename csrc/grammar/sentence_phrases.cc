@@ -92,25 +92,32 @@ void SentencePhrases::load_words(int position) {
 
   // Only leaves may vanish, so no clause and no sentence can.
   const bool may_vanish = tree.is_leaf(position) && position != tree.root();
-  const auto deletes = [&](uint32_t index) {
-    return table_.at(index).target_begin == table_.at(index).target_end;
-  };
-  const auto is_barred = [&](uint32_t index) {
-    return deletes(index) &&
-           !(may_vanish && table_.at(index).probabilities[kForward] >= kMinLogDeletionShare);
-  };
-  entries.erase(std::remove_if(entries.begin(), entries.end(), is_barred), entries.end());
   const Span<const int> source = positions(position, position);
-  for (const uint32_t index : entries) {
-    words_[position].push_back(make_rule(table_.at(index), position, source));
+  bool needs_copy = true;
+  for (const uint32_t index : std::exchange(entries, {})) {
+    Rule* rule = make_rule(table_.at(index), position, source);
+    const bool deletes = rule->target.empty();
+    if (deletes && !(may_vanish && rule->probabilities[kForward] >= kMinLogDeletionShare)) continue;
+    if (!sentence_.permits(*rule)) continue;
+    entries.push_back(index);
+    words_[position].push_back(rule);
+    // A required wording must also be on offer with nothing added to it.
+    needs_copy &= sentence_.is_required(position)
+                      ? rule->target.size() != sentence_.copy(position).size()
+                      : deletes;
   }
-  if (std::all_of(entries.begin(), entries.end(), deletes)) {
-    Rule copy{RuleKind::kCopy, position};
-    const Symbol word{sentence_.copies[position], Affiliation::of(position), Symbol::kLinked};
-    copy.source = source;
-    copy.target = {arena_.keep(word), 1};
-    words_[position].push_back(arena_.keep(copy));
+  if (needs_copy) words_[position].push_back(make_copy(position, source));
+}
+
+Rule* SentencePhrases::make_copy(int position, Span<const int> source) {
+  std::vector<Symbol> target;
+  for (const WordId word : sentence_.copy(position)) {
+    target.push_back({word, Affiliation::of(position), Symbol::kLinked});
   }
+  Rule rule{RuleKind::kCopy, position};
+  rule.source = source;
+  rule.target = arena_.copy(target);
+  return arena_.keep(rule);
 }
 
 void SentencePhrases::load_phrases(int head) {
@@ -123,6 +130,7 @@ void SentencePhrases::load_phrases(int head) {
         head_words[words_[head][word]->word_string_key(head)] = word;
       }
       Rule* rule = make_rule(entry, head, positions(span.first, span.last));
+      if (!sentence_.permits(*rule)) continue;
       const int* word = head_words.find(rule->word_string_key(head));
       phrases_[head].push_back({rule, span, word ? *word : kNoWord});
     }
@@ -138,6 +146,7 @@ Span<const int> SentencePhrases::positions(int first, int last) {
 Rule* SentencePhrases::make_rule(const PhraseEntry& entry, int head, Span<const int> source) {
   Rule rule{source.size() > 1 ? RuleKind::kPhrase : RuleKind::kWord, head};
   rule.probabilities = entry.probabilities;
+  rule.origin = table_.origin(entry);
   rule.source = source;
   rule.target = instantiate(table_.target(entry), source, arena_);
   if (rule.target.empty()) rule.kind = RuleKind::kDeletion;

@@ -37,6 +37,7 @@ class SentencePhrases {
   void load_words(int position);
   void load_phrases(int head);
   Rule* make_rule(const PhraseEntry& entry, int head, Span<const int> source);
+  Rule* make_copy(int position, Span<const int> source);
   Span<const int> positions(int first, int last);
 
   const PhraseTable& table_;

@@ -1,5 +1,5 @@
 // Included once for each instruction set, inside a namespace of its own. KERNEL marks a function
-// for that set, and kName names it.
+// for that set, kName names it, and kLanes is the number of floats in its registers.
 
 // Reads and writes at any float's address.
 using Lanes [[gnu::vector_size(kLanes * sizeof(float)), gnu::aligned(4), gnu::may_alias]] = float;
@@ -78,7 +78,10 @@ KERNEL void mix(const float* a, float a_share, const float* b, float b_share, si
 KERNEL float dot(const float* a, const float* b, size_t width) {
   Lanes sums{};
   for (size_t k = 0; k < width; k += kLanes) sums += LANES_AT(a + k) * LANES_AT(b + k);
-  return ((sums[0] + sums[1]) + (sums[2] + sums[3])) + ((sums[4] + sums[5]) + (sums[6] + sums[7]));
+  float total = 0;
+  for (size_t k = 0; k < kLanes; k += 4)
+    total += (sums[k] + sums[k + 1]) + (sums[k + 2] + sums[k + 3]);
+  return total;
 }
 
 constexpr Kernels kKernels{kName, multiply<>, activate_sum, mix, dot};

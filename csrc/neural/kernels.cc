@@ -8,6 +8,7 @@ namespace {
 // What every processor of the build's architecture has: SSE2 on x86-64, NEON on Arm.
 namespace portable {
 constexpr char kName[] = "portable";
+constexpr size_t kLanes = 4;
 #define KERNEL
 #include "neural/kernel_bodies.h"
 #undef KERNEL
@@ -16,6 +17,7 @@ constexpr char kName[] = "portable";
 #ifdef __x86_64__
 namespace avx2 {
 constexpr char kName[] = "avx2";
+constexpr size_t kLanes = 8;
 #define KERNEL [[gnu::target("avx2,fma")]]
 #include "neural/kernel_bodies.h"
 #undef KERNEL

@@ -8,7 +8,7 @@
 
 namespace detg {
 
-constexpr size_t kLanes = 8;  // every width must be a multiple of this
+constexpr size_t kWidthUnit = 8;  // every width must be a multiple of this
 
 struct Kernels {
   const char* name;

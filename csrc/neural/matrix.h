@@ -11,7 +11,7 @@ class Matrix {
   Matrix() = default;
   Matrix(const Arrays& arrays, const std::string& name, size_t width)
       : values_(arrays.get<float>(name)), width_(width) {
-    if (!width || width % kLanes || values_.size() % width) {
+    if (!width || width % kWidthUnit || values_.size() % width) {
       throw std::invalid_argument("array '" + name + "' has the wrong width");
     }
   }

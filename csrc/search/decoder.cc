@@ -7,27 +7,38 @@
 namespace detg {
 namespace {
 
-Step describe(const Rule& rule, size_t value_count) {
+Step describe(const Hypothesis& hypothesis, size_t value_count) {
+  const Rule& rule = *hypothesis.rule;
   Step step{rule.kind,
             rule.head,
             rule.dependent,
             rule.orientation,
             {rule.source.begin(), rule.source.end()},
             {},
-            {rule.values, rule.values + value_count}};
+            {},
+            {rule.values, rule.values + value_count},
+            rule.origin ? *rule.origin : -1};
   for (const Symbol& symbol : rule.target) {
-    if (!symbol.is_slot()) step.words.push_back(symbol.word);
+    if (symbol.is_slot()) {
+      step.slots.emplace_back(length(step.words), hypothesis.tails[symbol.tail()]->rule->head);
+    } else {
+      step.words.push_back(symbol.word);
+    }
   }
   return step;
 }
 
-void append_word(const Rule& rule, const Symbol& symbol, Translation& translation) {
+void append_word(const Sentence& sentence, const Rule& rule, const Symbol& symbol,
+                 Translation& translation) {
   const int position = length(translation.words);
   translation.words.push_back(symbol.word);
-  if (rule.kind == RuleKind::kCopy) translation.copies.emplace_back(rule.head, position);
   for (const int source : rule.source) {
     if (symbol.tie == Symbol::kLinked && symbol.affiliation.has(source)) {
       translation.links.emplace_back(source, position);
+    }
+    if ((rule.kind == RuleKind::kCopy || sentence.is_required(source)) &&
+        sentence.find_copy(rule, source) == &symbol - rule.target.begin()) {
+      translation.copies.emplace_back(source, position);
     }
   }
 }
@@ -45,8 +56,8 @@ void append_affiliation(const Symbol& symbol, std::vector<std::vector<int>>& aff
   }
 }
 
-void read_out(KBest& kbest, const KBest::Derivation& derivation, bool with_steps,
-              Translation& translation) {
+void read_out(const Sentence& sentence, KBest& kbest, const KBest::Derivation& derivation,
+              bool with_steps, Translation& translation) {
   const Hypothesis& step = *derivation.step;
   for (size_t index = 0; index < translation.values.size(); ++index) {
     translation.values[index] += step.values[index];
@@ -54,14 +65,14 @@ void read_out(KBest& kbest, const KBest::Derivation& derivation, bool with_steps
   }
   for (const Symbol& symbol : step.target()) {
     if (symbol.is_slot()) {
-      read_out(kbest, kbest.tail(derivation, symbol.tail()), with_steps, translation);
+      read_out(sentence, kbest, kbest.tail(derivation, symbol.tail()), with_steps, translation);
     } else {
-      append_word(*step.rule, symbol, translation);
+      append_word(sentence, *step.rule, symbol, translation);
       if (with_steps) append_affiliation(symbol, translation.affiliations);
     }
   }
   if (with_steps && step.rule) {
-    translation.steps.push_back(describe(*step.rule, translation.values.size()));
+    translation.steps.push_back(describe(step, translation.values.size()));
   }
 }
 
@@ -99,7 +110,7 @@ std::vector<Translation> Decoder::translate(const Sentence& sentence, Span<const
     if (!derivation) break;
     Translation& translation = translations.emplace_back(blank);
     translation.score = derivation->score;
-    read_out(kbest, *derivation, with_steps, translation);
+    read_out(sentence, kbest, *derivation, with_steps, translation);
     std::sort(translation.links.begin(), translation.links.end());
   }
   return translations;

@@ -12,14 +12,16 @@ struct Step {
   Orientation orientation;
   std::vector<int> source;
   std::vector<WordId> words;
-  std::vector<float> values;  // those that need no context
+  std::vector<std::pair<int, int>> slots;  // how many of the words come before it, and its node
+  std::vector<float> values;               // those that need no context
+  int32_t origin;                          // a training pair that it came from, or -1
 };
 
 struct Translation {
   std::vector<WordId> words;
   std::vector<std::vector<int>> affiliations;  // source positions for each word; like steps
   std::vector<std::pair<int, int>> links;      // source position, target position
-  std::vector<std::pair<int, int>> copies;     // the links along which a word was copied
+  std::vector<std::pair<int, int>> copies;     // like links, to the first word of each copy
   std::vector<double> values;
   double score = 0;
   std::vector<Step> steps;  // only if asked for

@@ -89,6 +89,7 @@ struct Rule {
   Probabilities probabilities{};
   Span<const int> source{};  // the positions that the rule itself translates
   Span<const Symbol> target{};
+  const int32_t* origin = nullptr;  // the number of a training pair that it came from
 
   // Set by Chart::score: the feature values that need no context, and their weighted sum.
   const float* values = nullptr;

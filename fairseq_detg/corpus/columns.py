@@ -25,6 +25,11 @@ class NumberColumn:
         """Row i is values[offsets[i]:offsets[i + 1]]."""
         return np.array(self._offsets, np.int64)
 
+    def select(self, keep: Array) -> tuple[Array, Array]:
+        """The values and offsets of the rows that are flagged."""
+        sizes = np.diff(self.offsets())
+        return self.values()[keep.repeat(sizes)], np.concatenate([[0], sizes[keep].cumsum()])
+
 
 class WordColumn:
     def __init__(self) -> None:
@@ -38,10 +43,15 @@ class WordColumn:
     def offsets(self) -> Array:
         return self._numbers.offsets()
 
-    def finish(self) -> tuple[Vocabulary, Array]:
-        """The vocabulary, and the words numbered by it."""
-        values, words = self._numbers.values(), list(self._ids)
-        counts = np.bincount(values, minlength=len(words))
-        order = np.argsort(-counts, kind="stable")
-        vocabulary = Vocabulary([words[index] for index in order], counts[order])
-        return vocabulary, np.argsort(order).astype(np.int32)[values]
+    def finish(self, keep: Array) -> tuple[Vocabulary, Array, Array]:
+        """The vocabulary of the rows that are flagged, their words numbered by it, and offsets."""
+        (values, offsets), words = self._numbers.select(keep), list(self._ids)
+        present, first, counts = np.unique(values, return_index=True, return_counts=True)
+        order = np.lexsort((first, -counts))
+        numbers = np.zeros(len(words), np.int32)
+        numbers[present[order]] = np.arange(len(order))
+        return (
+            Vocabulary([words[k] for k in present[order]], counts[order]),
+            numbers[values],
+            offsets,
+        )

@@ -1,6 +1,6 @@
 """Reads the target side of a set, and whole dev and test sets."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from fairseq_detg.corpus.conllu import read_trees
@@ -11,11 +11,9 @@ from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.errors import FileError
 
 
-def target_words(files: SetFiles, count: int, language: str) -> Iterator[tuple[str, list[str]]]:
-    """Each line of the first translation with its words, tokenised unless they are supplied so."""
-    tokenize = Tokenizer(language) if not files.tokenized else lambda line: line.lower().split()
-    for line in read_parallel_lines(files.tokenized or files.translations[0], count, files.trees):
-        yield line, tokenize(line)
+def first_tokenizer(files: SetFiles, language: str) -> Callable[[str], list[str]]:
+    """For the first translation, whose words the user may have supplied."""
+    return Tokenizer(language) if not files.tokenized else lambda line: line.lower().split()
 
 
 @dataclass(frozen=True)
@@ -27,17 +25,19 @@ class HeldOutSet:
 
     @classmethod
     def read(cls, files: SetFiles, language: str) -> "HeldOutSet":
-        trees = list(read_trees(files.trees))
-        references = [read_parallel_lines(p, len(trees), files.trees) for p in files.translations]
+        trees = list(read_trees(files.source))
+        references = [read_parallel_lines(p, len(trees), files.source) for p in files.translations]
         tokenize = Tokenizer(language)
         words = [[tokenize(line) for line in lines] for lines in references[1:]]
         if references:
-            words.insert(0, [first for _, first in target_words(files, len(trees), language)])
+            first = files.tokenized or files.translations[0]
+            lines = read_parallel_lines(first, len(trees), files.source)
+            words.insert(0, list(map(first_tokenizer(files, language), lines)))
         return cls(files.name, trees, references, words)
 
     @classmethod
     def read_for_tuning(cls, files: SetFiles, language: str) -> "HeldOutSet":
         dev = cls.read(files, language)
         if not any(dev.trees):
-            raise FileError(files.trees, None, "there are no trees to tune on")
+            raise FileError(files.source, None, "there are no trees to tune on")
         return dev

@@ -2,24 +2,30 @@
 
 import gzip
 import lzma
+import sys
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from fairseq_detg.errors import FileError
+from fairseq_detg.limits import MAX_LINE_BYTES
 from fairseq_detg.storage import replacing
 
 COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open}
+STANDARD_INPUT = "standard input"
 
 
-def decode_lines(stream: Iterable[bytes], name: str | Path) -> Iterator[str]:
+def decode_lines(stream: BinaryIO, name: str | Path) -> Iterator[str]:
     """In NFC, without line ends or byte order marks, which joined files have inside too."""
     number = 0
     try:
-        for number, raw in enumerate(stream, 1):
+        for number, raw in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 1), b""), 1):
+            if len(raw) > MAX_LINE_BYTES:
+                raise FileError(name, number, f"the line is over {MAX_LINE_BYTES >> 20} MB long")
             line = raw.decode().removeprefix("\ufeff").rstrip("\r\n")
             if "\0" in line:
                 raise FileError(name, number, "this is not text (NUL byte); save it as UTF-8")
@@ -35,16 +41,26 @@ def read_lines(path: Path) -> Iterator[str]:
         yield from decode_lines(stream, path)
 
 
-def read_parallel_lines(path: Path, count: int, trees: Path) -> list[str]:
-    """One line for each of `count` trees. Blank lines beyond the last tree are ignored."""
+def read_input(path: Path | None) -> Iterator[str]:
+    """From standard input if there is no path."""
+    if path:
+        return read_lines(path)
+    # Not sys.stdin itself, which Python cannot close at exit while a thread waits on it.
+    return decode_lines(open(sys.stdin.fileno(), "rb", closefd=False), STANDARD_INPUT)
+
+
+def read_parallel_lines(path: Path, count: int, source: Path, unit: str = "trees") -> list[str]:
+    """One line for each of the source's `count` segments. Blank lines beyond those are ignored."""
     lines = list(read_lines(path))
     while len(lines) > count and not lines[-1].strip():
         lines.pop()
     if len(lines) != count:
-        cause = f"the file has {len(lines)} lines, but {trees} has {count} trees"
+        cause = f"the file has {len(lines)} lines, but {source} has {count} {unit}"
         blank = next((number for number, line in enumerate(lines, 1) if not line.strip()), None)
         if blank and len(lines) > count:
             cause += f"; blank lines count, and the first is line {blank}"
+        if len(lines) < count and unit == "lines":
+            cause += "; blank lines count"
         if len(lines) < count and any("\r" in line for line in lines):
             cause += "; a CR alone does not end a line"
         raise FileError(path, min(len(lines), count) + 1, cause)
@@ -62,6 +78,6 @@ def writing(path: Path) -> Iterator[BinaryIO]:
             yield file
 
 
-def write_lines(path: Path, lines: Iterable[str]) -> None:
+def write_lines(path: Path, lines: Iterable[str], end: str = "\n") -> None:
     with writing(path) as file:
-        file.writelines(f"{line}\n".encode() for line in lines)
+        file.writelines(f"{line}{end}".encode() for line in lines)

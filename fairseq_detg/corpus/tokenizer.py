@@ -1,8 +1,16 @@
-"""Target text to lower-cased words and back, by Moses's rules."""
+"""Target text to words and back, by Moses's rules. Chinese and its like go by character."""
 
 from collections.abc import Sequence
 
+import regex
 from sacremoses import MosesDetokenizer, MosesPunctNormalizer, MosesTokenizer
+
+from fairseq_detg.corpus.scripts import UNSPACED, WIDE_PUNCTUATION, clean
+
+_CHARACTER = regex.compile(rf"((?=[{UNSPACED}{WIDE_PUNCTUATION}])\X)")
+_NEEDLESS_SPACE = regex.compile(
+    rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])| (?=[{WIDE_PUNCTUATION}])|(?<=[{WIDE_PUNCTUATION}]) "
+)
 
 
 class Tokenizer:
@@ -11,9 +19,16 @@ class Tokenizer:
         self._tokenizer = MosesTokenizer(language)
 
     def __call__(self, line: str) -> list[str]:
+        return [word.lower() for word in self.cased(line)]
+
+    def cased(self, line: str) -> list[str]:
         # The rules know only the plain space, so other kinds would change the result.
-        normalized = self._normalizer.normalize(" ".join(line.split()))
-        return [word.lower() for word in self._tokenizer.tokenize(normalized, escape=False)]
+        normalized = self._normalizer.normalize(clean(line))
+        words: list[str] = []
+        for index, part in enumerate(_CHARACTER.split(normalized)):
+            if part:
+                words += [part] if index % 2 else self._tokenizer.tokenize(part, escape=False)
+        return words
 
 
 class Detokenizer:
@@ -21,4 +36,4 @@ class Detokenizer:
         self._detokenizer = MosesDetokenizer(language)
 
     def __call__(self, words: Sequence[str]) -> str:
-        return str(self._detokenizer.detokenize(words, unescape=False))
+        return _NEEDLESS_SPACE.sub("", self._detokenizer.detokenize(words, unescape=False))

@@ -1,6 +1,8 @@
-"""A parsed source sentence."""
+"""A parsed source segment."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
 
 ROOT = -1
 
@@ -14,6 +16,22 @@ class Tree:
     xpos: list[str]
     heads: list[int]
     relations: list[str]
+    text: str = field(default="", compare=False)  # as it was written, if that is known
+    # Such as "zum" for "zu dem": by the first word, how many words it is and how it is written.
+    contractions: dict[int, tuple[int, str]] = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def empty(cls, text: str = "") -> "Tree":
+        return cls([], [], [], [], [], text)
+
+    def append(
+        self, word: str, upos: str | None, xpos: str | None, head: int, relation: str
+    ) -> None:
+        self.words.append(word)
+        self.upos.append(upos or "_")
+        self.xpos.append(xpos or "_")
+        self.heads.append(head)
+        self.relations.append(relation or "_")
 
     def __len__(self) -> int:
         return len(self.words)
@@ -25,3 +43,39 @@ class Tree:
             fine if fine != "_" else coarse
             for fine, coarse in zip(self.xpos, self.upos, strict=True)
         ]
+
+    def join_roots(self) -> None:
+        """Hangs each later sentence of a segment on the one before it."""
+        roots = [word for word, head in enumerate(self.heads) if head == ROOT]
+        for previous, root in pairwise(roots):
+            self.heads[root] = previous
+            self.relations[root] = "parataxis"
+
+    def layout(self) -> tuple[str, list[tuple[int, int]]]:
+        """The text, and where each word is in it. The words of a contraction share its place."""
+        tokens = list(self._tokens())
+        if places := _places(self.text, tokens):
+            return self.text, places
+        spaced = " ".join(form for _, form in tokens)
+        return spaced, _places(spaced, tokens)
+
+    def _tokens(self) -> Iterator[tuple[int, str]]:
+        word = 0
+        while word < len(self):
+            size, form = self.contractions.get(word, (1, self.words[word]))
+            if "".join(self.words[word : word + size]) == form:  # as in "do" and "n't"
+                size, form = 1, self.words[word]
+            yield min(size, len(self) - word), form
+            word += size
+
+
+def _places(text: str, tokens: list[tuple[int, str]]) -> list[tuple[int, int]]:
+    """None at all unless the tokens spell the text."""
+    places, end = [], 0
+    for size, form in tokens:
+        start = end + (not text.startswith(form, end) and text.startswith(" ", end))
+        if not text.startswith(form, start):
+            return []
+        end = start + len(form)
+        places += [(start, end)] * size
+    return places if end == len(text) else []

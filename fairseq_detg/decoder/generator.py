@@ -1,6 +1,7 @@
-"""The decoder as `fairseq-generate` drives it."""
+"""The decoder as `fairseq-generate` and `fairseq-interactive` drive it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,9 @@ from fairseq_detg.corpus.tokenizer import Detokenizer
 from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.corpus.vocabulary import Vocabularies
 from fairseq_detg.decoder.system import SYSTEM_FILE, System
-from fairseq_detg.decoder.translator import Translator
 from fairseq_detg.errors import FileError
 from fairseq_detg.parallel import available_cores
+from fairseq_detg.translator import Translator
 
 
 def find_system(data: Path, scorers: set[str], grammar: str, named: Path | None) -> Path:
@@ -39,16 +40,21 @@ def find_system(data: Path, scorers: set[str], grammar: str, named: Path | None)
 class Generator:
     symbols_to_strip_from_output: frozenset[int] = frozenset()  # fairseq asks for these
 
-    def __init__(
-        self, system: Path, models: Mapping[str, Any], vocabularies: Vocabularies, nbest: int
-    ) -> None:
-        self.translator, self._nbest = Translator(system, models), nbest
-        if self.translator.vocabularies.fingerprint() != vocabularies.fingerprint():
-            raise FileError(system, None, "it was trained on another corpus than the task's data")
+    def __init__(self, translator: Translator, vocabularies: Vocabularies, nbest: int) -> None:
+        if translator.decoder.vocabularies.fingerprint() != vocabularies.fingerprint():
+            cause = "it was trained on another corpus than the task's data"
+            raise FileError(translator.folder, None, cause)
+        self._translator, self._nbest = translator, nbest
+        self.reader = translator.reader()
+        self._finished: dict[str, str] = {}
+        self._detokenize = Detokenizer(translator.decoder.system.target_lang)  # for references
 
     def generate(
         self, trees: Sequence[Tree], encode: Callable[[Sequence[str]], Tensor]
     ) -> list[list[dict[str, Any]]]:
+        lists = list(self._translator.decoder.translate(trees, self._nbest, available_cores()))
+        for translation in chain.from_iterable(lists):
+            self._finished[" ".join(translation.words)] = self._translator.finish(translation)
         return [
             [
                 {
@@ -60,15 +66,9 @@ class Generator:
                 }
                 for translation in translations
             ]
-            for translations in self.translator.translate(trees, self._nbest, available_cores())
+            for translations in lists
         ]
 
-
-class SystemDetokenizer:
-    """Makes fairseq's D- lines what `detg translate` writes."""
-
-    def __init__(self, language: str) -> None:
-        self._detokenize = Detokenizer(language)
-
     def decode(self, line: str) -> str:
-        return self._detokenize(line.split())
+        """As fairseq's detokeniser, this makes its D- lines what `detg translate` writes."""
+        return self._finished.get(line) or self._detokenize(line.split())

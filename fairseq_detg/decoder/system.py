@@ -14,7 +14,7 @@ from fairseq_detg.storage import check_version, replacing
 SYSTEM_FILE = "system.json"
 SCORERS = ("detg", "nnjm", "generic_cnn", "tagcnn", "tagcnn_dep", "incnn")
 
-_VERSION = 1
+_VERSION = 2  # version 1 has no parser and no casing
 
 
 @dataclass
@@ -42,8 +42,12 @@ class System:
     scorers: list[str]  # neural; each has a checkpoint NAME.pt
     search: SearchConfig
     weights: dict[str, float] = field(default_factory=dict)  # empty before tuning
+    parser: str = ""  # for plain text; empty if the trees were supplied
+    cased: bool = False  # whether there is a casing model
 
     def __post_init__(self) -> None:
+        if not all(isinstance(s, str) for s in (self.source_lang, self.target_lang, self.parser)):
+            raise ValueError("the languages and the parser must be text")
         counted = [name for name in _core.feature_names() if name not in ("detg", "joint_lm")]
         for kind, names, known in (
             ("grammar", [self.grammar], GRAMMARS),

@@ -1,6 +1,7 @@
 """A translation in words, and the formats that other tools read."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from fairseq_detg.corpus.links import Link, format_links
 
@@ -14,6 +15,26 @@ class AppliedRule:
     target: list[str]  # its own words, without those of its slots
     orientation: str | None  # of an edge rule
     values: dict[str, float]  # of the features that need no context, where they are not zero
+    slots: list[tuple[int, int]]  # for each, how many target words come before it, and its node
+    pair: int | None  # the number of a training pair that it came from
+
+    def renumbered(self, origins: Sequence[Sequence[int]]) -> "AppliedRule":
+        return replace(
+            self,
+            head=origins[self.head][0],
+            positions=[origins[position][0] for position in self.positions],
+            slots=[(place, origins[node][0]) for place, node in self.slots],
+        )
+
+
+@dataclass(frozen=True)
+class Kept:
+    """Words of a translation that are written in one fixed way."""
+
+    start: int
+    end: int
+    text: str
+    reason: str  # glossary, verbatim, number or unknown
 
 
 @dataclass(frozen=True)
@@ -24,6 +45,18 @@ class Translation:
     score: float
     rules: list[AppliedRule]  # bottom-up; empty unless a trace was asked for
     affiliations: list[list[int]]  # likewise; the source positions that each word answers to
+    kept: list[Kept]
+
+    def renumbered(self, origins: Sequence[Sequence[int]]) -> "Translation":
+        """With the input's own positions, where search saw its words joined or split."""
+        return replace(
+            self,
+            links=sorted({(word, target) for at, target in self.links for word in origins[at]}),
+            rules=[rule.renumbered(origins) for rule in self.rules],
+            affiliations=[
+                sorted({w for at in own for w in origins[at]}) for own in self.affiliations
+            ],
+        )
 
     def nbest_line(self, segment: int) -> str:
         """Moses's format, with the alignment as a fifth field."""

@@ -21,5 +21,5 @@ def run_demo(work: Path) -> Iterator[str]:
         strict=True,
     )
     for tree, output, reference in rows:
-        yield f"\nsource     {''.join(tree.words)}\noutput     {output}\nreference  {reference}"
+        yield f"\nsource     {tree.text}\noutput     {output}\nreference  {reference}"
     yield "\nThe sample is 1,000 model-written pairs. It shows the flow, not the quality."

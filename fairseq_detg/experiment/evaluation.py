@@ -8,28 +8,27 @@ from sacrebleu import BLEU, CHRF
 
 from fairseq_detg.corpus.sets import HeldOutSet
 from fairseq_detg.corpus.text import write_lines
-from fairseq_detg.corpus.tokenizer import Detokenizer
-from fairseq_detg.decoder.translator import Translator
 from fairseq_detg.progress import tracked
+from fairseq_detg.translator import Translator
 
 SCORES_FILE = "scores.json"
 
 
 def evaluate(system: Path, sets: Sequence[HeldOutSet], folder: Path, threads: int) -> None:
-    translator = Translator(system)
-    language = translator.system.target_lang
-    detokenize = Detokenizer(language)
+    translator = Translator.load(system, check_tags=False)
+    tokenize = "zh" if translator.decoder.system.target_lang in ("zh", "ja") else "13a"
     scores = {}
     for held_out in sets:
-        lists = translator.translate(held_out.trees, threads=threads)
-        title = f"translating {held_out.name}"
-        lines = [detokenize(best.words) for (best,) in tracked(lists, title, len(held_out.trees))]
+        title, size = f"translating {held_out.name}", len(held_out.trees)
+        lines = list(tracked(translator.stream(held_out.trees, threads), title, size))
         write_lines(folder / f"{held_out.name}.txt", lines)
         if lines and held_out.references:
-            metric = BLEU(lowercase=True, force=True, tokenize="zh" if language == "zh" else "13a")
+            metric = BLEU(lowercase=True, force=True, tokenize=tokenize)
+            cased = BLEU(force=True, tokenize=tokenize).corpus_score(lines, held_out.references)
             bleu = metric.corpus_score(lines, held_out.references)
             scores[held_out.name] = {
                 "bleu": bleu.score,
+                "cased_bleu": cased.score,
                 "chrf": CHRF(lowercase=True).corpus_score(lines, held_out.references).score,
                 "length_ratio": bleu.ratio,
                 "signature": str(metric.get_signature()),
@@ -39,7 +38,7 @@ def evaluate(system: Path, sets: Sequence[HeldOutSet], folder: Path, threads: in
 
 def score_lines(folder: Path) -> list[str]:
     return [
-        f"{name}: BLEU {s['bleu']:.2f}, chrF {s['chrf']:.2f}, "
+        f"{name}: BLEU {s['bleu']:.2f} (cased {s['cased_bleu']:.2f}), chrF {s['chrf']:.2f}, "
         f"length ratio {s['length_ratio']:.3f} ({s['signature']})"
         for name, s in json.loads((folder / SCORES_FILE).read_bytes()).items()
     ]

@@ -6,7 +6,7 @@ from pathlib import Path
 from fairseq_detg.corpus.conllu import format_tree
 from fairseq_detg.corpus.sets import HeldOutSet
 from fairseq_detg.corpus.text import write_lines
-from fairseq_detg.storage import replacing
+from fairseq_detg.storage import save_checkpoint
 
 
 def write_sets(sets: Iterable[HeldOutSet], folder: Path) -> None:
@@ -18,8 +18,6 @@ def write_sets(sets: Iterable[HeldOutSet], folder: Path) -> None:
 
 def write_empty_checkpoint(folder: Path) -> None:
     """For `--path`, which fairseq demands even of a system without a neural scorer."""
-    import torch
-
     history = {"optimizer_name": "", "lr_scheduler_state": {}, "num_updates": 0}
     state = {
         "cfg": {"model": {"_name": "no_scorer"}, "task": {"_name": "detg_edges"}},
@@ -27,5 +25,4 @@ def write_empty_checkpoint(folder: Path) -> None:
         "optimizer_history": [history],
         "extra_state": {},
     }
-    with replacing(folder / "no_scorer.pt") as file:
-        torch.save(state, file)
+    save_checkpoint(state, folder / "no_scorer.pt")

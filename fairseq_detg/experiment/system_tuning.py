@@ -7,7 +7,9 @@ from itertools import chain
 from pathlib import Path
 
 from fairseq_detg.corpus.sets import HeldOutSet
-from fairseq_detg.decoder.translator import BATCH_SIZE, Prepared, Translator
+from fairseq_detg.decoder.sentence_encoder import Prepared
+from fairseq_detg.decoder.tree_decoder import TreeDecoder
+from fairseq_detg.limits import BATCH_SIZE
 from fairseq_detg.parallel import batched, ordered_map
 from fairseq_detg.progress import tracked
 from fairseq_detg.tuning.mert import Candidate, TuningConfig, Weights, tune
@@ -24,24 +26,24 @@ def tune_system(
     start: Mapping[str, float] | None = None,
 ) -> None:
     """Starts from the system's weights, except for those in `start`."""
-    translator = Translator(folder)
+    decoder = TreeDecoder(folder)
     # What the neural scorers compute before search is the same in every round.
-    batches = ordered_map(translator.prepare, batched(dev.trees, BATCH_SIZE), threads)
+    batches = ordered_map(decoder.prepare, batched(dev.trees, BATCH_SIZE), threads)
     sentences = list(tracked(chain.from_iterable(batches), "scoring dev", len(dev.trees)))
 
     def translate(weights: Weights, nbest: int) -> Iterator[list[Candidate]]:
         def candidates(sentence: Prepared) -> list[Candidate]:
             return [
                 ([word.lower() for word in found.words], list(found.values.values()))
-                for found in translator.search(sentence, nbest, weights)
+                for found in decoder.search(sentence, nbest, weights)
             ]
 
         return ordered_map(candidates, sentences, threads)
 
     references = list(zip(*dev.reference_words, strict=True))
-    initial = {**translator.weights, **(start or {})}
+    initial = {**decoder.weights, **(start or {})}
     rounds = tune(translate, references, list(initial.values()), config, seed, threads)
     best = max(rounds, key=lambda tried: tried.bleu)
     logger.info("keeping the weights with dev BLEU %.2f", best.bleu)
-    weights = dict(zip(translator.weights, best.weights, strict=True))
-    replace(translator.system, weights=weights).save(folder)
+    weights = dict(zip(decoder.weights, best.weights, strict=True))
+    replace(decoder.system, weights=weights).save(folder)

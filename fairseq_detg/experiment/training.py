@@ -13,10 +13,11 @@ from subprocess import PIPE, STDOUT, Popen
 from typing import Any
 
 from fairseq_detg.errors import FileError
-from fairseq_detg.storage import replacing
+from fairseq_detg.storage import save_checkpoint
 
 logger = logging.getLogger(__name__)
 
+_NEARLY_FULL = 1 << 20
 _MIN_BATCH = 64
 _MIN_BATCHES_PER_EPOCH = 200
 _PROGRESS = re.compile(r"\[(train_inner|valid)\]\[INFO\] - (.*)")
@@ -51,6 +52,15 @@ def fit_schedule(config: dict[str, Any], examples: int) -> dict[str, Any]:
 def train_scorer(name: str, config: dict[str, Any], data: Path, folder: Path, threads: int) -> None:
     """Leaves the best checkpoint as NAME.pt, and the log as NAME.log. Resumes if it can."""
     workshop, log_path = folder / "training", folder / f"{name}.log"
+    if not (folder / f"{name}.pt").exists():
+        _run_fairseq(name, config, data, workshop, log_path, threads)
+        _strip(workshop / "checkpoints" / "checkpoint_best.pt", folder / f"{name}.pt")
+    shutil.rmtree(workshop, ignore_errors=True)
+
+
+def _run_fairseq(
+    name: str, config: dict[str, Any], data: Path, workshop: Path, log_path: Path, threads: int
+) -> None:
     workshop.mkdir(exist_ok=True)
     # A relative path keeps this machine's folders out of the checkpoint.
     settings = {**config, "task": {**config["task"], "data": os.path.relpath(data, workshop)}}
@@ -69,15 +79,17 @@ def train_scorer(name: str, config: dict[str, Any], data: Path, folder: Path, th
                 logger.info("%s: %s", name, progress[2])
         process.wait()
     if process.returncode:
-        raise FileError(log_path, None, f"training stopped with status {process.returncode}")
-    _strip_optimizer(workshop / "checkpoints" / "checkpoint_best.pt", folder / f"{name}.pt")
-    shutil.rmtree(workshop)
+        # torch reports a full disk only as an unexpected position in its file.
+        is_full = shutil.disk_usage(workshop).free < _NEARLY_FULL
+        cause = "the disk is full" if is_full else f"status {process.returncode}"
+        raise FileError(log_path, None, f"training stopped: {cause}")
 
 
-def _strip_optimizer(source: Path, target: Path) -> None:
+def _strip(source: Path, target: Path) -> None:
+    """Of the optimiser's state, and of the path to Hydra's log."""
     import torch
 
     state = torch.load(source, map_location="cpu", weights_only=True)
     state.pop("last_optimizer_state", None)
-    with replacing(target) as file:
-        torch.save(state, file)
+    state["cfg"].pop("job_logging_cfg", None)
+    save_checkpoint(state, target)

@@ -12,7 +12,8 @@ from fairseq_detg.storage import ArrayFormat
 
 RULES_FILE = "rules.bin"
 
-_FORMATS = {"edges": ArrayFormat("edge rules", 1), "dep2str": ArrayFormat("dep2str rules", 1)}
+# Version 1 lacks the training pair that each rule came from.
+_FORMATS = {"edges": ArrayFormat("edge rules", 2), "dep2str": ArrayFormat("dep2str rules", 2)}
 GRAMMARS = tuple(_FORMATS)
 
 

@@ -1,8 +1,10 @@
 """Everything that works around a fault in fairseq 0.12.3, but for batching: see IndexDataset."""
 
 import os
+import shutil
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,11 +14,17 @@ import torch
 from fairseq.data import data_utils
 from fairseq.dataclass import FairseqDataclass
 from fairseq.distributed import utils as distributed_utils
+from fairseq.file_io import PathManager
 from hydra.core.config_store import ConfigStore
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import II
 
+from fairseq_detg.corpus.text import read_input
 from fairseq_detg.errors import DetgError
+from fairseq_detg.parallel import batched
+from fairseq_detg.storage import replacing
+
+_copy_in_place = PathManager.copy
 
 
 def launch_path(path: str) -> Path:
@@ -25,10 +33,22 @@ def launch_path(path: str) -> Path:
     return Path(start, path)
 
 
+def read_interactive_input_as_we_do() -> None:
+    """fairseq-interactive would end a line at a lone CR, and keep a BOM."""
+
+    def buffered_read(name: str, size: int) -> Iterator[list[str]]:
+        return batched(read_input(None if name == "-" else Path(name)), size)
+
+    for name in ("fairseq_cli.interactive", "__main__"):
+        if hasattr(sys.modules.get(name), "buffered_read"):
+            sys.modules[name].buffered_read = buffered_read  # type: ignore[attr-defined]
+
+
 def apply() -> None:
     # Checkpoints from fairseq-train hold their settings as a Namespace, which carries no code.
     torch.serialization.add_safe_globals([Namespace])
     distributed_utils._broadcast_object_slow = _broadcast_object
+    PathManager.copy = _copy_whole
     _configure_legacy_optimizers()
     _list_data_from_launch_folder()
     _accept_user_dir()
@@ -40,6 +60,15 @@ def _broadcast_object(obj: Any, src_rank: int, group: Any, dist_device: torch.de
     box = [obj]
     torch.distributed.broadcast_object_list(box, src_rank, group, dist_device)
     return box[0]
+
+
+def _copy_whole(src_path: str, dst_path: str, overwrite: bool = False) -> bool:
+    """fairseq copies over its last checkpoint in place, so a kill could leave half of one."""
+    if "://" in f"{src_path}{dst_path}":
+        return bool(_copy_in_place(src_path, dst_path, overwrite))
+    with open(src_path, "rb") as original, replacing(Path(dst_path)) as copy:
+        shutil.copyfileobj(original, copy)
+    return True
 
 
 @dataclass

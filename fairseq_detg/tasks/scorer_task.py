@@ -8,16 +8,19 @@ from fairseq.data import FairseqDataset
 from fairseq.dataclass import FairseqDataclass
 from fairseq.tasks import FairseqTask
 from omegaconf import MISSING
+from torch import Tensor
 
 from fairseq_detg.corpus.aligned import AlignedCorpus
 from fairseq_detg.corpus.conllu import read_trees
 from fairseq_detg.corpus.text import read_parallel_lines
-from fairseq_detg.decoder.generator import Generator, SystemDetokenizer, find_system
+from fairseq_detg.corpus.tree import Tree
+from fairseq_detg.decoder.generator import Generator, find_system
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.models.scorer_model import build_scorer
-from fairseq_detg.plugin.fixes import launch_path
+from fairseq_detg.plugin.fixes import launch_path, read_interactive_input_as_we_do
 from fairseq_detg.storage import Array
 from fairseq_detg.tasks.tree_dataset import OpenDictionary, TreeDataset
+from fairseq_detg.translator import Translator
 
 _MAX_HELD_OUT = 1000
 
@@ -41,6 +44,11 @@ class ScorerTaskConfig(FairseqDataclass):
             "weights were tuned for the scorers in --path"
         },
     )
+    parser: str = field(
+        default="",
+        metadata={"help": "for plain text; by default the one that the system remembers"},
+    )
+    glossary: str = field(default="", metadata={"help": "a TSV file of terms to enforce"})
     rebuild_batches: bool = field(
         default=True, metadata={"help": "reshuffle each epoch; exact resuming depends on it"}
     )
@@ -58,6 +66,7 @@ class ScorerTask(FairseqTask):
         self.dictionary = OpenDictionary()
         self._model: Any = None
         self._generator: Generator | None = None
+        self._typed: list[Tree] = []
 
     def examples(self, split: str, model: Any) -> FairseqDataset:
         """Of "train" or "valid"."""
@@ -88,19 +97,35 @@ class ScorerTask(FairseqTask):
             raise DetgError("--path names two checkpoints for the same scorer")
         named = launch_path(self.cfg.system) if self.cfg.system else None
         system = find_system(self.folder, set(by_scorer), self.grammar, named)
-        self._generator = Generator(system, by_scorer, self.vocabularies, args.nbest)
+        glossary = launch_path(self.cfg.glossary) if self.cfg.glossary else None
+        translator = Translator.load(
+            system, parser=self.cfg.parser, glossary=glossary, models=by_scorer
+        )
+        self._generator = Generator(translator, self.vocabularies, args.nbest)
+        read_interactive_input_as_we_do()
         return self._generator
+
+    def get_interactive_tokens_and_lengths(
+        self, lines: list[str], encode_fn: Any
+    ) -> tuple[list[Tensor], list[int]]:
+        assert self._generator, "fairseq builds it before it reads any input"
+        self._typed = list(self._generator.reader.trees(lines))
+        return [], []
+
+    def build_dataset_for_inference(self, *_: Any, **__: Any) -> TreeDataset:
+        return TreeDataset(self._typed, None, self.dictionary)
 
     def inference_step(
         self, generator: Generator, models: list[Any], sample: dict[str, Any], **kwargs: Any
     ) -> list[list[dict[str, Any]]]:
-        return generator.generate(sample["trees"], self.dictionary.encode_words)
+        if "trees" in sample:
+            trees = list(generator.reader.trees(sample["trees"]))
+        else:
+            trees = [self._typed[index] for index in sample["net_input"]["src_lengths"].tolist()]
+        return generator.generate(trees, self.dictionary.encode_words)
 
     def build_tokenizer(self, args: Any) -> Any:
-        chosen = super().build_tokenizer(args)
-        if chosen or not self._generator:
-            return chosen
-        return SystemDetokenizer(self._generator.translator.system.target_lang)
+        return super().build_tokenizer(args) or self._generator
 
     def _trees(self, split: str) -> TreeDataset:
         trees, references = self.folder / f"{split}.conllu", self.folder / f"{split}.ref"

@@ -41,7 +41,11 @@ class TreeDataset(IndexDataset):
         return {
             "id": torch.tensor(samples),
             "nsentences": len(samples),
-            "net_input": {"src_tokens": padded(self.sources)},
+            "net_input": {
+                "src_tokens": padded(self.sources),
+                # fairseq-interactive hands on only this and the tokens, and reads nothing from it.
+                "src_lengths": torch.tensor(samples),
+            },
             "target": padded(self.targets) if self.targets else None,
             "trees": [self.trees[index] for index in samples],
         }

@@ -1,41 +1,39 @@
-"""Translates trees with a system folder."""
+"""Searches for the best translations of trees, with a system folder's models."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from fairseq_detg import _core
 from fairseq_detg.corpus.tree import Tree
-from fairseq_detg.corpus.vocabulary import UNKNOWN, Vocabularies
+from fairseq_detg.corpus.vocabulary import Vocabularies
+from fairseq_detg.decoder.sentence_encoder import Prepared, SentenceEncoder
 from fairseq_detg.decoder.system import SYSTEM_FILE, System
-from fairseq_detg.decoder.translation import AppliedRule, Translation
+from fairseq_detg.decoder.translation import AppliedRule, Kept, Translation
 from fairseq_detg.errors import FileError
 from fairseq_detg.grammar.tables import load_grammar
+from fairseq_detg.limits import BATCH_SIZE
 from fairseq_detg.lm.model import LM_FILE, LanguageModel
 from fairseq_detg.parallel import batched, ordered_map
 from fairseq_detg.storage import Arrays
-
-BATCH_SIZE = 16
-
-
-@dataclass(frozen=True)
-class Prepared:
-    """A tree with all that can be computed before the weights are known."""
-
-    tree: Tree
-    inputs: Arrays
+from fairseq_detg.wording.glossary import Glossary
 
 
-class Translator:
+class TreeDecoder:
     """Safe to share between threads."""
 
-    def __init__(self, folder: Path, models: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        models: Mapping[str, Any] | None = None,
+        glossary: Glossary | None = None,
+    ) -> None:
         """`models` stand in for the folder's checkpoints, by scorer name."""
         self.system = System.load(folder)
         self.vocabularies = Vocabularies.load(folder)
+        language = self.system.target_lang
+        self._encoder = SentenceEncoder(self.vocabularies, language, glossary or Glossary())
         features = [_core.Feature(n, self._feature_arrays(n, folder)) for n in self.system.features]
         self._scorers = []
         for name in self.system.scorers:
@@ -63,21 +61,27 @@ class Translator:
         """An n-best list for each tree, in order. Threads and batch size don't change it."""
 
         def translate_batch(batch: list[Tree]) -> list[list[Translation]]:
-            return [self.search(sentence, nbest, trace=trace) for sentence in self.prepare(batch)]
+            return [
+                [
+                    found.renumbered(sentence.source.origins)
+                    for found in self.search(sentence, nbest, trace=trace)
+                ]
+                for sentence in self.prepare(batch)
+            ]
 
         for lists in ordered_map(translate_batch, batched(trees, batch_size), threads):
             yield from lists
 
     def prepare(self, trees: Sequence[Tree]) -> list[Prepared]:
-        sentences = [self._encode(tree) for tree in trees]
+        prepared = [self._encoder(tree) for tree in trees]
         if self._scorers:
-            limit = self.system.search.rule_limit
+            sentences, limit = [each.inputs for each in prepared], self.system.search.rule_limit
             candidates = [self._decoder.candidates(sentence, limit) for sentence in sentences]
             for scorer in self._scorers:
                 annotations = scorer.annotate(sentences, candidates)
                 for inputs, more in zip(sentences, annotations, strict=True):
                     inputs.update(more)
-        return [Prepared(*pair) for pair in zip(trees, sentences, strict=True)]
+        return prepared
 
     def search(
         self,
@@ -86,11 +90,11 @@ class Translator:
         weights: Sequence[float] | None = None,
         trace: bool = False,
     ) -> list[Translation]:
-        """`weights` replace the system's, in the same order."""
+        """Positions are those of `sentence.source`. `weights` replace the system's, in order."""
         options = _core.SearchOptions(**asdict(self.system.search))
         chosen = list(self.weights.values()) if weights is None else weights
         found = self._decoder.translate(sentence.inputs, chosen, options, nbest, trace)
-        return [self._spell_out(translation, sentence.tree) for translation in found]
+        return [self._spell_out(translation, sentence) for translation in found]
 
     def _feature_arrays(self, name: str, folder: Path) -> Arrays:
         if name != "language_model":
@@ -98,39 +102,33 @@ class Translator:
         model = LanguageModel.load(folder / LM_FILE)
         return {**model.arrays, "word_map": model.encode(self.vocabularies.target.words)}
 
-    def _encode(self, tree: Tree) -> Arrays:
-        lowered = [word.lower() for word in tree.words]
-        copies = self.vocabularies.target.encode(lowered)
-        for position in np.flatnonzero(copies == UNKNOWN):
-            copies[position] = len(self.vocabularies.target) + lowered.index(lowered[position])
-        return {
-            "words": self.vocabularies.words.encode(tree.words),
-            "tags": self.vocabularies.tags.encode(tree.tags),
-            "upos": self.vocabularies.upos.encode(tree.upos),
-            "relations": self.vocabularies.relations.encode(tree.relations),
-            "heads": np.array(tree.heads, np.int32),
-            "copies": copies,
-            "punctuation": np.array([tag == "PUNCT" for tag in tree.upos], np.uint8),
-        }
-
-    def _spell_out(self, found: _core.Translation, tree: Tree) -> Translation:
-        known = self.vocabularies.target.words
-        copies = {position: tree.words[source] for source, position in found.copies}
-        words = [copies.get(position) or known[word] for position, word in enumerate(found.words)]
+    def _spell_out(self, found: _core.Translation, sentence: Prepared) -> Translation:
+        words, kept = self._spelt(found.words), []
+        for position, start in found.copies:
+            wording, copy = sentence.copies[position]
+            words[start : start + len(copy)] = copy
+            kept.append(Kept(start, start + len(copy), wording.text, wording.reason))
         values = dict(zip(self.weights, found.values, strict=True))
-        rules = [self._describe(step, tree) for step in found.steps]
-        return Translation(words, found.links, values, found.score, rules, found.affiliations)
+        rules = [self._describe(step, sentence) for step in found.steps]
+        return Translation(words, found.links, values, found.score, rules, found.affiliations, kept)
 
-    def _describe(self, step: _core.Step, tree: Tree) -> AppliedRule:
-        known, is_edge = self.vocabularies.target.words, step.dependent >= 0
+    def _spelt(self, ids: Sequence[int]) -> list[str]:
+        """Copies are left blank."""
+        known = self.vocabularies.target.words
+        words = [known[word] if word < len(known) else "" for word in ids]
+        return words if "".join(words).isascii() else [*map(self._encoder.in_target_style, words)]
+
+    def _describe(self, step: _core.Step, sentence: Prepared) -> AppliedRule:
+        is_edge, is_copy = step.dependent >= 0, step.kind.name == "copy"
         positions = [step.head, step.dependent] if is_edge else step.source
-        source = [tree.words[position] for position in positions]
         return AppliedRule(
             kind=step.kind.name,
             head=step.head,
             positions=positions,
-            source=source,
-            target=source if step.kind.name == "copy" else [known[word] for word in step.words],
+            source=[sentence.source.tree.words[position] for position in positions],
+            target=sentence.copies[step.head][1] if is_copy else self._spelt(step.words),
             orientation=step.orientation.name if is_edge else None,
             values={n: value for n, value in zip(self.weights, step.values, strict=True) if value},
+            slots=step.slots,
+            pair=step.origin if step.origin >= 0 else None,
         )

@@ -1,0 +1,86 @@
+"""Turns a tree into the arrays that the core searches with."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+
+from fairseq_detg import _core
+from fairseq_detg.corpus.scripts import UNSPACED, is_mostly, narrow, western_punctuation
+from fairseq_detg.corpus.tokenizer import Tokenizer
+from fairseq_detg.corpus.tree import Tree
+from fairseq_detg.corpus.vocabulary import UNKNOWN, Vocabularies
+from fairseq_detg.errors import DetgError
+from fairseq_detg.storage import Arrays
+from fairseq_detg.wording.fixer import WordingFixer
+from fairseq_detg.wording.glossary import Glossary
+from fairseq_detg.wording.source import Source, Wording
+
+_ONE_WORD = re.compile(r"^[0-9A-Za-z]+$|://|^<\S+>$")
+_MAX_COPY_WORDS = 30  # beyond this a fixed wording is one word to the language model
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A tree with all that can be computed before the weights are known."""
+
+    source: Source
+    copies: list[tuple[Wording, list[str]]]  # how each word is written if no rule translates it
+    inputs: Arrays
+
+
+class SentenceEncoder:
+    def __init__(self, vocabularies: Vocabularies, target_lang: str, glossary: Glossary) -> None:
+        self._vocabularies, self._target_lang = vocabularies, target_lang
+        self._fix_wordings = WordingFixer(vocabularies.words, target_lang, glossary)
+        self._writes_wide = is_mostly(UNSPACED, vocabularies.target.words)
+
+    def __call__(self, given: Tree) -> Prepared:
+        source, known = self._fix_wordings(given), self._vocabularies
+        tree = source.tree
+        if len(tree) > _core.MAX_SENTENCE_WORDS:
+            raise DetgError(f"a segment falls into over {_core.MAX_SENTENCE_WORDS} parts; split it")
+        copies = [self._copy(word, source.wordings.get(k)) for k, word in enumerate(tree.words)]
+        new: dict[str, int] = {}
+        ids = known.target.ids
+        copied = [
+            ids[word] if word in ids else new.setdefault(word, len(ids) + len(new))
+            for _, words in copies
+            for word in map(str.lower, words)
+        ]
+        inputs: Arrays = {
+            "words": np.array([self._source_id(word) for word in tree.words], np.int32),
+            "tags": known.tags.encode(tree.tags),
+            "upos": known.upos.encode(tree.upos),
+            "relations": known.relations.encode(tree.relations),
+            "heads": np.array(tree.heads, np.int32),
+            "copies": np.array(copied, np.int32),
+            "copy_offsets": np.array([0, *accumulate(len(w) for _, w in copies)], np.int32),
+            "required": np.array([k in source.wordings for k in range(len(tree))], np.uint8),
+            "punctuation": np.array([tag == "PUNCT" for tag in tree.upos], np.uint8),
+        }
+        return Prepared(source, copies, inputs)
+
+    def in_target_style(self, text: str) -> str:
+        return text if self._writes_wide or text.isascii() else western_punctuation(text)
+
+    def _source_id(self, word: str) -> int:
+        ids = self._vocabularies.words.ids
+        if word in ids:
+            return ids[word]
+        return ids.get(narrow(word), ids.get(word.lower(), UNKNOWN))
+
+    def _copy(self, word: str, wording: Wording | None) -> tuple[Wording, list[str]]:
+        if not wording:
+            text = self.in_target_style(word)
+            return Wording(text, "unknown"), [text]
+        words = [wording.text]
+        if not _ONE_WORD.search(wording.text):
+            words = self._tokenizer.cased(wording.text)
+        return wording, words if 0 < len(words) <= _MAX_COPY_WORDS else [wording.text]
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        return Tokenizer(self._target_lang)

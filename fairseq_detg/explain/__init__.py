@@ -1,0 +1,1 @@
+"""Why a segment was translated as it was."""

@@ -1,0 +1,163 @@
+"""Gathers an explanation. Its fields are the JSON that `detg explain --json` writes."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from fairseq_detg.corpus.sentences import TrainingSentences
+from fairseq_detg.corpus.tree import Tree
+from fairseq_detg.decoder.sentence_encoder import Prepared
+from fairseq_detg.decoder.translation import AppliedRule, Translation
+from fairseq_detg.translator import Translator
+
+
+@dataclass(frozen=True)
+class Word:
+    form: str
+    tag: str
+    head: int
+    relation: str
+    translation: list[str]  # the target words linked to it
+    edge_rule: int | None  # the rule that places it beside its head
+    word_rule: int  # and the one that translates it
+
+
+@dataclass(frozen=True)
+class Example:
+    source: list[str]
+    target: list[str]
+
+
+@dataclass(frozen=True)
+class Rule:
+    kind: str
+    positions: list[int]
+    source: str
+    target: str
+    score: float  # of the features that need no context
+    values: dict[str, float]
+    example: Example | None  # a training pair that it came from
+
+
+@dataclass(frozen=True)
+class Share:
+    feature: str
+    value: float
+    weight: float
+    score: float
+
+
+@dataclass(frozen=True)
+class RunnerUp:
+    text: str
+    score: float
+    differences: dict[str, float]  # from the winner's score, by feature, the largest first
+
+
+@dataclass(frozen=True)
+class Explanation:
+    source: str
+    text: str
+    score: float
+    words: list[Word]  # as search saw them: a name or a glossary term is one
+    target_words: list[str]
+    links: list[tuple[int, int]]
+    rules: list[Rule]
+    shares: list[Share]
+    runners_up: list[RunnerUp]
+
+
+def explain(
+    translator: Translator, trees: Iterable[Tree], runners_up: int
+) -> Iterator[Explanation]:
+    decoder = translator.decoder
+    sentences = TrainingSentences(translator.folder, decoder.vocabularies)
+    for tree in trees:
+        (sentence,) = decoder.prepare([tree])
+        best, *others = decoder.search(sentence, 1 + runners_up, trace=True)
+        reader = _DerivationReader(sentence, best, decoder.weights, sentences)
+        yield Explanation(
+            source=tree.layout()[0],
+            text=translator.finish(best),
+            score=best.score,
+            words=reader.words(),
+            target_words=best.words,
+            links=best.links,
+            rules=[reader.rule(rule) for rule in best.rules],
+            shares=[
+                Share(n, best.values[n], w, w * best.values[n]) for n, w in decoder.weights.items()
+            ],
+            runners_up=[
+                RunnerUp(translator.finish(other), other.score, reader.differences(other))
+                for other in others
+            ],
+        )
+
+
+class _DerivationReader:
+    def __init__(
+        self,
+        sentence: Prepared,
+        best: Translation,
+        weights: dict[str, float],
+        sentences: TrainingSentences,
+    ) -> None:
+        self._source, self._tree, self._best = sentence.source, sentence.source.tree, best
+        self._weights, self._sentences = weights, sentences
+        self._linked: list[list[str]] = [[] for _ in self._tree.words]
+        for position, target in best.links:
+            self._linked[position].append(best.words[target])
+
+    def words(self) -> list[Word]:
+        tree, writers, placers = self._tree, {}, {}
+        for number, rule in enumerate(self._best.rules):
+            own = [] if rule.orientation else rule.positions
+            writers.update(dict.fromkeys(own, number))
+            placed = (*own, *(node for _, node in rule.slots))
+            placers.update({word: number for word in placed if word != rule.head})
+        rows = zip(tree.words, tree.tags, tree.heads, tree.relations, self._linked, strict=True)
+        return [Word(*row, placers.get(word), writers[word]) for word, row in enumerate(rows)]
+
+    def rule(self, rule: AppliedRule) -> Rule:
+        kind = rule.kind
+        if kind == "copy" and rule.head in self._source.wordings:
+            kind = self._source.wordings[rule.head].reason
+        source, target = self._edge_sides(rule) if rule.orientation else self._string_sides(rule)
+        pair = self._sentences.pair(rule.pair)
+        return Rule(
+            kind=kind,
+            positions=sorted({*rule.positions, *(node for _, node in rule.slots)}),
+            source=source,
+            target=target,
+            score=sum(self._weights[name] * value for name, value in rule.values.items()),
+            values=rule.values,
+            example=Example(*pair) if pair else None,
+        )
+
+    def differences(self, other: Translation) -> dict[str, float]:
+        changes = {
+            n: w * (other.values[n] - self._best.values[n]) for n, w in self._weights.items()
+        }
+        ranked = sorted(changes.items(), key=lambda change: -abs(change[1]))
+        return {name: change for name, change in ranked if abs(change) > 1e-6}
+
+    def _edge_sides(self, rule: AppliedRule) -> tuple[str, str]:
+        tree, (head, dependent) = self._tree, rule.positions
+        head_name = tree.tags[head] if rule.kind == "general_head_edge" else tree.words[head]
+        by_tag = rule.kind == "general_dependent_edge"
+        name = tree.tags[dependent] if by_tag else tree.words[dependent]
+        relation = tree.relations[dependent]
+        source = f"{name} ←{relation}─ {head_name}"
+        if dependent > head:
+            source = f"{head_name} ─{relation}→ {name}"
+        return source, (rule.orientation or "").replace("_", ", ")
+
+    def _string_sides(self, rule: AppliedRule) -> tuple[str, str]:
+        def slot(node: int) -> str:
+            return f"[{self._tree.words[node]}]"
+
+        source = dict(zip(rule.positions, rule.source, strict=True))
+        source.update({node: slot(node) for _, node in rule.slots})
+        target = list(rule.target)
+        for place, node in reversed(rule.slots):
+            target.insert(place, slot(node))
+        return " ".join(source[position] for position in sorted(source)), " ".join(target) or "∅"

@@ -1,0 +1,1 @@
+"""Raw source text to trees, with Stanza or spaCy."""

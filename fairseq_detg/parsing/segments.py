@@ -1,0 +1,46 @@
+"""Input to translate, which is lines of text or CoNLL-U."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+from fairseq_detg.corpus.conllu import SEGMENT_COMMENT, parse_trees
+from fairseq_detg.corpus.scripts import clean
+from fairseq_detg.corpus.tree import Tree
+from fairseq_detg.errors import FileError
+from fairseq_detg.limits import MAX_SEGMENT_CHARACTERS, MAX_SEGMENT_WORDS
+from fairseq_detg.parsing.parser import is_too_long
+
+TOO_LONG = (
+    f"the segment has more than {MAX_SEGMENT_WORDS} words or {MAX_SEGMENT_CHARACTERS} "
+    "characters; put each sentence on a line of its own"
+)
+
+_WORD_LINE = re.compile(r"[0-9]+([-.][0-9]+)?(\t[^\t]*){5}")
+_LOOKAHEAD = 1000
+
+
+def checked_line(line: str, name: str | Path, number: int) -> str:
+    """As a parser takes it."""
+    cleaned = unicodedata.normalize("NFC", clean(line))
+    if is_too_long(cleaned):
+        raise FileError(name, number, TOO_LONG)
+    return cleaned
+
+
+def read_segments(lines: Iterable[str], name: str | Path, form: str | None) -> Iterator[str | Tree]:
+    """`form` is "text" or "conllu". Otherwise the name decides, or else the first lines."""
+    remaining = iter(lines)
+    opening: list[str] = []
+    if not form and ".conllu" in Path(name).suffixes:
+        form = "conllu"
+    while not form and len(opening) < _LOOKAHEAD and (line := next(remaining, None)) is not None:
+        opening.append(line)
+        if SEGMENT_COMMENT.match(line.strip()) or _WORD_LINE.match(line.strip()):
+            form = "conllu"
+        elif line.strip() and not line.lstrip().startswith("#"):
+            form = "text"
+    whole = chain(opening, remaining)
+    yield from parse_trees(whole, name) if form == "conllu" else whole

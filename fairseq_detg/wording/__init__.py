@@ -1,0 +1,1 @@
+"""Parts of a sentence whose wording is fixed: glossary terms, numbers, addresses and names."""

@@ -1,0 +1,134 @@
+"""Runs that are killed, that collide, or that find their files changed."""
+
+import json
+import resource
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import SMALL_RUN, write_raw_sample
+
+from fairseq_detg.errors import FileError
+from fairseq_detg.experiment.demo import SAMPLE
+from fairseq_detg.experiment.publishing import publish
+from fairseq_detg.experiment.work_folder import WorkFolder
+
+FILES = {"rules.bin": "rules", "system.json": "manifest"}
+
+
+def start(*arguments, **options):
+    command = [sys.executable, "-m", "fairseq_detg", "run", *SMALL_RUN, *map(str, arguments)]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8", **options)
+
+
+def results(work):
+    files = [*work.glob("systems/*/*"), *work.glob("outputs/*/*")]
+    # A checkpoint and its log hold times.
+    return {f.relative_to(work): f.read_bytes() for f in files if f.suffix not in (".pt", ".log")}
+
+
+def stage_of(work, files):
+    def build(folder):
+        for name, text in files.items():
+            (folder / name).write_text(text)
+
+    return WorkFolder(work).stage("files", [files], build)
+
+
+def texts(folder):
+    return {path.name: path.read_text() for path in folder.glob("[!.]*")}
+
+
+@pytest.mark.slow
+def test_a_run_killed_in_each_stage_ends_as_an_unbroken_one(tmp_path, spacy):
+    data = write_raw_sample(tmp_path / "text", "train", "test", size=150)
+    settings = [f"data={data}", f"parser={spacy}", "system=debt_detg", "check_tags=false"]
+    settings += ["detg.checkpoint.save_interval_updates=5", "detg.common.log_interval=7"]
+    unbroken = start(*settings, f"work_dir={tmp_path}/unbroken")
+    killed_in = set()
+    while True:
+        with start(*settings, f"work_dir={tmp_path}/killed") as process:
+            done = []
+            for line in process.stderr:
+                name, _, event = line[9:].partition(": ")
+                done += [name] * event.startswith(("reused", "done"))
+                moment = name, len(done), event.startswith("epoch")
+                if event.startswith(("started", "epoch")) and moment not in killed_in:
+                    killed_in.add(moment)
+                    process.kill()
+                    break
+        if process.returncode >= 0:
+            break
+    unbroken.communicate()
+    assert (process.returncode, unbroken.returncode) == (0, 0)
+    stages = {path.name.split("-")[0] for path in (tmp_path / "unbroken/stages").glob("[!.]*-*")}
+    assert {name for name, _, _ in killed_in} == stages
+    assert results(tmp_path / "killed") == results(tmp_path / "unbroken")
+
+
+@pytest.mark.slow
+def test_two_runs_share_a_work_folder(work, tmp_path):
+    places = [f"data={SAMPLE}", f"work_dir={tmp_path}"]
+    runs = [start(*places, f"system={name}") for name in ("debt", "debt", "dep2str")]
+    logs = "".join(run.communicate()[1] for run in runs)
+    assert [run.returncode for run in runs] == [0, 0, 0], logs
+    assert logs.count("corpus: started") == 1
+    assert len(results(tmp_path)) > 10
+    assert results(tmp_path).items() <= results(work).items()
+
+
+def test_a_file_that_cannot_be_written_is_named(tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+
+    run = start(f"data={SAMPLE}", f"work_dir={tmp_path}", "system=debt", preexec_fn=limit)
+    log = run.communicate()[1]
+    assert run.returncode == 1
+    assert "corpus.bin: cannot be written: File too large" in log
+    assert "Traceback" not in log
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")
+def test_a_full_disk_is_named(work, detg):
+    options = ["--input", work / "data/test.conllu", "--output", "/dev/full"]
+    message = detg("translate", work / "systems/debt", *options, fails=True)
+    assert "/dev/full: cannot be written: No space left" in message
+
+
+def test_a_damaged_stage_is_built_again(tmp_path):
+    stage = stage_of(tmp_path, FILES)
+    (stage.folder / "rules.bin").write_text("ruled")
+    assert texts(stage_of(tmp_path, FILES).folder) == FILES
+
+
+def test_publishing_replaces_only_its_own_files(tmp_path):
+    folder = tmp_path / "system"
+    publish(folder, [stage_of(tmp_path, {**FILES, "old.pt": "old"})])
+    users = {"notes": "mine", "new.pt": "mine too", "system.json": "edited"}
+    for name, text in users.items():
+        (folder / name).write_text(text)
+    newer = {"rules.bin": "more rules", "system.json": "other", "new.pt": "new"}
+    publish(folder, [stage_of(tmp_path, newer)])
+    kept = {"notes": "mine", "new.pt.kept-1": "mine too", "system.json.kept-1": "edited"}
+    assert texts(folder) == {**newer, **kept}
+
+
+def test_a_half_published_system_has_no_manifest(tmp_path, monkeypatch):
+    folder, newer = tmp_path / "system", stage_of(tmp_path, {**FILES, "rules.bin": "more"})
+    publish(folder, [stage_of(tmp_path, FILES)])
+    with monkeypatch.context() as patch, pytest.raises(FileError, match=r"rules\.bin"):
+        patch.setattr(shutil, "copyfileobj", lambda *_: Path("/dev/full").write_text("x"))
+        publish(folder, [newer])
+    assert texts(folder) == {}
+    assert texts(publish(folder, [newer])) == texts(newer.folder)
+
+
+def test_a_folder_published_by_version_1_is_taken_over(tmp_path):
+    old = stage_of(tmp_path, FILES)
+    folder = shutil.copytree(old.folder, tmp_path / "systems/debt")
+    receipt = {"stages": [old.folder.name], "files": list(FILES)}
+    (folder / ".published").write_text(json.dumps(receipt))
+    newer = {"system.json": "other"}
+    assert texts(publish(folder, [stage_of(tmp_path, newer)])) == newer

@@ -1,0 +1,132 @@
+import random
+
+import pytest
+from support import SAVED_AS, SYSTEMS, random_tree
+
+from fairseq_detg import Translator
+from fairseq_detg.corpus.conllu import format_tree, parse_trees, read_trees
+from fairseq_detg.corpus.tree import Tree
+from fairseq_detg.errors import FileError
+from fairseq_detg.experiment.demo import SAMPLE
+from fairseq_detg.wording.glossary import Glossary
+from fairseq_detg.wording.source import Wording, resegment
+from fairseq_detg.wording.verbatim import find_verbatim
+
+DEV = list(read_trees(SAMPLE / "dev.zh.conllu"))
+
+
+def chain(words):
+    """A slash stands between two words, and a space is the text's own."""
+    forms = words.replace(" ", "/").split("/")
+    size = len(forms)
+    heads = [-1, *range(size - 1)]
+    return Tree(
+        forms, ["NOUN"] * size, ["NN"] * size, heads, ["dep"] * size, words.replace("/", "")
+    )
+
+
+@pytest.fixture(scope="module", params=SYSTEMS)
+def system(request, work):
+    return work / "systems" / request.param
+
+
+def test_resegmenting_keeps_the_text_and_leaves_a_tree():
+    generator = random.Random(1)
+    for _ in range(300):
+        shape = random_tree(generator, generator.randint(1, 8))
+        words = [word * generator.randint(1, 3) for word in shape.words]
+        tree = Tree(words, shape.upos, shape.xpos, shape.heads, shape.relations, "".join(words))
+        text, places = tree.layout()
+        edges = sorted(generator.choices(range(len(text) + 1), k=6))
+        spans = [span for span in zip(edges[::2], edges[1::2], strict=True) if span[0] < span[1]]
+        fixed = {span: Wording(text[slice(*span)], "glossary") for span in spans}
+        source = resegment(tree, text, places, fixed)
+        assert "".join(source.tree.words) == text
+        assert [source.tree.words[k] for k in source.wordings] == [w.text for w in fixed.values()]
+        assert {word for origin in source.origins for word in origin} == set(range(len(tree)))
+        # The reader refuses a cycle, and would relabel a second root.
+        assert list(parse_trees(format_tree(source.tree).split("\n"), "")) == [source.tree]
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "others"),
+    [
+        ("见(https://a.org/b_(c)?d=1).", ["https://a.org/b_(c)?d=1"], None),
+        ("是-5度，涨了3,000.50和6.5%!", ["-5", "3,000.50", "6.5%"], None),
+        ("写信给a.b@c.org,好👍🏽", ["a.b@c.org", "👍🏽"], None),
+        ("有37万人和1.3 亿元，跑5千米", ["370,000", "130 million", "5"], None),
+        ('"New York"的José和C++ 12个', ["New York", "José", "C++", "12"], ["12"]),
+        ("好--对...", [], None),
+    ],
+)
+def test_what_is_verbatim(text, names, others):
+    assert [wording.text for _, wording in find_verbatim(text, True, "en")] == names
+    assert [wording.text for _, wording in find_verbatim(text, False, "en")] == (others or names)
+
+
+def test_names_and_numbers_come_through_however_they_were_cut(system):
+    tree = chain("我/用Micros/of/t Word/买/３/,/０００/./５/个/iPhone/。")
+    (output,) = Translator.load(system).translate([tree])
+    assert all(part in output for part in ("Microsoft Word", "3,000.5", "iPhone"))
+    ((best,),) = Translator.load(system).nbest([tree], 1)
+    linked = {tree.words[source] for source, at in best.links if best.words[at] == "Microsoft"}
+    assert linked == {"用Micros", "of", "t", "Word"}
+
+
+@pytest.mark.parametrize("wanted", ["the Cat", "is", "Zx-9, Inc.", "a b c d e f g h i j"])
+def test_every_term_is_honoured_in_every_candidate(system, wanted):
+    generator, terms = random.Random(wanted), {}
+    for tree in DEV[:30]:
+        first = generator.randrange(len(tree))
+        terms["".join(tree.words[first : first + generator.randint(1, 3)])] = wanted
+    translator = Translator.load(system, glossary=terms)
+    for candidates in translator.nbest(DEV[:30], 20):
+        counts = {sum(kept.reason == "glossary" for kept in found.kept) for found in candidates}
+        assert len(counts) == 1
+        assert all(translator.finish(c).count(wanted[1:]) >= min(counts) > 0 for c in candidates)
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("我/喜欢/机器/翻译", ["MT"]),
+        ("机器/和/猫", ["engine", "Felix"]),
+        ("熊猫", []),
+        ("机器/翻译器", ["engine"]),
+        ("机器翻/译器", ["MT"]),
+        ("ｔｅｄ/和/TEDx/和/www./ted/.com", ["Ted Talks"]),
+    ],
+)
+def test_which_terms_apply(work, words, expected):
+    terms = {"机器 翻译": "MT", "机器": "engine", "猫": "Felix", "TED": "Ted Talks"}
+    ((best,),) = Translator.load(work / "systems/debt", glossary=terms).nbest([chain(words)], 1)
+    assert sorted(k.text for k in best.kept if k.reason == "glossary") == sorted(expected)
+
+
+def test_a_term_may_hold_a_contraction(work):
+    tree = Tree(["zu", "dem", "Beispiel"], ["X"] * 3, ["_"] * 3, [2, 2, -1], ["dep"] * 3)
+    tree.contractions[0] = 2, "zum"
+    (stored,) = parse_trees(format_tree(tree).split("\n"), "")
+    translator = Translator.load(work / "systems/debt", glossary={"Zum Beispiel": "for example"})
+    assert translator.translate([stored]) == ["For example"]
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_glossary_file(tmp_path, form):
+    text = "Chinese\tEnglish\n# pets\n猫\tcat\ta note\n\t\n 狗 \tdog\n猫\tcat\n"
+    (tmp_path / "g").write_bytes(SAVED_AS[form](text).encode())
+    found = Glossary.read(tmp_path / "g", ("zh", "en")).find("Chinese猫狗# pets")
+    assert [(place, wording.text) for place, wording in found] == [((7, 8), "cat"), ((8, 9), "dog")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("猫\tcat\n狗 dog\n", "line 2: '狗 dog' stands alone"),
+        ("猫\tcat\n\n猫\tkitty\n", "line 3: '猫' has two translations"),
+    ],
+)
+def test_a_doubtful_glossary_is_refused(tmp_path, text, message):
+    (tmp_path / "g").write_text(text, "utf-8")
+    with pytest.raises(FileError, match=message):
+        Glossary.read(tmp_path / "g", ("zh", "en"))

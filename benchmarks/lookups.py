@@ -12,13 +12,13 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from fairseq_detg.decoder.sentence_encoder import Prepared
-from fairseq_detg.decoder.tree_decoder import TreeDecoder
 
 from fairseq_detg import _core
 from fairseq_detg.corpus.conllu import read_trees
 from fairseq_detg.decoder.joint_scorer import JointScorer
 from fairseq_detg.decoder.scorers import load_scorer
+from fairseq_detg.decoder.sentence_encoder import Prepared
+from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.storage import Array, Arrays
 
 SENTENCES, CONTEXTS, WORDS_PER_CONTEXT = 30, 2000, 20
@@ -29,8 +29,9 @@ def lookups_per_second(
 ) -> float:
     random, seconds = np.random.default_rng(1), 0.0
     for sentence in sentences:
-        queries = random.choice(words, (CONTEXTS, 5))
-        queries[:, 4] = random.choice(sentence.inputs.get(f"{name}.affiliations", [0]), CONTEXTS)
+        queries = random.choice(words, (CONTEXTS, 6))
+        affiliations = sentence.inputs.get(f"{name}.affiliations", [0])
+        queries[:, 4:] = random.choice(affiliations, (CONTEXTS, 2))
         queries = queries.repeat(repeats, 0).astype(np.int32)
         queries[:, 3] = random.choice(words, len(queries))
         start = time.perf_counter()

@@ -103,7 +103,7 @@ def _parser() -> argparse.ArgumentParser:
     command = add("extract", "write a rule table and its vocabularies", corpus)
     command.add_argument("links", type=Path)
     command.add_argument("folder", type=Path, help="a new folder for them")
-    command.add_argument("--grammar", choices=["edges", "dep2str"], default="edges")
+    command.add_argument("--grammar", choices=["edges", "dep2str", "spans"], default="edges")
 
     command = add("lm", "estimate an n-gram model from tokenised text", reads)
     command.add_argument("--order", type=_number(1, 6), default=4)
@@ -112,10 +112,24 @@ def _parser() -> argparse.ArgumentParser:
         "--evaluate", type=Path, help="print the perplexity of this tokenised text"
     )
 
-    command = add("tune", "tune a system's weights again, in place", threaded, seeded)
-    command.add_argument("system", type=Path)
-    command.add_argument("trees", type=Path)
-    command.add_argument("references", type=Path, nargs="+")
+    held_out = shared()
+    held_out.add_argument("system", type=Path)
+    held_out.add_argument("trees", type=Path)
+    held_out.add_argument("references", type=Path, nargs="+")
+    command = add("tune", "tune a system's weights again, in place", held_out, threaded, seeded)
+    command.add_argument(
+        "--method",
+        choices=["mert", "mira", "expected_bleu"],
+        help="default: as the grammar's presets have it",
+    )
+    add("oracle", "show how much BLEU is lost to search, model and rules", held_out, threaded)
+    add(
+        "force",
+        "search for each reference, and say why it was not chosen",
+        held_out,
+        writes,
+        threaded,
+    )
     return parser
 
 

@@ -4,11 +4,13 @@ import json
 import sys
 import tempfile
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from itertools import chain, starmap
 from pathlib import Path
 
+from fairseq_detg.analysis import Analysis
 from fairseq_detg.corpus.building import Selection, build_corpus, describe_pairs
 from fairseq_detg.corpus.folder import SetFiles
 from fairseq_detg.corpus.links import format_links
@@ -18,6 +20,7 @@ from fairseq_detg.corpus.tokenizer import Tokenizer
 from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.decoder.system import System
 from fairseq_detg.decoder.translation import Translation
+from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.grammar.tables import GrammarConfig, build_grammar, describe_coverage
 from fairseq_detg.limits import MAX_SEGMENT_WORDS
@@ -146,10 +149,28 @@ def lm(args: Namespace) -> None:
         print("perplexity {:.2f} with unknown words, {:.2f} without".format(*figures))
 
 
+def _held_out(args: Namespace) -> HeldOutSet:
+    files = SetFiles("dev", args.trees, args.references)
+    return HeldOutSet.read_for_tuning(files, System.load(args.system).target_lang)
+
+
 def tune(args: Namespace) -> None:
     from fairseq_detg.experiment.system_tuning import tune_system
-    from fairseq_detg.tuning.mert import TuningConfig
+    from fairseq_detg.tuning.rounds import TuningConfig
 
-    files = SetFiles("dev", args.trees, args.references, None, None)
-    dev = HeldOutSet.read_for_tuning(files, System.load(args.system).target_lang)
-    tune_system(args.system, dev, TuningConfig(), args.seed, args.threads)
+    # The span grammar has too many features for MERT.
+    usual = "expected_bleu" if System.load(args.system).grammar == "spans" else "mert"
+    tune_system(
+        args.system, _held_out(args), TuningConfig(args.method or usual), args.seed, args.threads
+    )
+
+
+def oracle(args: Namespace) -> None:
+    _write(None, Analysis(TreeDecoder(args.system), _held_out(args), args.threads).oracles())
+
+
+def force(args: Namespace) -> None:
+    found = list(Analysis(TreeDecoder(args.system), _held_out(args), args.threads).force())
+    _write(args.output, (_json({"verdict": each.verdict, **asdict(each)}) for each in found))
+    counts = Counter(each.verdict for each in found).most_common()
+    print(", ".join(f"{verdict}: {count}" for verdict, count in counts), file=sys.stderr)

@@ -14,14 +14,20 @@ from fairseq_detg.corpus.text import read_lines, write_lines
 from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.decoder.system import SearchConfig, System
 from fairseq_detg.experiment.demo import SAMPLE
+from fairseq_detg.grammar.order import build_order_model
 from fairseq_detg.grammar.tables import GrammarConfig, build_grammar
 from fairseq_detg.lm.model import LanguageModel
 from fairseq_detg.lm.ngrams import estimate
 
 INPUTS = Path(__file__).parent / "inputs"
 OPEN_SEARCH = SearchConfig(beam=10**8, threshold=0, rule_limit=10**8, pop_limit=10**8)
-SYSTEMS = ["debt", "debt_detg", "dep2str", "dep2str_tagcnn_incnn"]
+SYSTEMS = ["debt", "debt_detg", "dep2str", "dep2str_tagcnn_incnn", "fast", "best"]
 SMALL_RUN = [
+    "bilstm.model.size=20",
+    "bilstm.model.hidden_size=30",
+    "bilstm.model.output_classes=8",
+    "bilstm.optimization.max_epoch=2",
+    "bilstm.optimization.lr=[0.02]",
     "joint_lm.model.size=20",
     "joint_lm.model.hidden_size=30",
     "joint_lm.model.output_classes=8",
@@ -97,6 +103,9 @@ def build_system(pairs, folder, search=None, grammar=None, scorers=(), name="edg
     LanguageModel.compile(estimate(corpus.sentences("target"), 3)).save(folder / "lm.bin")
     sort = "edge" if name == "edges" else "fragment"
     features = [f"{sort}_probabilities", "phrase_probabilities", f"{sort}_counts", "language_model"]
+    if name == "spans":
+        build_order_model(corpus, folder)
+        features = ["phrase_probabilities", "rarity", "span_counts", "word_order", "language_model"]
     System("zh", "en", name, features, list(scorers), search or SearchConfig()).save(folder)
     return folder
 

@@ -21,6 +21,7 @@ from fairseq_detg.models.detg import Detg, DetgConfig
 
 def test_edge_counts(tmp_path):
     pairs = [random_pair(random.Random(seed), 9) for seed in range(200)]
+    pairs = [pair for pair in pairs if pair.target]
     expected = dict.fromkeys(["edges", "usable", "swapped", "adjacent"], 0)
     for spans in map(Spans, pairs):
         for dependent, head in enumerate(spans.pair.tree.heads):
@@ -51,7 +52,7 @@ def test_an_open_beam_finds_exactly_what_enumeration_does(tmp_path, seed):
         assert_search_is_exhaustive(translator, enumeration, tmp_path)
 
 
-@pytest.mark.parametrize("grammar", ["edges", "dep2str"])
+@pytest.mark.parametrize("grammar", ["edges", "dep2str", "spans"])
 @pytest.mark.parametrize(("beam", "pop_limit", "threshold"), [(1, 1, 0), (2, 50, 0), (9, 3, 1)])
 def test_every_tree_has_a_translation_however_tight_the_beam(
     tmp_path, grammar, beam, pop_limit, threshold
@@ -67,7 +68,7 @@ def test_every_tree_has_a_translation_however_tight_the_beam(
         (best,) = translator.search(sentence, 1, weights, trace=True)
         covered = [p for rule in best.rules if not rule.orientation for p in rule.positions]
         assert best.words
-        assert sorted(covered) == list(range(len(sentence.tree)))
+        assert sorted(covered) == list(range(len(sentence.source.tree)))
 
 
 @pytest.mark.parametrize(
@@ -128,7 +129,7 @@ def test_the_detg_feature_is_the_models_loss_on_the_derivation(tmp_path):
 
     # What a GPU does: several sentences as one batch.
     sentences = [prepared.inputs for prepared in translator.prepare(trees)]
-    strings = [translator._decoder.candidates(sentence, 100) for sentence in sentences]
+    strings = [translator._decoder.candidates(sentence, 100, True) for sentence in sentences]
     for alone, joint in zip(
         sentences, DetgScorer(model).annotate_together(sentences, strings), strict=True
     ):

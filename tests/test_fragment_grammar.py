@@ -16,6 +16,7 @@ from fairseq_detg.grammar.tables import GrammarConfig
 
 def test_fragment_counts(tmp_path):
     pairs = [random_pair(random.Random(seed), 9) for seed in range(200)]
+    pairs = [pair for pair in pairs if pair.target]
     found = [part_spans(Spans(p), head) for p in pairs for head in set(p.tree.heads) - {-1}]
     usable = [spans for spans in found if spans]
     complete = [spans for spans in usable if all(spans.values())]

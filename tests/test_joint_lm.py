@@ -1,4 +1,5 @@
 import random
+import re
 
 import numpy as np
 import pytest
@@ -11,11 +12,18 @@ from fairseq_detg.criterions.joint_nll import JointNll
 from fairseq_detg.decoder.joint_scorer import JointScorer
 from fairseq_detg.decoder.system import SearchConfig
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
+from fairseq_detg.models.bilstm import Bilstm, BilstmConfig
 from fairseq_detg.models.detg import Detg, DetgConfig
 from fairseq_detg.models.joint_lm import GenericCnn, InCnn, JointConfig, Nnjm, TagCnn, TagCnnDep
 from fairseq_detg.tasks.sentence_dataset import SentenceDataset
 
 MODELS = {
+    "bilstm": (Bilstm, {"dropout": 0}),
+    "bilstm pieces": (
+        Bilstm,
+        {"dropout": 0, "pieces": 20, "shortlist": 3, "activation": "sigmoid"},
+    ),
+    "nnjm pieces": (Nnjm, {"pieces": 20, "shortlist": 3}),
     "nnjm": (Nnjm, {}),
     "generic_cnn": (GenericCnn, {}),
     "tagcnn": (TagCnn, {}),
@@ -32,7 +40,7 @@ def make_model(name, vocabularies):
     kind, settings = MODELS[name]
     settings = {"size": 20, "hidden_size": 12, "shortlist": 9, "output_classes": 3, **settings}
     torch.manual_seed(1)
-    model = kind(JointConfig(**settings), vocabularies)
+    model = kind((BilstmConfig if kind is Bilstm else JointConfig)(**settings), vocabularies)
     with torch.no_grad():
         for parameter in model.parameters():
             parameter.normal_(std=0.4)
@@ -58,6 +66,8 @@ def test_a_batch_scores_as_each_word_does_alone(tmp_path, name):
     for size in (1, 31, 32, 33, 34, 35, 40, 41, 42, 57):
         links = sorted({(generator.randrange(size), position) for position in (1, 1, 1, 5)})
         pairs.append(Pair(random_tree(generator, size), ["a1", "b1", "the"] * 2, links))
+    if name.startswith("bilstm"):  # it reads padding, so training batches go by length
+        pairs = [pair for pair in training_pairs() if len(pair.tree) == 5]
     corpus = corpus_of(pairs, tmp_path)
     model = make_model(name, corpus.vocabularies)
     batch = batch_of(pairs, corpus, model)
@@ -69,7 +79,7 @@ def test_a_batch_scores_as_each_word_does_alone(tmp_path, name):
     assert found.flatten().tolist() == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize("grammar", ["edges", "dep2str"])
+@pytest.mark.parametrize("grammar", ["edges", "dep2str", "spans"])
 @pytest.mark.parametrize("name", MODELS)
 def test_search_adds_up_the_models_score_of_the_sentence(tmp_path, name, grammar):
     pairs, generator = training_pairs(), random.Random(3)
@@ -85,10 +95,10 @@ def test_search_adds_up_the_models_score_of_the_sentence(tmp_path, name, grammar
     for sentence in translator.prepare(trees):
         # Random weights give all sorts of bracketing.
         weights = [generator.uniform(-0.3, 1) for _ in translator.weights]
-        count = 4 if len(sentence.tree) < 10 else 1
+        count = 4 if len(sentence.source.tree) < 10 else 1
         for found in translator.search(sentence, count, weights, trace=True):
             scores = word_scores(
-                model, vocabularies, sentence.tree, found.words, found.affiliations
+                model, vocabularies, sentence.source.tree, found.words, found.affiliations
             )
             assert found.values[model.scorer] == pytest.approx(sum(scores), abs=1e-4 * len(scores))
             assert found.score == pytest.approx(np.dot(weights, [*found.values.values()]), abs=1e-3)
@@ -105,7 +115,7 @@ def test_search_adds_up_the_models_score_of_the_sentence(tmp_path, name, grammar
     assert {"unaligned", "deletion", "copy"} <= seen
 
 
-@pytest.mark.parametrize("grammar", ["edges", "dep2str"])
+@pytest.mark.parametrize("grammar", ["edges", "dep2str", "spans"])
 def test_scorers_together_give_what_each_gives_alone(tmp_path, grammar):
     pairs = training_pairs()
     vocabularies = corpus_of(pairs, tmp_path).vocabularies
@@ -132,15 +142,15 @@ def test_scorers_together_give_what_each_gives_alone(tmp_path, grammar):
         assert all(a.values[name] == pytest.approx(b.values[name], abs=1e-4) for a, b in same)
 
 
-@pytest.mark.parametrize("name", ["tagcnn", "incnn"])
+@pytest.mark.parametrize("name", ["tagcnn", "incnn", "bilstm"])
 def test_all_kernels_agree_and_no_score_depends_on_its_batch(tmp_path, name):
     pairs = training_pairs()
     vocabularies = corpus_of(pairs, tmp_path).vocabularies
     model = make_model(name, vocabularies)
     translator = TreeDecoder(build_system(pairs, tmp_path, scorers=[name]), {name: model})
     (sentence,) = translator.prepare([random_tree(random.Random(1), 23)])
-    queries = np.random.default_rng(1).integers(0, model.missing, (61, 5)).astype(np.int32)
-    queries[:, 4] = 1
+    queries = np.random.default_rng(1).integers(0, model.missing, (61, 6)).astype(np.int32)
+    queries[:, 4:] = 1
     results = []
     for kernels in _core.kernel_names():
         tables = JointScorer(model).tables(kernels)
@@ -172,6 +182,37 @@ def test_the_penalty_normalises_the_logits(tmp_path, classes):
     log_z, nll = trained(0.1)
     assert log_z < 0.5 < trained(0)[0]
     assert nll < 0.5
+
+
+def test_search_charges_the_bilstms_order_and_fertility_as_training_does(tmp_path):
+    pairs, generator = training_pairs(), random.Random(1)
+    corpus = corpus_of(pairs, tmp_path)
+    model = make_model("bilstm", corpus.vocabularies)
+    decoder = TreeDecoder(
+        build_system(pairs, tmp_path, scorers=["bilstm"], name="spans"), {"bilstm": model}
+    )
+    swaps = 0
+    for index, sentence in enumerate(decoder.prepare([pair.tree for pair in pairs[:60]])):
+        (found,) = decoder.search(
+            sentence, 1, [generator.uniform(-0.3, 1) for _ in decoder.weights]
+        )
+        if len({source for source, _ in found.links}) < len(pairs[index].tree):
+            continue
+        # The translation as a training pair: the same tree, with its words and links.
+        arrays, offsets = dict(corpus.arrays), np.arange(len(pairs) + 1) > index
+        arrays["link_sources"], arrays["link_targets"] = np.array(found.links, np.int32).T
+        arrays["target"] = corpus.vocabularies.target.encode(found.words)
+        arrays["link_offsets"] = offsets * len(found.links)
+        arrays["target_offsets"] = offsets * len(found.words)
+        batch = SentenceDataset(arrays, np.array([index]), model, False).collater([0])
+        sources, order = batch["net_input"]["sources"], batch["order"]
+        odds = model.swap_odds(model.encode(sources), sources, order)
+        charged = sum(v for name, v in found.values.items() if re.fullmatch("bilstm.*order", name))
+        assert charged == pytest.approx(odds[order["swapped"] > 0].sum().item(), abs=1e-3)
+        loss = model.states_and_losses(batch)[1]["fertility"].item()
+        assert found.values["bilstm_fertility"] == pytest.approx(-loss, abs=1e-3)
+        swaps += order["swapped"].sum()
+    assert swaps > 20
 
 
 def test_a_sentence_longer_than_a_batch_is_kept(tmp_path):

@@ -48,7 +48,7 @@ def test_the_sample_is_learnt(work, system):
 
 def test_systems_share_their_common_stages(work):
     shared = ["corpus", "examples", "lm", "sets", "detg", "tagcnn", "incnn", "rules", "rules"]
-    shared += ["casing"]
+    shared += ["casing", "rules", "order", "bilstm"]
     assert kinds(stages(work)) == sorted(shared + len(SYSTEMS) * ["tuning", "system", "outputs"])
 
 
@@ -196,6 +196,7 @@ def test_a_folder_of_the_users_is_never_written_to(tmp_path, detg):
         ("source_lang=de", "expected train.de, train.de.conllu or train.tsv"),
         ("data=", "data=FOLDER is needed"),
         ("source=a.zh", "either data=FOLDER"),
+        ("tuning.method=pro", "tuning.method must be one of"),
         ("columns=[1]", "columns must be"),
         ("parser=udpipe", "no parser 'udpipe'"),
     ],

@@ -1,16 +1,19 @@
 // The Python face of the core. Keep fairseq_detg/_core.pyi in step with it.
 #include "bindings/casters.h"
+#include "corpus/word_pairs.h"
 #include "features/registry.h"
 #include "grammar/edge_examples.h"
 #include "grammar/edge_grammar.h"
 #include "grammar/extraction.h"
 #include "grammar/fragment_grammar.h"
+#include "grammar/order_model.h"
+#include "grammar/span_grammar.h"
 #include "lm/arpa.h"
 #include "lm/kneser_ney.h"
 #include "lm/ngram_model.h"
 #include "neural/joint_network.h"
 #include "search/decoder.h"
-#include "tuning/line_search.h"
+#include "tuning/mira.h"
 
 namespace py = pybind11;
 using namespace py::literals;
@@ -26,12 +29,20 @@ void bind_grammar(py::module_& module) {
       .def(py::init<int, int, int>(), "max_phrase_words"_a, "max_growth"_a, "rule_limit"_a);
   module.def("extract_edge_grammar", &extract_edge_grammar, WithoutGil());
   module.def("extract_fragment_grammar", &extract_fragment_grammar, WithoutGil());
+  module.def("extract_span_grammar", &extract_span_grammar, WithoutGil());
+  module.def("train_order_model", &train_order_model, WithoutGil());
   module.def("edge_examples", &edge_examples, WithoutGil());
+  module.attr("FERTILITIES") = kFertilities;
+  module.def("order_examples", &order_examples, WithoutGil());
+  module.def("word_pairs",
+             [](const Arrays& sentence) { return word_pair_arrays(Sentence(sentence).tree); });
   module.def("count_edges", &count_edges, WithoutGil());
   module.def("count_fragments", &count_fragments, WithoutGil());
 
   py::class_<Grammar, std::shared_ptr<Grammar>>(module, "Grammar");
   py::class_<EdgeGrammar, Grammar, std::shared_ptr<EdgeGrammar>>(module, "EdgeGrammar")
+      .def(py::init<const Arrays&>());
+  py::class_<SpanGrammar, Grammar, std::shared_ptr<SpanGrammar>>(module, "SpanGrammar")
       .def(py::init<const Arrays&>());
   py::class_<FragmentGrammar, Grammar, std::shared_ptr<FragmentGrammar>>(module, "FragmentGrammar")
       .def(py::init<const Arrays&>());
@@ -78,7 +89,10 @@ void bind_derivations(py::module_& module) {
       .value("pseudo_edge", RuleKind::kPseudoEdge)
       .value("fragment", RuleKind::kFragment)
       .value("pseudo_fragment", RuleKind::kPseudoFragment)
-      .value("glue", RuleKind::kGlue);
+      .value("glue", RuleKind::kGlue)
+      .value("swap", RuleKind::kSwap)
+      .value("join", RuleKind::kJoin)
+      .value("append", RuleKind::kAppend);
   py::enum_<Orientation>(module, "Orientation")
       .value("left_apart", kLeftApart)
       .value("left_adjacent", kLeftAdjacent)
@@ -94,7 +108,8 @@ void bind_derivations(py::module_& module) {
       .def_readonly("words", &Step::words)
       .def_readonly("slots", &Step::slots)
       .def_readonly("values", &Step::values)
-      .def_readonly("origin", &Step::origin);
+      .def_readonly("origin", &Step::origin)
+      .def_readonly("bounds", &Step::bounds);
   py::class_<Translation>(module, "Translation")
       .def_readonly("words", &Translation::words)
       .def_readonly("affiliations", &Translation::affiliations)
@@ -130,23 +145,23 @@ void bind_decoder(py::module_& module) {
           WithoutGil())
       .def(
           "candidates",
-          [](const Decoder& decoder, const Arrays& sentence, int rule_limit) {
-            return decoder.candidates(Sentence(sentence), rule_limit);
+          [](const Decoder& decoder, const Arrays& sentence, int rule_limit, bool with_strings) {
+            return decoder.candidates(Sentence(sentence), rule_limit, with_strings);
           },
           WithoutGil());
 }
 
 void bind_neural(py::module_& module) {
   module.def("kernel_names", &kernel_names);
-  // For checking and timing look-ups outside search. "queries" has five numbers for each.
+  // For checking and timing look-ups outside search. "queries" has six numbers for each.
   module.def(
       "look_up",
       [](const Arrays& model, const Arrays& sentence, const Arrays& batch) {
         const auto numbers = batch.get<int32_t>("queries");
-        std::vector<JointNetwork::Query> queries(numbers.size() / 5);
+        std::vector<JointNetwork::Query> queries(numbers.size() / 6);
         for (size_t index = 0; index < queries.size(); ++index) {
-          const int32_t* row = &numbers[5 * index];
-          queries[index] = {{row[0], row[1], row[2]}, row[3], row[4]};
+          const int32_t* row = &numbers[6 * index];
+          queries[index] = {{row[0], row[1], row[2]}, row[3], row[4], row[5]};
         }
         const JointNetwork network(model);
         std::vector<float> scores;
@@ -161,10 +176,13 @@ void bind_tuning(py::module_& module) {
       .def(py::init<const std::vector<std::vector<std::vector<WordId>>>&, size_t>())
       .def("add", &Pool::add, WithoutGil())
       .def("arrays", &Pool::arrays)
-      .def("bleu", &Pool::bleu);
+      .def("bleu", &Pool::bleu)
+      .def("bleu_with", &Pool::bleu_with, WithoutGil());
   py::class_<LineSearch::Point>(module, "Point")
       .def_readonly("weights", &LineSearch::Point::weights)
       .def_readonly("bleu", &LineSearch::Point::bleu);
+  module.def("sentence_bleus", &sentence_bleus, WithoutGil());
+  module.def("mira", &mira, WithoutGil());
   py::class_<LineSearch>(module, "LineSearch")
       .def(py::init<const Pool&, std::vector<LineSearch::Vector>>(), py::keep_alive<1, 2>())
       .def("along", &LineSearch::along, WithoutGil())

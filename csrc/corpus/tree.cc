@@ -73,4 +73,12 @@ std::vector<FixedSpan> Tree::fixed_spans(int head, int max_words) const {
   return spans;
 }
 
+std::vector<FixedSpan> Tree::spans_from(int first, int max_words) const {
+  std::vector<FixedSpan> spans;
+  for (int last = first; last < std::min(size(), first + max_words); ++last) {
+    spans.push_back({first, last, {}});
+  }
+  return spans;
+}
+
 }  // namespace detg

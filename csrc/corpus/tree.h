@@ -25,6 +25,9 @@ class Tree {
 
   int size() const { return length(words); }
   int subtree_size(int node) const { return subtree_size_[node]; }
+  // The first and the last word of a subtree.
+  int leftmost(int node) const { return first_[node]; }
+  int rightmost(int node) const { return last_[node]; }
   bool is_leaf(int node) const { return subtree_size_[node] == 1; }
   Side side_of(int dependent) const { return dependent < heads[dependent] ? kLeft : kRight; }
   // Nearest to the head first.
@@ -41,6 +44,8 @@ class Tree {
   int root() const { return bottom_up_.back(); }
   // Starts with the head alone.
   std::vector<FixedSpan> fixed_spans(int head, int max_words) const;
+  // Every span that starts at a word, whatever the tree says, with no count of dependents.
+  std::vector<FixedSpan> spans_from(int first, int max_words) const;
 
   const Span<const int32_t> words, tags, upos, relations, heads;
 

@@ -36,8 +36,11 @@ class JointScorer : public Scorer {
   }
 
   void combine(const Batch& batch) override {
-    start(batch.size(), network_.missing(), 0);
+    Ends blank;
+    blank.last.fill(network_.missing());
+    ends_.assign(batch.size(), blank);
     for (size_t index = 0; index < batch.size(); ++index) {
+      if (batch.rule(index).kind == RuleKind::kStart) ends_[index] = sentence_start();
       const Span<const Symbol> target = batch.rule(index).target;
       for (const Symbol* symbol = target.begin(); symbol != target.end(); ++symbol) {
         if (symbol->is_slot()) {
@@ -53,8 +56,9 @@ class JointScorer : public Scorer {
   }
 
   void finish(const Batch& batch) override {
-    start(batch.size(), JointNetwork::kBoundary, kHistory);
+    ends_.assign(batch.size(), sentence_start());
     for (size_t index = 0; index < batch.size(); ++index) {
+      if (batch.has_start(index)) ends_[index].size = 0;  // so that the tail is taken as it is
       append(batch, index, batch.tail_state<Ends>(index, 0));
       append_word(batch, index, {JointNetwork::kBoundary, ends_[index].last_affiliation});
     }
@@ -67,11 +71,11 @@ class JointScorer : public Scorer {
     float *value, *estimate;
   };
 
-  void start(size_t count, int32_t filler, int32_t size) {
-    Ends blank;
-    blank.size = size;
-    blank.last.fill(filler);
-    ends_.assign(count, blank);
+  static Ends sentence_start() {
+    Ends ends;
+    ends.size = kHistory;
+    ends.last.fill(JointNetwork::kBoundary);
+    return ends;
   }
 
   int32_t affiliation(const Batch& batch, size_t index, const Symbol* symbol) const {
@@ -85,7 +89,7 @@ class JointScorer : public Scorer {
   void append_word(const Batch& batch, size_t index, Ends::Word word) {
     Ends& ends = ends_[index];
     const bool is_open = ends.size < kHistory;
-    queries_.push_back({ends.last, word.number, word.affiliation});
+    queries_.push_back({ends.last, word.number, word.affiliation, ends.last_affiliation});
     destinations_.push_back({batch.values(index), is_open ? &ends.estimates[ends.size] : nullptr});
     if (is_open) ends.first[ends.size++] = word;
     std::rotate(ends.last.begin(), ends.last.begin() + 1, ends.last.end());

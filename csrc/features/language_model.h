@@ -40,7 +40,8 @@ class LanguageModel : public Feature {
     void combine(const Batch& batch) override {
       for (size_t index = 0; index < batch.size(); ++index) {
         const Span<const Symbol> target = batch.rule(index).target;
-        Piece piece{};
+        Piece piece =
+            batch.rule(index).kind == RuleKind::kStart ? model_.sentence_start() : Piece{};
         float change = 0;
         for (const Symbol& symbol : target) {
           if (!symbol.is_slot()) {
@@ -58,8 +59,9 @@ class LanguageModel : public Feature {
 
     void finish(const Batch& batch) override {
       for (size_t index = 0; index < batch.size(); ++index) {
-        Piece piece = model_.sentence_start();
-        const float change = model_.append(piece, batch.tail_state<Piece>(index, 0));
+        const Piece& whole = batch.tail_state<Piece>(index, 0);
+        Piece piece = batch.has_start(index) ? whole : model_.sentence_start();
+        const float change = batch.has_start(index) ? 0 : model_.append(piece, whole);
         *batch.values(index) = (change + model_.append(piece, kSentenceEnd)) * kLn10;
       }
     }

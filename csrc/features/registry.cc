@@ -1,10 +1,14 @@
 #include "features/registry.h"
 
 #include "features/detg_loss.h"
+#include "features/fertility.h"
 #include "features/joint_lm.h"
 #include "features/language_model.h"
+#include "features/reference_ngrams.h"
 #include "features/rule_counts.h"
 #include "features/rule_probabilities.h"
+#include "features/span_features.h"
+#include "features/word_order.h"
 
 namespace detg {
 namespace {
@@ -26,9 +30,15 @@ constexpr std::pair<const char*, Maker> kFeatures[] = {
     {"fragment_probabilities", make<FragmentProbabilities>},
     {"edge_counts", make<EdgeCounts>},
     {"fragment_counts", make<FragmentCounts>},
+    {"span_counts", make<SpanCounts>},
+    {"rarity", make<Rarity>},
+    {"word_order", make<WordOrder>},
     {"language_model", make<LanguageModel>},
     {"detg", make<DetgLoss>},
     {"joint_lm", make<JointLm>},
+    {"bilstm_order", make<BilstmOrder>},
+    {"bilstm_fertility", make<BilstmFertility>},
+    {"reference_ngrams", make<ReferenceNgrams>},
 };
 
 }  // namespace

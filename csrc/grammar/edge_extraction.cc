@@ -105,7 +105,7 @@ Arrays extract_edge_grammar(const Arrays& corpus, const ExtractionOptions& optio
                             const Progress& progress) {
   Arrays tables;
   const WordRuleIndex word_rules =
-      extract_phrases(corpus, WordTranslations(corpus), options.max_phrase_words, options,
+      extract_phrases(corpus, WordTranslations(corpus), PhraseShapes::kFixedSpans, options,
                       half_of(progress, 0), tables);
   EdgeExtractor extractor(word_rules, options);
   for_each_linked_pair(

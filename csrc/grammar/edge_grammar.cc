@@ -77,10 +77,12 @@ class EdgeProposer : public Proposer {
         punctuation_(sentence.inputs.get<uint8_t>("punctuation").slice(0, tree_.size())),
         rule_limit_(rule_limit),
         arena_(arena),
-        phrases_(phrases, sentence, rule_limit, words_of_edges(edges, tree_, rule_limit), arena) {}
+        phrases_(phrases, sentence, rule_limit, SentencePhrases::kFixedSpans,
+                 words_of_edges(edges, tree_, rule_limit), arena) {}
 
   std::vector<const Rule*> lexical_rules() const override { return phrases_.all(); }
 
+  std::vector<int> plan(Chart&) override { return tree_.bottom_up(); }
   int stages(int node) const override { return 1 + tree_.dependent_count(node); }
 
   void propose(int node, int stage, Chart& chart) override {

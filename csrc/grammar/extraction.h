@@ -26,13 +26,19 @@ class WordRuleIndex {
   KeyMap<uint32_t> entries_;
 };
 
-// Adds "phrases.*" to the tables: word rules, deletions, and fixed phrases of up to
-// max_source_words. Word rules are exempt from the rule limit, since edge rules point at them.
+enum class PhraseShapes { kWords, kFixedSpans, kAnySpan };
+
+// Adds "phrases.*" to the tables: word rules, deletions, and phrases. Word rules are exempt from
+// the rule limit, since edge rules point at them.
 WordRuleIndex extract_phrases(const Arrays& corpus, const WordTranslations& translations,
-                              int max_source_words, const ExtractionOptions& options,
+                              PhraseShapes shapes, const ExtractionOptions& options,
                               const Progress& progress, Arrays& tables);
 
-// Both grammars' tables hold "phrases.*". This one adds "edges.*".
+// Only "phrases.*", with their counts.
+Arrays extract_span_grammar(const Arrays& corpus, const ExtractionOptions& options,
+                            const Progress& progress);
+
+// Every grammar's tables hold "phrases.*". This one adds "edges.*".
 Arrays extract_edge_grammar(const Arrays& corpus, const ExtractionOptions& options,
                             const Progress& progress);
 

@@ -148,7 +148,8 @@ Arrays extract_fragment_grammar(const Arrays& corpus, const Arrays& open_classes
                                 const ExtractionOptions& options, const Progress& progress) {
   Arrays tables = open_classes;
   const WordTranslations translations(corpus);
-  extract_phrases(corpus, translations, 1, options, half_of(progress, 0), tables);
+  extract_phrases(corpus, translations, PhraseShapes::kWords, options, half_of(progress, 0),
+                  tables);
   FragmentExtractor extractor(translations, open_classes, options);
   for_each_linked_pair(
       corpus, [&](const AlignedPair& pair) { extractor.extract(pair); }, half_of(progress, 1));

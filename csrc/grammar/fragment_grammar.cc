@@ -13,8 +13,7 @@ class FragmentProposer : public Proposer {
       : sentence_(sentence),
         tree_(sentence.tree),
         arena_(arena),
-        words_(words, sentence, rule_limit, std::vector<std::vector<uint32_t>>(tree_.size()),
-               arena),
+        words_(words, sentence, rule_limit, SentencePhrases::kFixedSpans, {}, arena),
         matches_(tree_.size()) {
     for (int head = 0; head < tree_.size(); ++head) {
       if (tree_.is_leaf(head)) continue;
@@ -34,6 +33,7 @@ class FragmentProposer : public Proposer {
     return rules;
   }
 
+  std::vector<int> plan(Chart&) override { return tree_.bottom_up(); }
   int stages(int node) const override { return 1 + tree_.dependent_count(node); }
 
   void propose(int node, int stage, Chart& chart) override {

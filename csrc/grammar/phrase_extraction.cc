@@ -17,11 +17,13 @@ struct Place {
 
 class PhraseExtractor {
  public:
-  PhraseExtractor(const Arrays& corpus, const WordTranslations& translations,
+  PhraseExtractor(const Arrays& corpus, const WordTranslations& translations, PhraseShapes shapes,
                   const ExtractionOptions& options)
       : source_(corpus.get<WordId>("words")),
         target_(corpus.get<WordId>("target")),
         translations_(translations),
+        any_span_(shapes == PhraseShapes::kAnySpan),
+        max_source_words_(shapes == PhraseShapes::kWords ? 1 : options.max_phrase_words),
         options_(options) {}
 
   void survey(const AlignedPair& pair) {
@@ -32,9 +34,10 @@ class PhraseExtractor {
     }
   }
 
-  void extract(const AlignedPair& pair, int max_source_words) {
+  void extract(const AlignedPair& pair) {
     for (int head = 0; head < pair.tree.size(); ++head) {
-      for (const FixedSpan& fixed : pair.tree.fixed_spans(head, max_source_words)) {
+      for (const FixedSpan& fixed : any_span_ ? pair.tree.spans_from(head, max_source_words_)
+                                              : pair.tree.fixed_spans(head, max_source_words_)) {
         const Range source{fixed.first, fixed.last};
         if (!pair.consistent(source)) continue;
         add(pair, source,
@@ -52,6 +55,7 @@ class PhraseExtractor {
     WordRuleIndex word_rules;
     RuleTableBuilder<PhraseEntry> table;
     std::vector<TargetWord> targets;
+    std::vector<float> counts;
     std::move(counter_).finish([&](const auto& rule, int rank, float forward, float backward) {
       const Place& place = rule.detail;
       if (place.source_size > 1 && rank >= options_.rule_limit) return;
@@ -68,10 +72,12 @@ class PhraseExtractor {
                                         static_cast<uint32_t>(targets.size()),
                                         {forward, backward, lexical_forward, lexical_backward}},
                                        rule.origin);
+      if (any_span_) counts.push_back(rule.count);
       if (place.source_size == 1) word_rules.add(rule.source, rule.target, entry);
     });
     std::move(table).store(tables, "phrases");
     tables.put("phrases.targets", std::move(targets));
+    if (any_span_) tables.put("phrases.counts", std::move(counts));
     return word_rules;
   }
 
@@ -86,7 +92,7 @@ class PhraseExtractor {
     return spans;
   }
 
-  // The variants share one count.
+  // The variants share one count, except where counts are kept and so should be whole.
   void add(const AlignedPair& pair, Range source, const std::vector<Range>& variants) {
     for (const Range span : variants) {
       const Span<const WordId> words = pair.words_in(span);
@@ -95,7 +101,7 @@ class PhraseExtractor {
                         static_cast<uint8_t>(source.size()), static_cast<uint8_t>(span.size()),
                         alignment_id(pair, source, span)};
       counter_.add(pair, phrase_key(pair.tree, source.first, source.last), sequence_key(words),
-                   1.0f / variants.size(), place);
+                   any_span_ ? 1 : 1.0f / variants.size(), place);
     }
   }
 
@@ -114,6 +120,8 @@ class PhraseExtractor {
 
   const Span<const WordId> source_, target_;
   const WordTranslations& translations_;
+  const bool any_span_;
+  const int max_source_words_;
   const ExtractionOptions options_;
   KeyMap<bool> has_word_rule_;
   RuleCounter<Place> counter_;
@@ -125,17 +133,23 @@ class PhraseExtractor {
 }  // namespace
 
 WordRuleIndex extract_phrases(const Arrays& corpus, const WordTranslations& translations,
-                              int max_source_words, const ExtractionOptions& options,
+                              PhraseShapes shapes, const ExtractionOptions& options,
                               const Progress& progress, Arrays& tables) {
   if (options.max_phrase_words < 1 || options.max_phrase_words > kMaxPhraseWords) {
     throw std::invalid_argument("phrases have 1 to " + std::to_string(kMaxPhraseWords) + " words");
   }
-  PhraseExtractor extractor(corpus, translations, options);
+  PhraseExtractor extractor(corpus, translations, shapes, options);
   for_each_linked_pair(corpus, [&](const AlignedPair& pair) { extractor.survey(pair); });
-  for_each_linked_pair(
-      corpus, [&](const AlignedPair& pair) { extractor.extract(pair, max_source_words); },
-      progress);
+  for_each_linked_pair(corpus, [&](const AlignedPair& pair) { extractor.extract(pair); }, progress);
   return std::move(extractor).finish(tables);
+}
+
+Arrays extract_span_grammar(const Arrays& corpus, const ExtractionOptions& options,
+                            const Progress& progress) {
+  Arrays tables;
+  extract_phrases(corpus, WordTranslations(corpus), PhraseShapes::kAnySpan, options, progress,
+                  tables);
+  return tables;
 }
 
 }  // namespace detg

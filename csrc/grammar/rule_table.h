@@ -82,7 +82,13 @@ class RuleTable {
 
 struct PhraseTable : RuleTable<PhraseEntry> {
   PhraseTable(const Arrays& tables, const std::string& name)
-      : RuleTable(tables, name), targets_(tables.get<TargetWord>(name + ".targets")) {}
+      : RuleTable(tables, name), targets_(tables.get<TargetWord>(name + ".targets")) {
+    if (tables.has(name + ".counts")) counts_ = tables.get<float>(name + ".counts");
+  }
+
+  float count(const PhraseEntry& entry) const {
+    return counts_.empty() ? 0 : counts_.at(index_of(entry));
+  }
 
   Span<const TargetWord> target(const PhraseEntry& entry) const {
     return targets_.slice(entry.target_begin, entry.target_end);
@@ -90,6 +96,7 @@ struct PhraseTable : RuleTable<PhraseEntry> {
 
  private:
   Span<const TargetWord> targets_;
+  Span<const float> counts_;
 };
 
 template <typename Entry>

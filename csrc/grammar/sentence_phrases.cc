@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "base/key_map.h"
-#include "corpus/aligned_pair.h"
 
 namespace detg {
 namespace {
@@ -20,25 +19,31 @@ Affiliation affiliation_of(unsigned links, Span<const int> parts) {
   return affiliation;
 }
 
+// The right one on a tie.
+int nearest_linked(Span<const TargetWord> stored, int place) {
+  for (int distance = 0; distance < length(stored); ++distance) {
+    for (const int other : {place + distance, place - distance}) {
+      if (other >= 0 && other < length(stored) && stored[other].links) return other;
+    }
+  }
+  throw std::invalid_argument("a rule has words, but no link");
+}
+
 }  // namespace
 
 Span<const Symbol> instantiate(Span<const TargetWord> stored, Span<const int> parts, Arena& arena) {
-  std::vector<bool> aligned;
   unsigned slots = 0;
-  for (const TargetWord word : stored) {
-    aligned.push_back(word.links);
-    if (word.word == TargetWord::kSlot) slots |= word.links;
-  }
-  const std::vector<int> nearest = nearest_aligned(aligned);
+  for (const TargetWord word : stored) slots |= word.word == TargetWord::kSlot ? word.links : 0;
   const Span<Symbol> target = arena.make<Symbol>(stored.size());
   for (int k = 0; k < length(stored); ++k) {
-    const TargetWord anchor = stored.at(nearest[k]);
+    const int nearest = nearest_linked(stored, k);
+    const TargetWord anchor = stored[nearest];
     const WordId word = stored[k].word;
     if (anchor.word != TargetWord::kSlot) {
-      const Symbol::Tie tie = nearest[k] == k ? Symbol::kLinked : Symbol::kUnlinked;
+      const Symbol::Tie tie = nearest == k ? Symbol::kLinked : Symbol::kUnlinked;
       target[k] = {word, affiliation_of(anchor.links, parts), tie};
-    } else if (nearest[k] != k) {
-      target[k] = {word, {}, nearest[k] < k ? Symbol::kPreviousSlot : Symbol::kNextSlot};
+    } else if (nearest != k) {
+      target[k] = {word, {}, nearest < k ? Symbol::kPreviousSlot : Symbol::kNextSlot};
     } else {
       target[k] = Symbol::slot(__builtin_popcount(slots & (anchor.links - 1)));
     }
@@ -47,14 +52,17 @@ Span<const Symbol> instantiate(Span<const TargetWord> stored, Span<const int> pa
 }
 
 SentencePhrases::SentencePhrases(const PhraseTable& table, const Sentence& sentence, int rule_limit,
-                                 std::vector<std::vector<uint32_t>> wanted, Arena& arena)
+                                 Shapes shapes, std::vector<std::vector<uint32_t>> wanted,
+                                 Arena& arena)
     : table_(table),
       sentence_(sentence),
       rule_limit_(rule_limit),
+      shapes_(shapes),
       arena_(arena),
       entries_(std::move(wanted)),
       words_(sentence.tree.size()),
       phrases_(sentence.tree.size()) {
+  entries_.resize(sentence.tree.size());
   for (int position = 0; position < sentence.tree.size(); ++position) {
     load_words(position);
     load_phrases(position);
@@ -90,8 +98,9 @@ void SentencePhrases::load_words(int position) {
   std::sort(entries.begin(), entries.end());
   entries.erase(std::unique(entries.begin(), entries.end()), entries.end());
 
-  // Only leaves may vanish, so no clause and no sentence can.
-  const bool may_vanish = tree.is_leaf(position) && position != tree.root();
+  // No sentence may vanish, and in a grammar of tree nodes no clause.
+  const bool may_vanish =
+      (shapes_ == kAnySpan || tree.is_leaf(position)) && position != tree.root();
   const Span<const int> source = positions(position, position);
   bool needs_copy = true;
   for (const uint32_t index : std::exchange(entries, {})) {
@@ -121,16 +130,25 @@ Rule* SentencePhrases::make_copy(int position, Span<const int> source) {
 }
 
 void SentencePhrases::load_phrases(int head) {
+  const Tree& tree = sentence_.tree;
+  std::vector<FixedSpan> spans = shapes_ == kAnySpan ? tree.spans_from(head, kMaxPhraseWords)
+                                                     : tree.fixed_spans(head, kMaxPhraseWords);
   KeyMap<int> head_words;
-  for (const FixedSpan& span : sentence_.tree.fixed_spans(head, kMaxPhraseWords)) {
+  for (const FixedSpan& span : spans) {
     if (span.first == span.last) continue;
-    const Key key = phrase_key(sentence_.tree, span.first, span.last);
-    for (const PhraseEntry& entry : table_.find(key, rule_limit_)) {
+    const auto entries = table_.find(phrase_key(tree, span.first, span.last), rule_limit_);
+    const Span<const int> source =
+        entries.empty() ? Span<const int>() : positions(span.first, span.last);
+    for (const PhraseEntry& entry : entries) {
+      Rule* rule = make_rule(entry, head, source);
+      if (!sentence_.permits(*rule)) continue;
+      if (shapes_ == kAnySpan) {
+        phrases_[head].push_back({rule, span, kNoWord});
+        continue;
+      }
       for (int word = 0; phrases_[head].empty() && word < length(words_[head]); ++word) {
         head_words[words_[head][word]->word_string_key(head)] = word;
       }
-      Rule* rule = make_rule(entry, head, positions(span.first, span.last));
-      if (!sentence_.permits(*rule)) continue;
       const int* word = head_words.find(rule->word_string_key(head));
       phrases_[head].push_back({rule, span, word ? *word : kNoWord});
     }
@@ -146,6 +164,7 @@ Span<const int> SentencePhrases::positions(int first, int last) {
 Rule* SentencePhrases::make_rule(const PhraseEntry& entry, int head, Span<const int> source) {
   Rule rule{source.size() > 1 ? RuleKind::kPhrase : RuleKind::kWord, head};
   rule.probabilities = entry.probabilities;
+  rule.count = table_.count(entry);
   rule.origin = table_.origin(entry);
   rule.source = source;
   rule.target = instantiate(table_.target(entry), source, arena_);

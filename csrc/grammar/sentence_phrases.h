@@ -1,4 +1,4 @@
-// The word rules and fixed phrases that match one sentence.
+// The word rules and phrases that match one sentence.
 #pragma once
 
 #include "base/arena.h"
@@ -19,10 +19,14 @@ class SentencePhrases {
     int head_word;  // the word rule that has the head's share of the phrase, or kNoWord
   };
 
+  // With any span, a word that is not a leaf may be deleted too, and phrases go by their first
+  // word.
+  enum Shapes { kFixedSpans, kAnySpan };
+
   static constexpr int kNoWord = -1;
 
   // `wanted` names, for each position, table entries to load even if they are past the limit.
-  SentencePhrases(const PhraseTable& table, const Sentence& sentence, int rule_limit,
+  SentencePhrases(const PhraseTable& table, const Sentence& sentence, int rule_limit, Shapes shapes,
                   std::vector<std::vector<uint32_t>> wanted, Arena& arena);
 
   // At least one of them has target words, if only by copying.
@@ -43,6 +47,7 @@ class SentencePhrases {
   const PhraseTable& table_;
   const Sentence& sentence_;
   const int rule_limit_;
+  const Shapes shapes_;
   Arena& arena_;
   std::vector<std::vector<uint32_t>> entries_;  // rising, and parallel to words_
   std::vector<std::vector<Rule*>> words_;

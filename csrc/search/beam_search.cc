@@ -4,9 +4,11 @@
 
 namespace detg {
 
-const Hypothesis& BeamSearch::run(const Tree& tree) {
-  translations_.resize(tree.size());
-  for (const int node : tree.bottom_up()) {
+const Hypothesis& BeamSearch::run() {
+  const std::vector<int> nodes = proposer_.plan(*this);
+  translations_.resize(nodes.size());
+  for (const int node : nodes) {
+    effort_ = proposer_.effort(node);
     groups_.clear();
     for (int stage = 0, stages = proposer_.stages(node); stage < stages; ++stage) {
       proposer_.propose(node, stage, *this);
@@ -21,7 +23,7 @@ const Hypothesis& BeamSearch::run(const Tree& tree) {
     }
   }
   // Finishing sets no state, so all whole translations recombine into one.
-  for (const Hypothesis* translation : translations_[tree.root()]) {
+  for (const Hypothesis* translation : translations_[nodes.back()]) {
     tails_.push_back(translation);
     add_candidate(nullptr, 1, 0, 0);
   }
@@ -43,7 +45,7 @@ void BeamSearch::add_candidate(const Rule* rule, size_t tail_count, GrammarState
 }
 
 void BeamSearch::pop_cubes() {
-  queue_.pop(options_.pop_limit, proposer_,
+  queue_.pop(share_of(options_.pop_limit), proposer_,
              [&](const Cube& cube, const Option& option, const uint32_t* places) {
                for (size_t k = 0; k < cube.tails.size(); ++k) {
                  tails_.push_back(cube.tails[k][places[k]]);
@@ -101,9 +103,9 @@ std::vector<const Hypothesis*> BeamSearch::keep_best() {
   const auto better = [](const auto& a, const auto& b) {
     return a.first != b.first ? a.first > b.first : a.second < b.second;
   };
-  if (winners_.size() > options_.beam) {
-    std::nth_element(winners_.begin(), winners_.begin() + options_.beam, winners_.end(), better);
-    winners_.resize(options_.beam);
+  if (const size_t beam = share_of(options_.beam); winners_.size() > beam) {
+    std::nth_element(winners_.begin(), winners_.begin() + beam, winners_.end(), better);
+    winners_.resize(beam);
   }
   std::sort(winners_.begin(), winners_.end(), better);
 

@@ -1,6 +1,8 @@
 // Bottom-up beam search with recombination. It knows no grammar and no feature.
 #pragma once
 
+#include <cmath>
+
 #include "base/key_map.h"
 #include "search/cube_queue.h"
 #include "search/linear_model.h"
@@ -27,7 +29,7 @@ class BeamSearch final : private Chart {
 
   // The best whole translation, with the others as its alternatives. These have no rule, and one
   // tail: a translation of the root.
-  const Hypothesis& run(const Tree& tree);
+  const Hypothesis& run();
 
  private:
   void score(Rule& rule) override { model_.score(rule, arena_); }
@@ -37,6 +39,7 @@ class BeamSearch final : private Chart {
   void offer(const Rule& rule, GrammarState state, double outlook) override;
   void offer(const Cube& cube) override { queue_.add(cube); }
 
+  size_t share_of(size_t limit) const { return std::ceil(effort_ * limit); }
   void add_candidate(const Rule* rule, size_t tail_count, GrammarState state, double outlook);
   void pop_cubes();
   void score_candidates(void (Scorer::*step)(const Batch&));
@@ -51,6 +54,7 @@ class BeamSearch final : private Chart {
   const bool keep_alternatives_;
   Arena& arena_;
   std::vector<Hypotheses> translations_, groups_;
+  double effort_ = 1;  // of the current node
 
   // One stage's candidates. The buffers are reused; only survivors move to the arena.
   CubeQueue queue_;

@@ -17,8 +17,10 @@ Step describe(const Hypothesis& hypothesis, size_t value_count) {
             {},
             {},
             {rule.values, rule.values + value_count},
-            rule.origin ? *rule.origin : -1};
+            rule.origin ? *rule.origin : -1,
+            {rule.first, rule.middle, rule.end}};
   for (const Symbol& symbol : rule.target) {
+    if (rule.kind >= RuleKind::kSwap) break;
     if (symbol.is_slot()) {
       step.slots.emplace_back(length(step.words), hypothesis.tails[symbol.tail()]->rule->head);
     } else {
@@ -71,7 +73,9 @@ void read_out(const Sentence& sentence, KBest& kbest, const KBest::Derivation& d
       if (with_steps) append_affiliation(symbol, translation.affiliations);
     }
   }
-  if (with_steps && step.rule) {
+  // The start of the sentence, and a step that only hands one span on, decide nothing.
+  if (with_steps && step.rule &&
+      (step.rule->kind < RuleKind::kSwap || step.rule->first < step.rule->middle)) {
     translation.steps.push_back(describe(step, translation.values.size()));
   }
 }
@@ -100,8 +104,7 @@ std::vector<Translation> Decoder::translate(const Sentence& sentence, Span<const
   Arena arena;
   LinearModel model(features_, weights, sentence);
   const std::unique_ptr<Proposer> proposer = grammar_->prepare(sentence, options.rule_limit, arena);
-  const Hypothesis& goal =
-      BeamSearch(*proposer, model, options, count > 1, arena).run(sentence.tree);
+  const Hypothesis& goal = BeamSearch(*proposer, model, options, count > 1, arena).run();
 
   KBest kbest;
   std::vector<Translation> translations;
@@ -116,7 +119,7 @@ std::vector<Translation> Decoder::translate(const Sentence& sentence, Span<const
   return translations;
 }
 
-Arrays Decoder::candidates(const Sentence& sentence, int rule_limit) const {
+Arrays Decoder::candidates(const Sentence& sentence, int rule_limit, bool with_strings) const {
   Arena arena;
   KeyMap<bool> seen;
   std::set<int32_t> affiliations;
@@ -127,6 +130,7 @@ Arrays Decoder::candidates(const Sentence& sentence, int rule_limit) const {
     for (const Symbol& symbol : rule->target) {
       if (symbol.tie == Symbol::kLinked) affiliations.insert(symbol.affiliation.number());
     }
+    if (!with_strings) continue;
     for (const int position : rule->source) {
       const Key key = rule->word_string_key(position);
       if (std::exchange(seen[key], true)) continue;

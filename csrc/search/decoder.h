@@ -15,6 +15,7 @@ struct Step {
   std::vector<std::pair<int, int>> slots;  // how many of the words come before it, and its node
   std::vector<float> values;               // those that need no context
   int32_t origin;                          // a training pair that it came from, or -1
+  std::array<int, 3> bounds;               // of the two spans that it puts together, if it does
 };
 
 struct Translation {
@@ -39,10 +40,10 @@ class Decoder {
                                      const SearchOptions& options, size_t count,
                                      bool with_steps) const;
 
-  // What scorers that run before search must cover. Every distinct string that a source word may
-  // turn into: "positions", "strings" with "string_offsets", and "keys" as word_string_key gives
-  // them. And "affiliations": the number() of each that a target word may have, rising.
-  Arrays candidates(const Sentence& sentence, int rule_limit) const;
+  // What scorers that run before search must cover. If asked, every distinct string that a source
+  // word may turn into: "positions", "strings" with "string_offsets", and "keys" as word_string_key
+  // gives them. And "affiliations": the number() of each that a target word may have, rising.
+  Arrays candidates(const Sentence& sentence, int rule_limit, bool with_strings) const;
 
  private:
   std::shared_ptr<const Grammar> grammar_;

@@ -26,6 +26,10 @@ class Batch {
 
   size_t size() const { return hypotheses_.size(); }
   const Rule& rule(size_t index) const { return *hypotheses_[index].rule; }
+  // For `finish`: whether the translation began with a rule of the kind kStart.
+  bool has_start(size_t index) const {
+    return hypotheses_[index].tails[0]->rule->kind == RuleKind::kAppend;
+  }
   float* values(size_t index) const { return hypotheses_[index].values + value_offset_; }
 
   template <typename State>
@@ -62,7 +66,8 @@ class Scorer {
   // The rest is for features that look across rules; search skips it if the size is 0.
   virtual size_t state_size() const { return 0; }
   // Sets each hypothesis's state and values. A value may include an estimate for words whose
-  // context is still open, provided that a later step or `finish` takes it back.
+  // context is still open, provided that a later step or `finish` takes it back. A
+  // rule of the kind kStart gets the state of the sentence's start.
   virtual void combine(const Batch&) {}
   // What is left to add when the hypotheses' only tails turn out to be whole sentences.
   virtual void finish(const Batch&) {}

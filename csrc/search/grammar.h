@@ -1,4 +1,5 @@
-// A grammar proposes ways to translate each node of a tree, bottom-up.
+// A grammar proposes ways to translate each of its nodes, bottom-up. Those are the tree's nodes,
+// or spans of the sentence.
 //
 // It may build a node's translations in several stages, each with a beam of its own. What
 // survives the last stage is the node's translations. As with features, a Grammar is shared and a
@@ -55,7 +56,11 @@ class Proposer {
   // Every rule with words of its own that may be proposed, for scorers that run before search.
   virtual std::vector<const Rule*> lexical_rules() const = 0;
 
+  // The numbers from 0 of all nodes, each after those that it needs. The last is the sentence.
+  virtual std::vector<int> plan(Chart& chart) = 0;
   virtual int stages(int node) const = 0;
+  // The share of the beam and of the pop limit that a node gets.
+  virtual double effort(int /*node*/) const { return 1; }
   // Must offer something that can be completed, whatever survived the stage before.
   virtual void propose(int node, int stage, Chart& chart) = 0;
   // Best first, and valid until the node is done.

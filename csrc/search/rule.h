@@ -23,6 +23,10 @@ enum class RuleKind : uint8_t {
   kFragment = 8,        // a head with all of its dependents
   kPseudoFragment = 9,  // attaches the first dependent in source order
   kGlue = 10,           // and this each of the others
+  kSwap = 11,           // two neighbouring spans change places
+  kJoin = 12,           // or keep their order
+  kStart = 13,          // the start of the sentence, which has no words
+  kAppend = 14,         // like kJoin, but the first span has that start
 };
 
 // Where a dependent's translation lies, seen from its head's.
@@ -89,7 +93,10 @@ struct Rule {
   Probabilities probabilities{};
   Span<const int> source{};  // the positions that the rule itself translates
   Span<const Symbol> target{};
-  const int32_t* origin = nullptr;  // the number of a training pair that it came from
+  const int32_t* origin = nullptr;     // the number of a training pair that it came from
+  float count = 0;                     // how often it was seen; only the span grammar keeps that
+  int first = 0, middle = 0, end = 0;  // of the two spans that it puts together
+  int broken_spans = 0;                // how many of its spans the tree does not hold together
 
   // Set by Chart::score: the feature values that need no context, and their weighted sum.
   const float* values = nullptr;
@@ -109,6 +116,12 @@ struct Rule {
   int word_count() const {
     return std::count_if(target.begin(), target.end(),
                          [](const Symbol& symbol) { return !symbol.is_slot(); });
+  }
+
+  int links_of(int position) const {
+    return std::count_if(target.begin(), target.end(), [&](const Symbol& symbol) {
+      return symbol.tie == Symbol::kLinked && symbol.affiliation.has(position);
+    });
   }
 
   int deleted_words() const {

@@ -60,4 +60,16 @@ BleuStats References::compare(const std::vector<WordId>& words) const {
   return stats;
 }
 
+std::vector<double> sentence_bleus(const std::vector<std::vector<WordId>>& translations,
+                                   const std::vector<WordId>& reference) {
+  const References references({reference});
+  std::vector<double> scores;
+  for (const std::vector<WordId>& words : translations) {
+    BleuStats stats{{1, 1, 1, 1}, {1, 1, 1, 1}, 1};
+    stats.add(references.compare(words));
+    scores.push_back(stats.bleu());
+  }
+  return scores;
+}
+
 }  // namespace detg

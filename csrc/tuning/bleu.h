@@ -32,4 +32,8 @@ class References {
   std::vector<int> lengths_;
 };
 
+// Of each translation alone, with one match added at every order (Lin and Och 2004).
+std::vector<double> sentence_bleus(const std::vector<std::vector<WordId>>& translations,
+                                   const std::vector<WordId>& reference);
+
 }  // namespace detg

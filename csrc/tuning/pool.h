@@ -1,11 +1,17 @@
 // The n-best lists of all tuning rounds, merged.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "tuning/bleu.h"
 
 namespace detg {
+
+inline size_t highest(const std::vector<double>& scores) {
+  return std::max_element(scores.begin(), scores.end()) - scores.begin();
+}
 
 class Pool {
  public:
@@ -14,6 +20,14 @@ class Pool {
     std::vector<float> values{};  // a row for each candidate
     std::vector<BleuStats> stats{};
     KeyMap<bool> seen{};
+
+    std::vector<double> scores(const std::vector<double>& weights) const {
+      std::vector<double> all;
+      for (auto row = values.begin(); row != values.end(); row += weights.size()) {
+        all.push_back(std::inner_product(weights.begin(), weights.end(), row, 0.0));
+      }
+      return all;
+    }
   };
 
   // references[sentence][reference] is a list of words.
@@ -40,6 +54,16 @@ class Pool {
     BleuStats total;
     for (size_t sentence = 0; sentence < lists_.size(); ++sentence) {
       total.add(lists_[sentence].references.compare(translations.at(sentence)));
+    }
+    return total.bleu();
+  }
+
+  // Of the candidates that these weights put first.
+  double bleu_with(const std::vector<double>& weights) const {
+    if (weights.size() != value_count_) throw std::invalid_argument("wrong number of weights");
+    BleuStats total;
+    for (const List& list : lists_) {
+      if (!list.stats.empty()) total.add(list.stats[highest(list.scores(weights))]);
     }
     return total.bleu();
   }

@@ -1,7 +1,8 @@
 # The settings and their defaults are in experiment/config.py.
 defaults:
   - run_schema
-  - system: debt_detg
+  - system: best
   - detg: detg
   - joint_lm: joint_lm
+  - bilstm: bilstm
   - _self_

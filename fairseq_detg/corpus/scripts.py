@@ -11,8 +11,9 @@ WIDE_PUNCTUATION = r"\u3001-\u303f\uff01-\uff0f\uff1a-\uff20\uff5b-\uff65"
 
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
-# These stay wide in the source, where they mark clauses and never belong to a name or a number.
+# These stay wide in the source, where they mark clauses except inside 100，000 or 10：30.
 _NARROW_IN_WORDS = {code: to for code, to in _NARROW.items() if chr(code) not in "，；：！？（）"}
+_WIDE_IN_NUMBER = regex.compile(r"(?<=(?<![0-9])[0-9]{1,3})(?:，(?=[0-9]{3}(?![0-9]))|：(?=[0-9]))")
 _PLAIN_MARKS = {
     **dict(zip("。｡、､【】〔〕〖〗‘’", "..,,[][][]''", strict=True)),
     **dict.fromkeys("《》〈〉「」『』“”", '"'),
@@ -29,7 +30,9 @@ def clean(text: str) -> str:
 
 def narrow(text: str) -> str:
     """Full-width letters, digits and signs as ASCII. The length stays the same."""
-    return text.translate(_NARROW_IN_WORDS)
+    return _WIDE_IN_NUMBER.sub(
+        lambda mark: mark[0].translate(_NARROW), text.translate(_NARROW_IN_WORDS)
+    )
 
 
 def western_punctuation(text: str) -> str:

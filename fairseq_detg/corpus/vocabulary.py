@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fairseq_detg.corpus.scripts import narrow
 from fairseq_detg.storage import Array, ArrayFormat
 
 UNKNOWN = -1
@@ -37,6 +38,13 @@ class Vocabulary:
     def ids(self) -> dict[str, int]:
         return {word: index for index, word in enumerate(self.words)}
 
+    def nearest_id(self, word: str) -> int:
+        """Of the word, or else of the same word in narrow letters or in another case."""
+        if word in self.ids:
+            return self.ids[word]
+        forms = (narrow(word), word.lower(), word.capitalize())
+        return next((self.ids[form] for form in forms if form in self.ids), UNKNOWN)
+
     def encode(self, words: Sequence[str]) -> Array:
         return np.array([self.ids.get(word, UNKNOWN) for word in words], np.int32)
 
@@ -65,7 +73,7 @@ class Vocabularies:
         names = (field.name for field in fields(cls))
         return cls(*(Vocabulary(unpack_words(arrays[n]), arrays[f"{n}.counts"]) for n in names))
 
-    def fingerprint(self) -> bytes:
+    def fingerprint(self, with_tags: bool = False) -> bytes:
         """Of the vocabularies that neural models depend on."""
-        used = (self.words, self.relations, self.target)
+        used = (self.words, self.relations, self.target, *[self.tags] * with_tags)
         return hashlib.sha256(b"\0".join(pack_words(v.words).tobytes() for v in used)).digest()

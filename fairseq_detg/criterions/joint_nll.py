@@ -26,7 +26,7 @@ class JointNll(FairseqCriterion):
     def forward(
         self, model: JointModel, sample: dict[str, Any], reduce: bool = True
     ) -> tuple[Tensor, int, dict[str, Any]]:
-        states, words = model(**sample["net_input"]), sample["target"]
+        (states, others), words = model.states_and_losses(sample), sample["target"]
         if model.training:
             losses, log_z = model.output.with_normalizers(states, words, model.output_embedding)
         else:
@@ -34,9 +34,10 @@ class JointNll(FairseqCriterion):
             logits = model.logits(states)
             log_z = logits.logsumexp(1)
             losses = log_z - logits.gather(1, words[:, None])[:, 0]
-        loss = losses.sum() + self.self_normalization * log_z.square().sum()
+        loss = losses.sum() + self.self_normalization * log_z.square().sum() + sum(others.values())
         log = {
             "loss": loss.detach(),
+            **{name: other.detach() for name, other in others.items()},
             "nll": losses.detach().sum(),
             "abs_log_z": log_z.detach().abs().mean() * len(words),
             "sample_size": len(words),
@@ -48,7 +49,9 @@ class JointNll(FairseqCriterion):
     @staticmethod
     def reduce_metrics(logging_outputs: list[dict[str, Any]]) -> None:
         words = sum(log["sample_size"] for log in logging_outputs)
-        for name in ("loss", "nll", "abs_log_z"):
+        for name in ("loss", "nll", "abs_log_z", "order", "fertility"):
+            if name not in logging_outputs[0]:
+                continue
             total = sum(log[name] for log in logging_outputs)
             metrics.log_scalar(name, total / words, words, round=3)
         metrics.log_derived("ppl", lambda meters: round(math.exp(min(meters["nll"].avg, 100)), 2))

@@ -6,10 +6,13 @@ from typing import Any
 import torch
 
 from fairseq_detg import _core
+from fairseq_detg.decoder.sentence_encoder import Prepared
 from fairseq_detg.storage import Arrays
 
 
 class Bridge:
+    needs_strings = False  # of `Decoder.candidates`
+
     def __init__(self, model: Any) -> None:
         self.device = model.fingerprint.device
         # Rounding depends on a matrix's shape, and output must not depend on the batch. A CPU is
@@ -18,11 +21,16 @@ class Bridge:
         self.model = model.float() if self.device.type == "cpu" else model.double()
         model.eval()
 
-    def feature(self) -> _core.Feature:
+    def features(self) -> list[_core.Feature]:
         raise NotImplementedError
 
-    def annotate(self, sentences: Sequence[Arrays], candidates: Sequence[Arrays]) -> list[Arrays]:
+    def annotate(self, prepared: Sequence[Prepared], candidates: Sequence[Arrays]) -> list[Arrays]:
         """What the feature needs for each sentence, given `Decoder.candidates` of each."""
+        spell = self.model.source_words.with_spellings
+        sentences = [
+            {**each.inputs, "words": spell(each.inputs["words"], each.source.tree.words)}
+            for each in prepared
+        ]
         if self.device.type != "cpu":
             return self.annotate_together(sentences, candidates)
         torch.set_num_threads(1)  # the translator has a thread for each core that it may use

@@ -17,9 +17,10 @@ _EDGES_AT_ONCE = {"cpu": 64, "cuda": 1024}  # bounds memory, however long a sent
 
 class DetgScorer(Bridge):
     model: Detg
+    needs_strings = True
 
-    def feature(self) -> _core.Feature:
-        return _core.Feature("detg", {})
+    def features(self) -> list[_core.Feature]:
+        return [_core.Feature("detg", {})]
 
     def annotate_together(
         self, sentences: Sequence[Arrays], candidates: Sequence[Arrays]

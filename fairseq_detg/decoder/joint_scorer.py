@@ -21,19 +21,21 @@ _TAGS_AT_ONCE = 1 << 15  # affiliations times words: bounds memory, however long
 class JointScorer(Bridge):
     model: JointModel
 
-    def feature(self) -> _core.Feature:
-        return _core.Feature("joint_lm", self.tables(_core.kernel_names()[0]))
+    def features(self) -> list[_core.Feature]:
+        return [_core.Feature("joint_lm", self.tables(_core.kernel_names()[0]))]
 
     @torch.inference_mode()
     def tables(self, kernels: str) -> Arrays:
         model = self.model
         output, output_bias = model.output.flat(model.output_embedding)
-        rows = {"history": self._tabulated(model.from_history), "output": output}
+        rows = {"history": self.padded_sums(self._tabulated(model.from_history)), "output": output}
         numbers = {
             "tanh": model.activation is torch.tanh,
             "uses_affiliations": self._uses_affiliations(),
             "guided_by_history": isinstance(model, InCnn),
-            "hidden_size": _padded_width(model.from_history.out_features),
+            "hidden_size": _padded_width(output.shape[1]),
+            "uses_previous": hasattr(model, "from_previous"),
+            "gated": model.is_gated,
         }
         if isinstance(model, InCnn):
             encoder, to_hidden = model.encoder, model.from_source.weight
@@ -49,10 +51,11 @@ class JointScorer(Bridge):
             rows["last"] = _layer([to_hidden @ encoder.last.weight], to_hidden @ encoder.last.bias)
         texts = {"name": model.scorer, "kernels": kernels}
         return {
-            **{name: _flat(_padded(tensor)) for name, tensor in rows.items()},
+            **{name: flat(_padded(tensor)) for name, tensor in rows.items()},
             **{name: np.array([number], np.int32) for name, number in numbers.items()},
             **{name: np.frombuffer(text.encode(), np.uint8) for name, text in texts.items()},
-            "output_bias": _flat(output_bias),
+            "output_bias": flat(output_bias),
+            "numbers": model.target_words.encode(np.arange(model.target_count)).astype(np.int32),
         }
 
     @torch.inference_mode()
@@ -60,32 +63,34 @@ class JointScorer(Bridge):
         self, sentences: Sequence[Arrays], candidates: Sequence[Arrays]
     ) -> list[Arrays]:
         """A sentence's affiliations are a batch already, so these go one by one."""
-        return [
-            {f"{self.model.scorer}.{name}": array for name, array in self._source(*pair).items()}
-            for pair in zip(sentences, candidates, strict=True)
-        ]
+        arrays = (
+            self.source_arrays(sentence, own) if len(sentence["words"]) else {}
+            for sentence, own in zip(sentences, candidates, strict=True)
+        )
+        return [{f"{self.model.scorer}.{name}": own[name] for name in own} for own in arrays]
 
-    def _source(self, sentence: Arrays, candidates: Arrays) -> Arrays:
+    def source_arrays(self, sentence: Arrays, candidates: Arrays) -> Arrays:
         model, size = self.model, len(sentence["words"])
-        if not size:
-            return {}
         if isinstance(model, InCnn):
-            sums, gates, log_copies = model.windows(self._sources(sentence, np.zeros(0, np.int32)))
+            sums, gates, log_copies = model.windows(self.sources(sentence, np.zeros(0, np.int32)))
             parts = {"sums": _padded(sums), "gates": gates.sigmoid(), "log_copies": log_copies}
-            return {name: _flat(tensor) for name, tensor in parts.items()}
+            return {name: flat(tensor) for name, tensor in parts.items()}
         numbers = candidates["affiliations"] if self._uses_affiliations() else np.zeros(1, np.int32)
         chunks = np.array_split(numbers, 1 + len(numbers) * size // _TAGS_AT_ONCE)
-        terms = torch.cat([model.source_term(self._sources(sentence, chunk)) for chunk in chunks])
-        return {"affiliations": numbers, "source_terms": _flat(_padded(terms))}
+        terms = torch.cat([model.source_term(self.sources(sentence, chunk)) for chunk in chunks])
+        return {"affiliations": numbers, "source_terms": flat(_padded(terms))}
 
-    def _sources(self, sentence: Arrays, affiliations: Array) -> Sources:
+    def sources(self, sentence: Arrays, affiliations: Array) -> Sources:
         """An affiliation's number is its first position, then a bit each for eight words."""
         offsets = np.arange(len(sentence["words"])) - (affiliations[:, None] >> 8)
         tags = (offsets >= 0) & (offsets < 8) & (affiliations[:, None] >> offsets % 8 & 1 > 0)
-        words, heads = [sentence["words"]], [sentence["heads"]]
-        encoded = encode_sources(self.model.source_words, words, heads, [tags])
+        encoded = encode_sources(self.model, [sentence], [tags])
         sources: Sources = apply_to_sample(lambda tensor: tensor.to(self.device), encoded)
         return sources
+
+    def padded_sums(self, sums: Tensor) -> Tensor:
+        """The hidden layer's inputs, with their gates padded apart if there are any."""
+        return _padded(sums.unflatten(1, (1 + self.model.is_gated, -1))).flatten(1)
 
     def _uses_affiliations(self) -> bool:
         return not isinstance(self.model, GenericCnn | InCnn)
@@ -110,5 +115,5 @@ def _layer(blocks: Sequence[Tensor], bias: Tensor) -> Tensor:
     return torch.cat([*(_padded(block).T for block in blocks), bias[None]])
 
 
-def _flat(tensor: Tensor) -> Array:
+def flat(tensor: Tensor) -> Array:
     return tensor.float().cpu().numpy().ravel()

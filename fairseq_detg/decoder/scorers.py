@@ -10,12 +10,14 @@ from omegaconf import OmegaConf
 
 import fairseq_detg.plugin  # noqa: F401
 from fairseq_detg.corpus.vocabulary import Vocabularies
+from fairseq_detg.decoder.bilstm_scorer import BilstmScorer
 from fairseq_detg.decoder.bridge import Bridge
 from fairseq_detg.decoder.detg_scorer import DetgScorer
 from fairseq_detg.decoder.joint_scorer import JointScorer
 from fairseq_detg.errors import DetgError, FileError
-from fairseq_detg.models.joint_lm import JointModel
 from fairseq_detg.models.scorer_model import build_scorer
+
+_BRIDGES: dict[str, type[Bridge]] = {"detg": DetgScorer, "bilstm": BilstmScorer}
 
 
 def load_scorer(name: str, folder: Path, vocabularies: Vocabularies, model: Any = None) -> Bridge:
@@ -25,7 +27,7 @@ def load_scorer(name: str, folder: Path, vocabularies: Vocabularies, model: Any 
         model = load_model(path, vocabularies).to("cuda" if torch.cuda.is_available() else "cpu")
     if model.scorer != name:
         raise FileError(path, None, f"expected a {name} model, found {model.scorer}")
-    return JointScorer(model) if isinstance(model, JointModel) else DetgScorer(model)
+    return _BRIDGES.get(name, JointScorer)(model)
 
 
 def load_model(path: Path, vocabularies: Vocabularies) -> Any:

@@ -1,6 +1,7 @@
 """Turns a tree into the arrays that the core searches with."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -8,16 +9,18 @@ from itertools import accumulate
 import numpy as np
 
 from fairseq_detg import _core
-from fairseq_detg.corpus.scripts import UNSPACED, is_mostly, narrow, western_punctuation
+from fairseq_detg.corpus.scripts import UNSPACED, is_mostly, western_punctuation
 from fairseq_detg.corpus.tokenizer import Tokenizer
 from fairseq_detg.corpus.tree import Tree
-from fairseq_detg.corpus.vocabulary import UNKNOWN, Vocabularies
+from fairseq_detg.corpus.vocabulary import Vocabularies
+from fairseq_detg.decoder.system import System
 from fairseq_detg.errors import DetgError
 from fairseq_detg.storage import Arrays
 from fairseq_detg.wording.fixer import WordingFixer
 from fairseq_detg.wording.glossary import Glossary
 from fairseq_detg.wording.source import Source, Wording
 
+_CONTENT_TAGS = {"ADJ", "NOUN", "PROPN", "VERB"}
 _ONE_WORD = re.compile(r"^[0-9A-Za-z]+$|://|^<\S+>$")
 _MAX_COPY_WORDS = 30  # beyond this a fixed wording is one word to the language model
 
@@ -28,13 +31,16 @@ class Prepared:
 
     source: Source
     copies: list[tuple[Wording, list[str]]]  # how each word is written if no rule translates it
+    new_ids: dict[str, int]  # of the words in those that the target vocabulary lacks
     inputs: Arrays
 
 
 class SentenceEncoder:
-    def __init__(self, vocabularies: Vocabularies, target_lang: str, glossary: Glossary) -> None:
-        self._vocabularies, self._target_lang = vocabularies, target_lang
-        self._fix_wordings = WordingFixer(vocabularies.words, target_lang, glossary)
+    def __init__(self, vocabularies: Vocabularies, system: System, glossary: Glossary) -> None:
+        self._vocabularies, self._target_lang = vocabularies, system.target_lang
+        self._fix_wordings = WordingFixer(
+            vocabularies.words, system.target_lang, glossary, system.split_unknown
+        )
         self._writes_wide = is_mostly(UNSPACED, vocabularies.target.words)
 
     def __call__(self, given: Tree) -> Prepared:
@@ -51,7 +57,7 @@ class SentenceEncoder:
             for word in map(str.lower, words)
         ]
         inputs: Arrays = {
-            "words": np.array([self._source_id(word) for word in tree.words], np.int32),
+            "words": np.array([known.words.nearest_id(word) for word in tree.words], np.int32),
             "tags": known.tags.encode(tree.tags),
             "upos": known.upos.encode(tree.upos),
             "relations": known.relations.encode(tree.relations),
@@ -60,17 +66,20 @@ class SentenceEncoder:
             "copy_offsets": np.array([0, *accumulate(len(w) for _, w in copies)], np.int32),
             "required": np.array([k in source.wordings for k in range(len(tree))], np.uint8),
             "punctuation": np.array([tag == "PUNCT" for tag in tree.upos], np.uint8),
+            "content": np.array([tag in _CONTENT_TAGS for tag in tree.upos], np.uint8),
         }
-        return Prepared(source, copies, inputs)
+        return Prepared(source, copies, new, inputs)
+
+    def target_ids(self, sentence: Prepared, words: Sequence[str]) -> list[int]:
+        """As search numbers lower-cased words. Those that it cannot write all get one number."""
+        ids, unwritable = (
+            self._vocabularies.target.ids,
+            len(self._vocabularies.target) + len(sentence.new_ids),
+        )
+        return [ids.get(word, sentence.new_ids.get(word, unwritable)) for word in words]
 
     def in_target_style(self, text: str) -> str:
         return text if self._writes_wide or text.isascii() else western_punctuation(text)
-
-    def _source_id(self, word: str) -> int:
-        ids = self._vocabularies.words.ids
-        if word in ids:
-            return ids[word]
-        return ids.get(narrow(word), ids.get(word.lower(), UNKNOWN))
 
     def _copy(self, word: str, wording: Wording | None) -> tuple[Wording, list[str]]:
         if not wording:

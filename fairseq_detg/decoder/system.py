@@ -12,8 +12,9 @@ from fairseq_detg.grammar.tables import GRAMMARS
 from fairseq_detg.storage import check_version, replacing
 
 SYSTEM_FILE = "system.json"
-SCORERS = ("detg", "nnjm", "generic_cnn", "tagcnn", "tagcnn_dep", "incnn")
+SCORERS = ("detg", "nnjm", "generic_cnn", "tagcnn", "tagcnn_dep", "incnn", "bilstm")
 
+_SET_UP_ELSEWHERE = ("detg", "joint_lm", "bilstm_order", "bilstm_fertility", "reference_ngrams")
 _VERSION = 2  # version 1 has no parser and no casing
 
 
@@ -32,6 +33,9 @@ class SearchConfig:
         if not 0 <= self.threshold <= 1:
             raise ValueError("search.threshold must be from 0 to 1")
 
+    def for_core(self) -> _core.SearchOptions:
+        return _core.SearchOptions(**asdict(self))
+
 
 @dataclass
 class System:
@@ -44,11 +48,12 @@ class System:
     weights: dict[str, float] = field(default_factory=dict)  # empty before tuning
     parser: str = ""  # for plain text; empty if the trees were supplied
     cased: bool = False  # whether there is a casing model
+    split_unknown: bool = False  # into known words
 
     def __post_init__(self) -> None:
         if not all(isinstance(s, str) for s in (self.source_lang, self.target_lang, self.parser)):
             raise ValueError("the languages and the parser must be text")
-        counted = [name for name in _core.feature_names() if name not in ("detg", "joint_lm")]
+        counted = [name for name in _core.feature_names() if name not in _SET_UP_ELSEWHERE]
         for kind, names, known in (
             ("grammar", [self.grammar], GRAMMARS),
             ("feature", self.features, counted),

@@ -16,6 +16,7 @@ class AppliedRule:
     orientation: str | None  # of an edge rule
     values: dict[str, float]  # of the features that need no context, where they are not zero
     slots: list[tuple[int, int]]  # for each, how many target words come before it, and its node
+    bounds: list[int] | None  # where two spans that it puts together start, meet and end
     pair: int | None  # the number of a training pair that it came from
 
     def renumbered(self, origins: Sequence[Sequence[int]]) -> "AppliedRule":
@@ -24,6 +25,12 @@ class AppliedRule:
             head=origins[self.head][0],
             positions=[origins[position][0] for position in self.positions],
             slots=[(place, origins[node][0]) for place, node in self.slots],
+            bounds=self.bounds
+            and [
+                min(origins[self.bounds[0]]),
+                min(origins[self.bounds[1]]),
+                max(origins[self.bounds[2] - 1]) + 1,
+            ],
         )
 
 

@@ -1,22 +1,20 @@
 """Searches for the best translations of trees, with a system folder's models."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from fairseq_detg import _core
 from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.corpus.vocabulary import Vocabularies
+from fairseq_detg.decoder.features import load_feature
 from fairseq_detg.decoder.sentence_encoder import Prepared, SentenceEncoder
-from fairseq_detg.decoder.system import SYSTEM_FILE, System
+from fairseq_detg.decoder.system import SYSTEM_FILE, SearchConfig, System
 from fairseq_detg.decoder.translation import AppliedRule, Kept, Translation
 from fairseq_detg.errors import FileError
 from fairseq_detg.grammar.tables import load_grammar
 from fairseq_detg.limits import BATCH_SIZE
-from fairseq_detg.lm.model import LM_FILE, LanguageModel
 from fairseq_detg.parallel import batched, ordered_map
-from fairseq_detg.storage import Arrays
 from fairseq_detg.wording.glossary import Glossary
 
 
@@ -32,17 +30,17 @@ class TreeDecoder:
         """`models` stand in for the folder's checkpoints, by scorer name."""
         self.system = System.load(folder)
         self.vocabularies = Vocabularies.load(folder)
-        language = self.system.target_lang
-        self._encoder = SentenceEncoder(self.vocabularies, language, glossary or Glossary())
-        features = [_core.Feature(n, self._feature_arrays(n, folder)) for n in self.system.features]
+        self.encoder = SentenceEncoder(self.vocabularies, self.system, glossary or Glossary())
+        features = [load_feature(name, folder, self.vocabularies) for name in self.system.features]
         self._scorers = []
         for name in self.system.scorers:
             from fairseq_detg.decoder.scorers import load_scorer  # imports fairseq
 
             scorer = load_scorer(name, folder, self.vocabularies, (models or {}).get(name))
             self._scorers.append(scorer)
-            features.append(scorer.feature())
-        self._decoder = _core.Decoder(load_grammar(self.system.grammar, folder), features)
+            features += scorer.features()
+        self.grammar, self.features = load_grammar(self.system.grammar, folder), features
+        self._decoder = _core.Decoder(self.grammar, features)
 
         self.weights = self._decoder.initial_weights()
         if self.system.weights and self.system.weights.keys() != self.weights.keys():
@@ -73,14 +71,18 @@ class TreeDecoder:
             yield from lists
 
     def prepare(self, trees: Sequence[Tree]) -> list[Prepared]:
-        prepared = [self._encoder(tree) for tree in trees]
+        prepared = [self.encoder(tree) for tree in trees]
         if self._scorers:
-            sentences, limit = [each.inputs for each in prepared], self.system.search.rule_limit
-            candidates = [self._decoder.candidates(sentence, limit) for sentence in sentences]
+            limit, strings = (
+                self.system.search.rule_limit,
+                any(s.needs_strings for s in self._scorers),
+            )
+            candidates = [
+                self._decoder.candidates(each.inputs, limit, strings) for each in prepared
+            ]
             for scorer in self._scorers:
-                annotations = scorer.annotate(sentences, candidates)
-                for inputs, more in zip(sentences, annotations, strict=True):
-                    inputs.update(more)
+                for each, more in zip(prepared, scorer.annotate(prepared, candidates), strict=True):
+                    each.inputs.update(more)
         return prepared
 
     def search(
@@ -91,16 +93,20 @@ class TreeDecoder:
         trace: bool = False,
     ) -> list[Translation]:
         """Positions are those of `sentence.source`. `weights` replace the system's, in order."""
-        options = _core.SearchOptions(**asdict(self.system.search))
-        chosen = list(self.weights.values()) if weights is None else weights
-        found = self._decoder.translate(sentence.inputs, chosen, options, nbest, trace)
+        found = self.search_ids(sentence, nbest, weights, trace)
         return [self._spell_out(translation, sentence) for translation in found]
 
-    def _feature_arrays(self, name: str, folder: Path) -> Arrays:
-        if name != "language_model":
-            return {}
-        model = LanguageModel.load(folder / LM_FILE)
-        return {**model.arrays, "word_map": model.encode(self.vocabularies.target.words)}
+    def search_ids(
+        self,
+        sentence: Prepared,
+        nbest: int = 1,
+        weights: Sequence[float] | None = None,
+        trace: bool = False,
+        search: SearchConfig | None = None,
+    ) -> list[_core.Translation]:
+        options = (search or self.system.search).for_core()
+        chosen = list(self.weights.values()) if weights is None else weights
+        return self._decoder.translate(sentence.inputs, chosen, options, nbest, trace)
 
     def _spell_out(self, found: _core.Translation, sentence: Prepared) -> Translation:
         words, kept = self._spelt(found.words), []
@@ -116,7 +122,7 @@ class TreeDecoder:
         """Copies are left blank."""
         known = self.vocabularies.target.words
         words = [known[word] if word < len(known) else "" for word in ids]
-        return words if "".join(words).isascii() else [*map(self._encoder.in_target_style, words)]
+        return words if "".join(words).isascii() else [*map(self.encoder.in_target_style, words)]
 
     def _describe(self, step: _core.Step, sentence: Prepared) -> AppliedRule:
         is_edge, is_copy = step.dependent >= 0, step.kind.name == "copy"
@@ -130,5 +136,6 @@ class TreeDecoder:
             orientation=step.orientation.name if is_edge else None,
             values={n: value for n, value in zip(self.weights, step.values, strict=True) if value},
             slots=step.slots,
+            bounds=step.bounds if step.bounds[-1] else None,
             pair=step.origin if step.origin >= 0 else None,
         )

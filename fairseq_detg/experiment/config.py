@@ -21,10 +21,10 @@ from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.experiment.config_file import read_overrides
 from fairseq_detg.grammar.tables import GrammarConfig
 from fairseq_detg.limits import MAX_NBEST, MAX_SEED, MAX_SEGMENT_WORDS, MAX_THREADS
-from fairseq_detg.tuning.mert import TuningConfig
+from fairseq_detg.tuning.rounds import TuningConfig
 
 _PATHS = ("data", "source", "target", "work_dir", "parser", "lm.arpa", "lm.text")
-_PLACES = ("detg.task.data", "joint_lm.task.data")  # filled in later
+_PLACES = ("detg.task.data", "joint_lm.task.data", "bilstm.task.data")  # filled in later
 _RANGES = {
     "seed": (0, MAX_SEED),
     "threads": (0, MAX_THREADS),
@@ -47,6 +47,7 @@ class Preset:
     grammar: str = MISSING
     features: list[str] = MISSING
     scorers: list[str] = MISSING
+    split_unknown: bool = False
 
 
 @dataclass
@@ -77,12 +78,19 @@ class RunConfig:
     search: SearchConfig = field(default_factory=SearchConfig)
     tuning: TuningConfig = field(default_factory=TuningConfig)
     detg: dict[str, Any] = field(default_factory=dict)  # a config for fairseq-hydra-train
-    joint_lm: dict[str, Any] = field(default_factory=dict)  # likewise, for every joint model
+    joint_lm: dict[str, Any] = field(default_factory=dict)  # likewise, for the papers' joint models
+    bilstm: dict[str, Any] = field(default_factory=dict)
 
     def untuned_system(self) -> System:
         preset = self.system
         parts = preset.grammar, preset.features, preset.scorers
-        return System(self.source_lang, self.target_lang, *parts, self.search)
+        return System(
+            self.source_lang,
+            self.target_lang,
+            *parts,
+            self.search,
+            split_unknown=preset.split_unknown,
+        )
 
 
 ConfigStore.instance().store("run_schema", RunConfig)

@@ -32,6 +32,7 @@ from fairseq_detg.experiment.system_tuning import tune_system
 from fairseq_detg.experiment.training import fit_schedule, train_scorer
 from fairseq_detg.experiment.work_folder import Stage, WorkFolder
 from fairseq_detg.grammar.examples import build_edge_examples
+from fairseq_detg.grammar.order import build_order_model
 from fairseq_detg.grammar.tables import build_grammar, describe_coverage
 from fairseq_detg.lm.model import LM_FILE, LanguageModel
 from fairseq_detg.lm.ngrams import UNKNOWN, estimate, read_arpa
@@ -69,6 +70,8 @@ class Run:
         self._publish(data=[corpus, examples, self._sets()])
         parts = [self._rules(corpus), self._language_model(corpus)]
         untuned = self.config.untuned_system()
+        if "word_order" in untuned.features:
+            parts.append(self._order_model(corpus))
         tuned = self._tuned(replace(untuned, scorers=[]), parts, None)
         if untuned.scorers:
             # Search is slower with scorers, so their tuning starts from the weights without them.
@@ -131,6 +134,13 @@ class Run:
 
         return self.work.stage("rules", [corpus, name, config], build)
 
+    def _order_model(self, corpus: Stage) -> Stage:
+        return self.work.stage(
+            "order",
+            [corpus],
+            lambda folder: build_order_model(AlignedCorpus.load(corpus.folder), folder),
+        )
+
     def _language_model(self, corpus: Stage) -> Stage:
         order, arpa, language = self.config.lm.order, self.files.arpa, self.config.target_lang
 
@@ -172,7 +182,10 @@ class Run:
                 cause = "there are no edges to train DETG on"
                 raise FileError(self.files.train.source, None, cause)
         else:
-            stages, config = [corpus], self.config.joint_lm
+            stages, config = (
+                [corpus],
+                self.config.bilstm if name == "bilstm" else self.config.joint_lm,
+            )
             config = {**config, "model": {**config["model"], "_name": name}}
             count = len(arrays["target"]) + len(arrays["target_offsets"])
         config = fit_schedule(config, count)

@@ -12,7 +12,8 @@ from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.limits import BATCH_SIZE
 from fairseq_detg.parallel import batched, ordered_map
 from fairseq_detg.progress import tracked
-from fairseq_detg.tuning.mert import Candidate, TuningConfig, Weights, tune
+from fairseq_detg.tuning.optimizers import Weights
+from fairseq_detg.tuning.rounds import Candidate, TuningConfig, tune
 
 logger = logging.getLogger(__name__)
 
@@ -34,13 +35,16 @@ def tune_system(
     def translate(weights: Weights, nbest: int) -> Iterator[list[Candidate]]:
         def candidates(sentence: Prepared) -> list[Candidate]:
             return [
-                ([word.lower() for word in found.words], list(found.values.values()))
-                for found in decoder.search(sentence, nbest, weights)
+                (found.words, found.values)
+                for found in decoder.search_ids(sentence, nbest, weights)
             ]
 
         return ordered_map(candidates, sentences, threads)
 
-    references = list(zip(*dev.reference_words, strict=True))
+    references = [
+        [decoder.encoder.target_ids(sentence, words) for words in several]
+        for sentence, *several in zip(sentences, *dev.reference_words, strict=True)
+    ]
     initial = {**decoder.weights, **(start or {})}
     rounds = tune(translate, references, list(initial.values()), config, seed, threads)
     best = max(rounds, key=lambda tried: tried.bleu)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from fairseq_detg.corpus.sentences import TrainingSentences
 from fairseq_detg.corpus.tree import Tree
@@ -82,7 +83,7 @@ def explain(
             words=reader.words(),
             target_words=best.words,
             links=best.links,
-            rules=[reader.rule(rule) for rule in best.rules],
+            rules=[reader.rule(rule) for rule in reader.rules],
             shares=[
                 Share(n, best.values[n], w, w * best.values[n]) for n, w in decoder.weights.items()
             ],
@@ -103,29 +104,50 @@ class _DerivationReader:
     ) -> None:
         self._source, self._tree, self._best = sentence.source, sentence.source.tree, best
         self._weights, self._sentences = weights, sentences
+        # Most steps that keep two spans in order join no head to its dependent, and say nothing.
+        self.rules = [r for r in best.rules if r.kind == "swap" or not r.bounds or self._joined(r)]
         self._linked: list[list[str]] = [[] for _ in self._tree.words]
         for position, target in best.links:
             self._linked[position].append(best.words[target])
 
     def words(self) -> list[Word]:
         tree, writers, placers = self._tree, {}, {}
-        for number, rule in enumerate(self._best.rules):
+        for number, rule in enumerate(self.rules):
             own = [] if rule.orientation else rule.positions
             writers.update(dict.fromkeys(own, number))
-            placed = (*own, *(node for _, node in rule.slots))
-            placers.update({word: number for word in placed if word != rule.head})
+            placers.update(dict.fromkeys(self._joined(rule), number))
         rows = zip(tree.words, tree.tags, tree.heads, tree.relations, self._linked, strict=True)
         return [Word(*row, placers.get(word), writers[word]) for word, row in enumerate(rows)]
+
+    def _joined(self, rule: AppliedRule) -> list[int]:
+        """The words that the rule places beside their heads."""
+        heads = self._tree.heads
+        if rule.bounds:
+            first, middle, end = rule.bounds
+            return [
+                w
+                for w in range(first, end)
+                if first <= heads[w] < end and (w < middle) != (heads[w] < middle)
+            ]
+        parts = {*rule.positions, *(node for _, node in rule.slots)}
+        return [word for word in parts if heads[word] in parts]
 
     def rule(self, rule: AppliedRule) -> Rule:
         kind = rule.kind
         if kind == "copy" and rule.head in self._source.wordings:
             kind = self._source.wordings[rule.head].reason
-        source, target = self._edge_sides(rule) if rule.orientation else self._string_sides(rule)
+        positions = {*rule.positions, *(node for _, node in rule.slots)}
+        if rule.bounds:
+            kind, positions = "swap" if kind == "swap" else "kept_order", {*self._joined(rule)}
+            source, target = self._span_sides(rule.bounds, kind == "swap")
+        else:
+            source, target = (
+                self._edge_sides(rule) if rule.orientation else self._string_sides(rule)
+            )
         pair = self._sentences.pair(rule.pair)
         return Rule(
             kind=kind,
-            positions=sorted({*rule.positions, *(node for _, node in rule.slots)}),
+            positions=sorted(positions),
             source=source,
             target=target,
             score=sum(self._weights[name] * value for name, value in rule.values.items()),
@@ -150,6 +172,15 @@ class _DerivationReader:
         if dependent > head:
             source = f"{head_name} ─{relation}→ {name}"
         return source, (rule.orientation or "").replace("_", ", ")
+
+    def _span_sides(self, bounds: list[int], swaps: bool) -> tuple[str, str]:
+        spans = []
+        for first, end in pairwise(bounds):
+            words = self._tree.words[first:end]
+            spans.append(
+                f"[{' '.join(words if len(words) < 6 else [*words[:2], '…', *words[-2:]])}]"
+            )
+        return " ".join(spans), " ".join(reversed(spans) if swaps else spans)
 
     def _string_sides(self, rule: AppliedRule) -> tuple[str, str]:
         def slot(node: int) -> str:

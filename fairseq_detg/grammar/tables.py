@@ -1,5 +1,6 @@
 """The rule tables of the two grammars."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,12 +9,21 @@ import numpy as np
 from fairseq_detg import _core
 from fairseq_detg.corpus.aligned import AlignedCorpus
 from fairseq_detg.progress import reporter
-from fairseq_detg.storage import ArrayFormat
+from fairseq_detg.storage import ArrayFormat, Arrays
 
 RULES_FILE = "rules.bin"
 
-# Version 1 lacks the training pair that each rule came from.
-_FORMATS = {"edges": ArrayFormat("edge rules", 2), "dep2str": ArrayFormat("dep2str rules", 2)}
+# Version 1 of the first two lacks the training pair that each rule came from.
+_FORMATS = {
+    "edges": ArrayFormat("edge rules", 2),
+    "dep2str": ArrayFormat("dep2str rules", 2),
+    "spans": ArrayFormat("span rules", 1),
+}
+_CLASSES: dict[str, Callable[[Arrays], _core.Grammar]] = {
+    "edges": _core.EdgeGrammar,
+    "dep2str": _core.FragmentGrammar,
+    "spans": _core.SpanGrammar,
+}
 GRAMMARS = tuple(_FORMATS)
 
 
@@ -33,6 +43,8 @@ def build_grammar(name: str, corpus: AlignedCorpus, config: GrammarConfig, folde
     with reporter("extracting rules") as report:
         if name == "edges":
             tables = _core.extract_edge_grammar(corpus.arrays, options, report)
+        elif name == "spans":
+            tables = _core.extract_span_grammar(corpus.arrays, options, report)
         else:
             known = {"tags": corpus.vocabularies.tags, "upos": corpus.vocabularies.upos}
             open_classes = {
@@ -44,13 +56,12 @@ def build_grammar(name: str, corpus: AlignedCorpus, config: GrammarConfig, folde
 
 
 def load_grammar(name: str, folder: Path) -> _core.Grammar:
-    tables = _FORMATS[name].load(folder / RULES_FILE)
-    return _core.EdgeGrammar(tables) if name == "edges" else _core.FragmentGrammar(tables)
+    return _CLASSES[name](_FORMATS[name].load(folder / RULES_FILE))
 
 
 def describe_coverage(name: str, corpus: AlignedCorpus) -> str:
     """How much of the corpus a grammar can learn from. Little points to bad links or bad trees."""
-    if name == "edges":
+    if name != "dep2str":
         return (
             "{edges:,} edges: {usable:,} usable, of which {swapped:,} change side and "
             "{adjacent:,} are adjacent"

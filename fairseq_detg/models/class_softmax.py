@@ -43,10 +43,10 @@ class ClassSoftmax(nn.Module):
         which the right word's rivals are.
         """
         logits = self.class_layer(states).float()
-        losses = F.cross_entropy(logits, self.class_of_word[words], reduction="none")
         if len(self.class_sizes) == 1:
             within, normalizers = self._within_class(states, words, embeddings)
             return within, normalizers + logits[:, 0]
+        losses = F.cross_entropy(logits, self.class_of_word[words], reduction="none")
         likeliest = logits.topk(min(_RIVALS, len(self.class_sizes))).indices
         rivals = likeliest.gather(1, words[:, None] % likeliest.shape[1])[:, 0]
         both = torch.cat([words, self.first_word[rivals]])

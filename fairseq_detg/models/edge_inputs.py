@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from fairseq_detg.corpus.tree import ROOT
-from fairseq_detg.models.scorer_model import BOUNDARY, Shortlist
+from fairseq_detg.models.shortlist import BOUNDARY, Shortlist
 from fairseq_detg.models.string_generator import PADDING
 from fairseq_detg.storage import Array, Arrays
 

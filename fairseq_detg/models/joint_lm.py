@@ -2,7 +2,9 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
+import numpy as np
 import torch
 from fairseq.models import register_model
 from torch import Tensor, nn
@@ -18,7 +20,9 @@ from fairseq_detg.models.convolutional_encoder import (
     sliding,
 )
 from fairseq_detg.models.joint_inputs import HISTORY, Sources
-from fairseq_detg.models.scorer_model import BOUNDARY, ScorerConfig, ScorerModel
+from fairseq_detg.models.scorer_model import ScorerConfig, ScorerModel
+from fairseq_detg.models.shortlist import BOUNDARY
+from fairseq_detg.storage import Array, Arrays
 
 _NNJM_WINDOW = 11
 
@@ -38,14 +42,18 @@ class JointConfig(ScorerConfig):
 
 
 class JointModel(ScorerModel):
-    def __init__(self, cfg: JointConfig, vocabularies: Vocabularies, source_size: int) -> None:
+    is_gated = False  # whether half of the hidden layer's sums gate the other half
+
+    def __init__(self, cfg: Any, vocabularies: Vocabularies, source_size: int) -> None:
         super().__init__(cfg, vocabularies)
         words = len(self.target_words)
+        self.target_count = len(vocabularies.target)
         self.missing = words  # stands in a history for a word that search has not chosen yet
         self.source_embedding = nn.Embedding(len(self.source_words), cfg.size, BOUNDARY)
         self.history_embedding = nn.Embedding(words + 1, cfg.size)
-        self.from_history = nn.Linear(HISTORY * cfg.size, cfg.hidden_size)
-        self.from_source = nn.Linear(source_size, cfg.hidden_size, bias=False)
+        sums = cfg.hidden_size * (1 + self.is_gated)
+        self.from_history = nn.Linear(HISTORY * cfg.size, sums)
+        self.from_source = nn.Linear(source_size, sums, bias=False)
         self.output_embedding = nn.Parameter(torch.zeros(words, cfg.hidden_size))
         self.output = ClassSoftmax(cfg.hidden_size, words, cfg.output_classes)
         with torch.no_grad():
@@ -61,6 +69,14 @@ class JointModel(ScorerModel):
         history = self.history_embedding(histories).flatten(1)
         source = self.source_term(sources).index_select(0, affiliations)
         return self.activation(self.from_history(history) + source)
+
+    def states_and_losses(self, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Tensor]]:
+        """For training, with the losses of whatever else the model predicts."""
+        return self(**sample["net_input"]), {}
+
+    def labels(self, tree: Arrays) -> Array:
+        """A row of further numbers for each source word."""
+        return np.zeros((len(tree["words"]), 0), np.int64)
 
     def source_term(self, sources: Sources) -> Tensor:
         """What the source adds to the hidden layer, for each affiliation."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from fairseq_detg.models.scorer_model import BOUNDARY
+from fairseq_detg.models.shortlist import BOUNDARY
 
 PADDING = -1
 

@@ -4,6 +4,7 @@ import fairseq
 
 import fairseq_detg.criterions.detg_nll_hinge
 import fairseq_detg.criterions.joint_nll
+import fairseq_detg.models.bilstm
 import fairseq_detg.models.detg
 import fairseq_detg.models.joint_lm
 import fairseq_detg.models.no_scorer

@@ -6,9 +6,10 @@ import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
 
-from fairseq_detg.models.joint_inputs import HISTORY, encode_sources
+from fairseq_detg import _core
+from fairseq_detg.models.joint_inputs import HISTORY, TREE_COLUMNS, encode_sources
 from fairseq_detg.models.joint_lm import JointModel
-from fairseq_detg.models.scorer_model import BOUNDARY
+from fairseq_detg.models.shortlist import BOUNDARY
 from fairseq_detg.storage import Array, Arrays
 from fairseq_detg.tasks.index_dataset import IndexDataset
 
@@ -22,8 +23,7 @@ class SentenceDataset(IndexDataset):
         """Every sentence must have a link."""
         super().__init__(np.diff(corpus["target_offsets"])[sentences] + 1)
         self.corpus, self.sentences, self.truncate = corpus, sentences, truncate
-        self.source_words, self.target_words = model.source_words, model.target_words
-        self.missing = model.missing
+        self.model, self.target_words, self.missing = model, model.target_words, model.missing
 
     def ordered_indices(self) -> Array:
         """By source length, to waste little on padding. fairseq shuffles the batches."""
@@ -32,25 +32,26 @@ class SentenceDataset(IndexDataset):
         return shuffled[lengths.argsort(kind="stable")]
 
     def gather(self, samples: list[int]) -> dict[str, Any]:
-        words, heads, tags, histories, affiliations, targets = ([] for _ in range(6))
+        trees, tags, histories, affiliations, targets = ([] for _ in range(5))
         known = 0
         for sentence in self.sentences[samples]:
-            words.append(self._row("words", "source", sentence))
-            heads.append(self._row("heads", "source", sentence))
+            trees.append({name: self._row(name, "source", sentence) for name in TREE_COLUMNS})
             target = self.target_words.encode(self._row("target", "target", sentence))
             padded = np.concatenate([[BOUNDARY] * HISTORY, target, [BOUNDARY]])
             targets.append(padded[HISTORY:])
             histories.append(self._histories(padded, sentence))
-            own_tags, own = self._affiliations(sentence, len(words[-1]), len(targets[-1]))
+            own_tags, own = self._affiliations(sentence, len(trees[-1]["words"]), len(targets[-1]))
             tags.append(own_tags)
             affiliations.append(known + own)
             known += len(own_tags)
+        order = _core.order_examples(self.corpus, self.sentences[samples].tolist())
         return {
+            "order": {name: torch.from_numpy(array) for name, array in order.items()},
             "id": torch.tensor(samples),
             "nsentences": len(samples),
             "target": torch.from_numpy(np.concatenate(targets)),
             "net_input": {
-                "sources": encode_sources(self.source_words, words, heads, tags),
+                "sources": encode_sources(self.model, trees, tags),
                 "histories": torch.from_numpy(np.concatenate(histories)),
                 "affiliations": torch.from_numpy(np.concatenate(affiliations)),
             },

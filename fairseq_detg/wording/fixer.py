@@ -1,13 +1,14 @@
 """Decides which parts of a tree get a fixed wording."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
 from fairseq_detg.corpus.scripts import is_mostly, narrow
 from fairseq_detg.corpus.tree import Tree
-from fairseq_detg.corpus.vocabulary import Vocabulary
+from fairseq_detg.corpus.vocabulary import UNKNOWN, Vocabulary
 from fairseq_detg.wording.glossary import Glossary
 from fairseq_detg.wording.source import Place, Source, Wording, resegment
+from fairseq_detg.wording.splitting import split_unknown
 from fairseq_detg.wording.verbatim import find_verbatim, may_change_form
 
 # Shorter terms turn up by chance inside other words: 猫 is "cat", but 熊猫 is "panda".
@@ -15,8 +16,10 @@ _SURE_TERM_CHARACTERS = 3
 
 
 class WordingFixer:
-    def __init__(self, source_words: Vocabulary, target_lang: str, glossary: Glossary) -> None:
-        self._known: Container[str] = source_words.ids
+    def __init__(
+        self, source_words: Vocabulary, target_lang: str, glossary: Glossary, splits: bool
+    ) -> None:
+        self._vocabulary, self._known, self._splits = source_words, source_words.ids, splits
         self._names_stand_out = not is_mostly(r"\p{Latin}", source_words.words)
         self._target_lang, self._glossary = target_lang, glossary
 
@@ -24,14 +27,29 @@ class WordingFixer:
         written, places = tree.layout()
         text = narrow(written)
         words = _Words(tree, places)
-        fixed: dict[Place, Wording] = {}
+        fixed: dict[Place, Wording | None] = {}
         free = list(text)
         for (start, end), wording in self._terms(text, words):
             if "\n" not in free[start:end]:
                 fixed[start, end] = wording
                 free[start:end] = "\n" * (end - start)
         fixed.update(self._verbatim("".join(free), words))
+        if self._splits:
+            fixed.update(dict.fromkeys(self._known_parts(tree, text, places, sorted(fixed))))
         return resegment(tree, text, places, fixed)
+
+    def _known_parts(
+        self, tree: Tree, text: str, places: list[Place], fixed: list[Place]
+    ) -> Iterator[Place]:
+        edges = [edge for place in fixed for edge in place]
+        for word, upos, (start, end) in zip(tree.words, tree.upos, places, strict=True):
+            # The parts of a name would come out as nonsense.
+            if upos == "PROPN" or self._vocabulary.nearest_id(word) != UNKNOWN:
+                continue
+            passed = bisect_right(edges, start)
+            if passed % 2 == 0 and passed == bisect_right(edges, end - 1):
+                parts = split_unknown(text[start:end], self._vocabulary)
+                yield from ((start + first, start + stop) for first, stop in parts)
 
     def _terms(self, text: str, words: "_Words") -> list[tuple[Place, Wording]]:
         """Those that split no word first, and then the longest."""

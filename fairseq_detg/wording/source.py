@@ -24,10 +24,12 @@ class Source:
     wordings: dict[int, Wording]
 
 
-def resegment(tree: Tree, text: str, places: list[Place], fixed: dict[Place, Wording]) -> Source:
+def resegment(
+    tree: Tree, text: str, places: list[Place], fixed: dict[Place, Wording | None]
+) -> Source:
     """Splits and joins words so that each of the `fixed` places, which don't overlap, is one.
 
-    `places` are those of the tree's words.
+    `places` are those of the tree's words. A place without a wording is left to the rules.
     """
     # Nobody can say which word of a contraction a part of it belongs to.
     inner = {at for a, b in pairwise(places) if a == b for at in range(a[0] + 1, a[1])}
@@ -68,8 +70,8 @@ def resegment(tree: Tree, text: str, places: list[Place], fixed: dict[Place, Wor
             relation,
         )
         source.origins.append(words)
-        if top.inside:
-            source.wordings[number] = fixed[top.inside]
+        if top.inside and (wording := fixed[top.inside]):
+            source.wordings[number] = wording
     return source
 
 
@@ -91,12 +93,14 @@ def _cut(places: list[Place], fixed: list[Place]) -> list[_Piece]:
     return pieces
 
 
-def _main_pieces(tree: Tree, pieces: list[_Piece], fixed: dict[Place, Wording]) -> dict[int, int]:
+def _main_pieces(
+    tree: Tree, pieces: list[_Piece], fixed: dict[Place, Wording | None]
+) -> dict[int, int]:
     """The piece that takes each word's role. The others depend on it."""
 
     def claim(index: int) -> bool:
         piece = pieces[index]
-        if piece.inside and fixed[piece.inside].reason == "glossary":
+        if piece.inside and (wording := fixed[piece.inside]) and wording.reason == "glossary":
             return True
         # A name that got stuck to a verb is its object, and not the verb.
         return bool(piece.inside) != (tree.upos[piece.word] in ("VERB", "ADP"))

@@ -2,8 +2,6 @@
 
 import torch
 
-from reference.detg import model_id
-
 
 def representation(model, words, bits, history):
     """`bits` has a row for each source word."""
@@ -35,17 +33,30 @@ def representation(model, words, bits, history):
     return encoder.last((encoder.global_gate(segments).softmax(0) * segments).sum(0))
 
 
+def lstm_contexts(model, vocabularies, tree, ids, embeddings):
+    columns = {
+        name: getattr(vocabularies, name).encode(getattr(tree, name))
+        for name in ("tags", "relations")
+    }
+    labels = model.labels({**columns, "words": ids})
+    embeddings = embeddings + model.label_embedding.weight[labels].sum(1)
+    return torch.cat([model.lstm(embeddings)[0], embeddings], 1)
+
+
 @torch.no_grad()
 def word_scores(model, vocabularies, tree, target, affiliations):
     """The logit of each word and of the end. `affiliations` has source positions for each word."""
-    sources = model.source_embedding
-    words = sources.weight[[model_id(word, vocabularies.words, sources) for word in tree.words]]
-    known = torch.nn.Embedding(model.missing, 1)
-    numbers = [0, 0, 0, *(model_id(word, vocabularies.target, known) for word in target), 0]
+    ids = model.source_words.with_spellings(vocabularies.words.encode(tree.words), tree.words)
+    words = model.source_embedding.weight[model.source_words.encode(ids)]
+    numbers = [0, 0, 0, *model.target_words.encode(vocabularies.target.encode(target)), 0]
+    if model.scorer == "bilstm":
+        words = lstm_contexts(model, vocabularies, tree, ids, words)
     scores = []
     for index, tagged in enumerate([*affiliations, affiliations[-1]]):
         history = model.history_embedding.weight[numbers[index : index + 3]].flatten()
-        if model.scorer == "nnjm":
+        if model.scorer == "bilstm":
+            source = words[tagged].mean(0)
+        elif model.scorer == "nnjm":
             middle, blank = tagged[(len(tagged) - 1) // 2], torch.zeros(5, words.shape[1])
             source = torch.cat([blank, words, blank])[middle : middle + 11].flatten()
         else:
@@ -54,7 +65,13 @@ def word_scores(model, vocabularies, tree, target, affiliations):
             source = representation(
                 model, words, bits[:, : 1 + (model.scorer == "tagcnn_dep")], history
             )
-        hidden = model.activation(model.from_history(history) + model.from_source(source))
+        sums = model.from_history(history) + model.from_source(source)
+        hidden = model.activation(sums)
+        if model.scorer == "bilstm":
+            if index:
+                before = words[affiliations[index - 1]].mean(0)
+                sums += model.from_previous(before[: model.from_previous.in_features])
+            hidden = model.activation(sums.chunk(2)[0]) * sums.chunk(2)[1].sigmoid()
         word, output = numbers[index + 3], model.output
         class_logit = output.class_layer(hidden)[output.class_of_word[word]]
         scores.append(

@@ -11,6 +11,7 @@ model:
   _name: detg
   size: 300
   shortlist: 20000
+  pieces: 0
   activation: tanh
   output_classes: 100
   margin: 0.0

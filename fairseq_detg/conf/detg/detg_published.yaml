@@ -11,6 +11,7 @@ model:
   _name: detg
   size: 300
   shortlist: 20000
+  pieces: 0
   activation: sigmoid
   output_classes: 1
   margin: 0.0

@@ -12,6 +12,7 @@ model:
   size: 100
   hidden_size: 256
   shortlist: 20000
+  pieces: 0
   activation: tanh
   output_classes: 100
   local_pooling: false
@@ -25,7 +26,7 @@ dataset:
 optimization:
   lr: [0.004]
   max_epoch: 6
-  max_update: 10000
+  max_update: 20000
 optimizer:
   _name: fused_adam
   weight_decay: 0.05

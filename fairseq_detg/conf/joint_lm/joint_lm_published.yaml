@@ -12,6 +12,7 @@ model:
   size: 100
   hidden_size: 256
   shortlist: 20000
+  pieces: 0
   activation: sigmoid
   output_classes: 1
   local_pooling: false

@@ -1,0 +1,33 @@
+// The BiLSTM's log probability that each source word has as many links as its rule gives it. It
+// has put a row for each word in "bilstm.fertilities".
+#pragma once
+
+#include "corpus/word_pairs.h"
+#include "search/feature.h"
+
+namespace detg {
+
+class BilstmFertility : public Feature {
+ public:
+  std::vector<FeatureValue> values() const override { return {{"bilstm_fertility", 0.03}}; }
+
+  std::unique_ptr<Scorer> prepare(const Sentence& sentence) const override {
+    return std::make_unique<Lookup>(sentence.inputs.get<float>("bilstm.fertilities"));
+  }
+
+ private:
+  struct Lookup : Scorer {
+    explicit Lookup(Span<const float> table) : table(table) {}
+
+    void score_rule(const Rule& rule, float* values) override {
+      for (const int position : rule.source) {
+        *values +=
+            table.at(kFertilities * position + std::min(rule.links_of(position), kFertilities - 1));
+      }
+    }
+
+    const Span<const float> table;
+  };
+};
+
+}  // namespace detg

@@ -1,0 +1,94 @@
+// The span grammar's counts, and what tells a rare phrase from a well-attested one.
+#pragma once
+
+#include <cmath>
+
+#include "features/rule_feature.h"
+
+namespace detg {
+
+class SpanCounts : public Feature {
+ public:
+  std::vector<FeatureValue> values() const override {
+    return {{"phrases", 0.01},
+            {"copies", -0.1},
+            {"target_words", 0.22},
+            {"deleted_words", -0.02},
+            {"deleted_content", -0.05},
+            {"inserted_words", 0},
+            {"broken_phrases", 0},
+            {"swaps", -0.02},
+            {"broken_swaps", -0.02},
+            {"swapped_words", -0.003},
+            {"swapped_punctuation", -0.1}};
+  }
+
+  std::unique_ptr<Scorer> prepare(const Sentence& sentence) const override {
+    return std::make_unique<Counter>(sentence);
+  }
+
+ private:
+  enum {
+    kPhrases,
+    kCopies,
+    kWords,
+    kDeleted,
+    kDeletedContent,
+    kInserted,
+    kBrokenPhrases,
+    kSwaps,
+    kBrokenSwaps,
+    kSwappedWords,
+    kSwappedPunctuation
+  };
+
+  class Counter : public Scorer {
+   public:
+    explicit Counter(const Sentence& sentence)
+        : content_(sentence.inputs.get<uint8_t>("content").slice(0, sentence.tree.size())) {
+      for (const bool is_mark :
+           sentence.inputs.get<uint8_t>("punctuation").slice(0, content_.size())) {
+        marks_before_.push_back(marks_before_.back() + is_mark);
+      }
+    }
+
+    void score_rule(const Rule& rule, float* values) override {
+      if (rule.kind == RuleKind::kSwap) {
+        values[kSwaps] = 1;
+        values[kBrokenSwaps] = rule.broken_spans;
+        values[kSwappedWords] = rule.end - rule.first;
+        values[kSwappedPunctuation] = marks_before_[rule.end] - marks_before_[rule.first];
+      }
+      if (rule.source.empty()) return;
+      values[rule.kind == RuleKind::kCopy ? kCopies : kPhrases] = 1;
+      values[kWords] = rule.word_count();
+      values[kBrokenPhrases] = rule.broken_spans;
+      for (const int position : rule.source) {
+        if (!rule.links_of(position)) ++values[content_[position] ? kDeletedContent : kDeleted];
+      }
+      for (const Symbol& symbol : rule.target) values[kInserted] += symbol.tie != Symbol::kLinked;
+    }
+
+   private:
+    const Span<const uint8_t> content_;
+    std::vector<int> marks_before_{0};
+  };
+};
+
+// One over the count of the phrase pair, of its source and of its target. Relative frequencies
+// overrate what is rare, and these let tuning discount them.
+class Rarity : public RuleFeature {
+ public:
+  std::vector<FeatureValue> values() const override {
+    return {{"rare_pairs", -0.04}, {"rare_sources", -0.02}, {"rare_targets", -0.02}};
+  }
+
+  void score(const Sentence&, const Rule& rule, float* values) const override {
+    if (!rule.count) return;
+    values[0] = 1 / rule.count;
+    values[1] = std::exp(rule.probabilities[kForward]) / rule.count;
+    values[2] = std::exp(rule.probabilities[kBackward]) / rule.count;
+  }
+};
+
+}  // namespace detg

@@ -1,0 +1,105 @@
+// How likely the changes of word order are, for the span grammar.
+//
+// Each pair of words (see word_pairs) has its log odds of changing places. The pairs that do are
+// summed by kind, which differs from the log probability of the whole order by a constant.
+#pragma once
+
+#include <numeric>
+
+#include "grammar/order_model.h"
+#include "grammar/rule_table.h"
+#include "search/feature.h"
+
+namespace detg {
+
+class SwapScorer : public Scorer {
+ public:
+  // With `counts`, three more values say how many pairs of each kind change places.
+  SwapScorer(std::vector<WordPair> pairs, std::vector<float> odds, int words, bool counts)
+      : pairs_(std::move(pairs)), odds_(std::move(odds)), starts_(words + 1), counts_(counts) {
+    if (odds_.size() != pairs_.size()) throw std::invalid_argument("each pair needs its odds");
+    for (const WordPair& pair : pairs_) ++starts_[pair.left + 1];
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  }
+
+  void score_rule(const Rule& rule, float* values) override {
+    if (rule.kind == RuleKind::kSwap) {
+      for (int index = starts_[rule.first]; index < starts_[rule.middle]; ++index) {
+        const int right = pairs_[index].right;
+        if (right >= rule.middle && right < rule.end) charge(index, values);
+      }
+    } else if (rule.kind == RuleKind::kPhrase) {
+      score_phrase(rule, values);
+    }
+  }
+
+ private:
+  void score_phrase(const Rule& rule, float* values) const {
+    const int first = rule.source[0], end = first + length(rule.source);
+    int sums[kMaxPhraseWords]{}, links[kMaxPhraseWords]{};
+    for (int place = 0; place < length(rule.target); ++place) {
+      const Symbol& symbol = rule.target[place];
+      if (symbol.tie != Symbol::kLinked) continue;
+      for (unsigned mask = symbol.affiliation.mask; mask; mask &= mask - 1) {
+        const int word = symbol.affiliation.first + __builtin_ctz(mask) - first;
+        sums[word] += place, ++links[word];
+      }
+    }
+    for (int index = starts_[first]; index < starts_[end]; ++index) {
+      const int left = pairs_[index].left - first, right = pairs_[index].right - first;
+      // Compares the mean places of the links. It is false for a word that has none.
+      if (right < end - first && sums[left] * links[right] > sums[right] * links[left]) {
+        charge(index, values);
+      }
+    }
+  }
+
+  void charge(int index, float* values) const {
+    values[pairs_[index].kind] += odds_[index];
+    if (counts_) ++values[kPairKinds + pairs_[index].kind];
+  }
+
+  const std::vector<WordPair> pairs_;
+  const std::vector<float> odds_;
+  std::vector<int> starts_;  // of each word's pairs
+  const bool counts_;
+};
+
+class WordOrder : public Feature {
+ public:
+  explicit WordOrder(const Arrays& model) : model_(model), weights_(model.get<float>("weights")) {}
+
+  std::vector<FeatureValue> values() const override {
+    return {{"edge_order", 0.02}, {"sibling_order", 0.015}, {"neighbour_order", 0.01},
+            {"edge_swaps", 0},    {"sibling_swaps", 0},     {"neighbour_swaps", 0}};
+  }
+
+  std::unique_ptr<Scorer> prepare(const Sentence& sentence) const override {
+    const std::vector<WordPair> pairs = word_pairs(sentence.tree);
+    return std::make_unique<SwapScorer>(pairs, swap_odds(weights_, sentence.tree, pairs),
+                                        sentence.tree.size(), true);
+  }
+
+ private:
+  const Arrays model_;
+  const Span<const float> weights_;
+};
+
+// The same with the BiLSTM's odds, which it has put in "bilstm.swap_odds".
+class BilstmOrder : public Feature {
+ public:
+  std::vector<FeatureValue> values() const override {
+    return {{"bilstm_edge_order", 0.01},
+            {"bilstm_sibling_order", 0.007},
+            {"bilstm_neighbour_order", 0.005}};
+  }
+
+  std::unique_ptr<Scorer> prepare(const Sentence& sentence) const override {
+    const auto odds = sentence.inputs.get<float>("bilstm.swap_odds");
+    return std::make_unique<SwapScorer>(word_pairs(sentence.tree),
+                                        std::vector(odds.begin(), odds.end()), sentence.tree.size(),
+                                        false);
+  }
+};
+
+}  // namespace detg

@@ -1,0 +1,28 @@
+// Translation by spans of the source, in an order that the tree guides but does not dictate.
+//
+// A *block* is a phrase, which need not be a constituent, or two neighbouring runs that change
+// places. A *run* is blocks in source order. The sentence is a run too, and is built from the left
+// with its start attached, so that its hypotheses differ only in how they end.
+//
+// Any short span may be swapped with its neighbour, and a longer one if the tree holds both
+// together. Only the swaps that the features like best get to be searched.
+#pragma once
+
+#include "grammar/rule_table.h"
+#include "search/grammar.h"
+
+namespace detg {
+
+class SpanGrammar : public Grammar {
+ public:
+  explicit SpanGrammar(const Arrays& tables) : tables_(tables), phrases_(tables, "phrases") {}
+
+  std::unique_ptr<Proposer> prepare(const Sentence& sentence, int rule_limit,
+                                    Arena& arena) const override;
+
+ private:
+  const Arrays tables_;
+  const PhraseTable phrases_;
+};
+
+}  // namespace detg

@@ -1,0 +1,15 @@
+# @package _global_
+# The span grammar with its count-based features, and a narrow search.
+system:
+  name: fast
+  grammar: spans
+  features: [phrase_probabilities, rarity, span_counts, word_order, language_model]
+  scorers: []
+  split_unknown: true
+search:
+  beam: 100
+  pop_limit: 400
+  rule_limit: 50
+tuning:
+  method: expected_bleu
+  rounds: 8

@@ -1,0 +1,129 @@
+"""A joint model that reads the source with a BiLSTM, and also predicts word order and fertility.
+
+The encoder runs once for a sentence, so search pays no more for it than for a table.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq.models import register_model
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from fairseq_detg import _core
+from fairseq_detg.corpus.vocabulary import Vocabularies
+from fairseq_detg.models.joint_inputs import Sources
+from fairseq_detg.models.joint_lm import JointModel
+from fairseq_detg.models.scorer_model import ScorerConfig
+from fairseq_detg.models.shortlist import BOUNDARY, PieceShortlist
+from fairseq_detg.storage import Array, Arrays
+
+_ORDER_SIZE = 64
+_DISTANCES = 12  # longer ones count as the last of these
+_ORDER_WEIGHT = 0.5  # there are several pairs for each word
+
+
+@dataclass
+class BilstmConfig(ScorerConfig):
+    size: int = field(default=160, metadata={"help": "of embeddings, and of each LSTM"})
+    hidden_size: int = field(default=320, metadata={"help": "of the layer below the softmax"})
+    dropout: float = field(default=0.1, metadata={"help": "before and after the LSTMs"})
+
+
+@register_model("bilstm", dataclass=BilstmConfig)
+class Bilstm(JointModel):
+    scorer = "bilstm"
+    is_gated = True
+    uses_tags = True
+
+    def __init__(self, cfg: BilstmConfig, vocabularies: Vocabularies) -> None:
+        size = cfg.size
+        super().__init__(cfg, vocabularies, 3 * size)
+        pieces = getattr(self.source_words, "piece_count", 0)
+        # One table for a word's tag, relation, and first and last piece. Row 0 is for padding.
+        counts = [len(vocabularies.tags) + 1, len(vocabularies.relations) + 1, pieces, pieces]
+        self._label_starts = 1 + np.cumsum([0, *counts[:-1]]) + [1, 1, 0, 0]
+        self.label_embedding = nn.EmbeddingBag(1 + sum(counts), size, mode="sum", padding_idx=0)
+        self.lstm = nn.LSTM(size, size, batch_first=True, bidirectional=True)
+        self.dropout = nn.Dropout(cfg.dropout)
+        self.from_previous = nn.Linear(2 * size, self.from_source.out_features, bias=False)
+        self.fertility = nn.Linear(3 * size, _core.FERTILITIES)
+        self.order_from_words = nn.Linear(3 * size, 2 * _ORDER_SIZE, bias=False)
+        self.order_from_kind = nn.Embedding(4 * _DISTANCES, _ORDER_SIZE)
+        self.order_output = nn.Linear(_ORDER_SIZE, 1)
+        with torch.no_grad():
+            self.label_embedding.weight *= 0.1
+            self.order_from_kind.weight *= 0.2
+
+    def labels(self, tree: Arrays) -> Array:
+        columns = [tree["tags"][:, None], tree["relations"][:, None]]
+        if isinstance(self.source_words, PieceShortlist):
+            columns.append(self.source_words.ends(tree["words"]))
+        labels = np.concatenate(columns, 1)
+        numbered: Array = labels + self._label_starts[: labels.shape[1]]
+        return numbered
+
+    def encode(self, sources: Sources) -> Tensor:
+        """A row for each word and each place of padding."""
+        words = sources["words"]
+        labels = self.label_embedding(sources["labels"].flatten(0, 1)).unflatten(0, words.shape)
+        embeddings = self.dropout(self.source_embedding(words) + labels)
+        return torch.cat([self.dropout(self.lstm(embeddings)[0]), embeddings], 2).flatten(0, 1)
+
+    def terms(self, contexts: Tensor, sources: Sources) -> tuple[Tensor, Tensor]:
+        """What each affiliation adds to the hidden layer, as a word's own or the last word's."""
+        tags = sources["tags"]
+        sets, columns = tags.nonzero().unbind(1)
+        sizes = tags.sum(1)
+        rows = sources["owners"][sets] * tags.shape[1] + columns
+        means = F.embedding_bag(rows, contexts, sizes.cumsum(0) - sizes, mode="mean")
+        return self.from_source(means), self.from_previous(
+            means[:, : self.from_previous.in_features]
+        )
+
+    def swap_odds(self, contexts: Tensor, sources: Sources, pairs: dict[str, Tensor]) -> Tensor:
+        """The log odds that the two words of each pair change places."""
+        start = (pairs["owners"] + 1) * sources["words"].shape[1] - sources["lengths"][
+            pairs["owners"]
+        ]
+        lefts, rights = start + pairs["lefts"], start + pairs["rights"]
+        heads = sources["heads"].flatten()
+        left_is_head = heads[rights] == lefts % sources["words"].shape[1]
+        kinds = torch.where(left_is_head, 3, pairs["kinds"])
+        distances = (rights - lefts - 1).clamp(max=_DISTANCES - 1)
+        as_left, as_right = self.order_from_words(contexts).chunk(2, 1)
+        hidden = as_left.index_select(0, lefts) + as_right.index_select(0, rights)
+        hidden = hidden + self.order_from_kind(kinds * _DISTANCES + distances)
+        odds: Tensor = self.order_output(hidden.relu())[:, 0].float()
+        return odds
+
+    def forward(self, sources: Sources, histories: Tensor, affiliations: Tensor) -> Tensor:
+        return self._states(self.encode(sources), sources, histories, affiliations)
+
+    def states_and_losses(self, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Tensor]]:
+        sources, examples = sample["net_input"]["sources"], sample["order"]
+        contexts = self.encode(sources)
+        odds = self.swap_odds(contexts, sources, examples)
+        order = F.binary_cross_entropy_with_logits(
+            odds, examples["swapped"].float(), reduction="sum"
+        )
+        logits = self.fertility(contexts)[sources["words"].flatten() != BOUNDARY].float()
+        counts = examples["fertilities"].clamp(max=_core.FERTILITIES - 1)
+        losses = {
+            "order": _ORDER_WEIGHT * order,
+            "fertility": F.cross_entropy(logits, counts, reduction="sum"),
+        }
+        return self._states(contexts, **sample["net_input"]), losses
+
+    def _states(
+        self, contexts: Tensor, sources: Sources, histories: Tensor, affiliations: Tensor
+    ) -> Tensor:
+        own, previous = self.terms(contexts, sources)
+        has_previous = (histories[:, -1] != BOUNDARY) & (histories[:, -1] != self.missing)
+        sums = self.from_history(self.history_embedding(histories).flatten(1))
+        sums = sums + own.index_select(0, affiliations)
+        sums = sums + previous.index_select(0, affiliations.roll(1)) * has_previous[:, None]
+        values, gates = sums.chunk(2, 1)
+        return self.activation(values) * gates.sigmoid()

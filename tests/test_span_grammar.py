@@ -1,0 +1,113 @@
+import math
+import random
+from collections import Counter
+
+import pytest
+from reference.spans import is_cohesive, phrase_counts, translations, word_pairs
+from support import OPEN_SEARCH, Pair, build_system, random_pair, random_tree
+
+from fairseq_detg.corpus.tree import Tree
+from fairseq_detg.corpus.vocabulary import Vocabulary
+from fairseq_detg.decoder.tree_decoder import TreeDecoder
+from fairseq_detg.grammar.tables import GrammarConfig
+from fairseq_detg.lm.model import LanguageModel
+from fairseq_detg.wording.splitting import split_unknown
+
+ENUMERATED = ["phrase_forward", "phrase_backward", "rare_pairs", "rare_sources", "rare_targets"]
+ENUMERATED += ["phrases", "copies", "target_words", "swaps", "language_model"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_an_open_beam_finds_exactly_what_enumeration_does(tmp_path, seed):
+    generator = random.Random(seed)
+    pairs = [random_pair(generator, 4) for _ in range(12)]
+    config = GrammarConfig(max_phrase_words=2 + seed % 3, max_growth=seed % 3)
+    decoder = TreeDecoder(build_system(pairs, tmp_path, OPEN_SEARCH, config, name="spans"))
+    counts = phrase_counts(pairs, config.max_phrase_words, config.max_growth)
+    weights = {name: generator.uniform(-0.5, 1) * (name in ENUMERATED) for name in decoder.weights}
+    model = LanguageModel.load(tmp_path / "lm.bin")
+
+    # In up to three words, no swap is left out.
+    trees = [pair.tree for pair in pairs if len(pair.tree) <= 3]
+    trees += [random_tree(generator, size, "abcd,z") for size in (1, 2, 3, 3)]
+    for tree, sentence in zip(trees, decoder.prepare(trees), strict=True):
+        found = decoder.search(sentence, 10**6, list(weights.values()))
+        expected = {
+            words: score + weights["language_model"] * math.log(10) * sum(model.word_scores(words))
+            for words, score in translations(counts, tree, weights).items()
+        }
+        assert {tuple(t.words): t.score for t in found} == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_features_of_a_derivation_follow_from_its_links(tmp_path):
+    generator = random.Random(1)
+    pairs = [random_pair(generator, 8) for _ in range(300)]
+    decoder = TreeDecoder(build_system(pairs, tmp_path, name="spans"))
+    trees = [random_tree(generator, generator.randint(2, 14), "abcd,z") for _ in range(150)]
+    seen = Counter()
+    for tree, sentence in zip(trees, decoder.prepare(trees), strict=True):
+        weights = [generator.uniform(-0.3, 1) for _ in decoder.weights]
+        (found,) = decoder.search(sentence, 1, weights, trace=True)
+        places = [[t for s, t in found.links if s == word] for word in range(len(tree))]
+        expected = Counter(
+            deleted_words=places.count([]),
+            inserted_words=len(found.words) - len({target for _, target in found.links}),
+            broken_phrases=0,
+            broken_swaps=0,
+        )
+        for rule in found.rules:
+            if rule.kind == "phrase":
+                first, last = rule.positions[0], rule.positions[-1]
+                expected["broken_phrases"] += not is_cohesive(tree, first, last + 1)
+            elif rule.kind == "swap":
+                first, middle, end = rule.bounds
+                whole = is_cohesive(tree, first, middle) + is_cohesive(tree, middle, end)
+                expected.update(swaps=1, broken_swaps=2 - whole, swapped_words=end - first)
+                expected["swapped_punctuation"] += tree.upos[first:end].count("PUNCT")
+        if all(places):
+            means = [sum(own) / len(own) for own in places]
+            for (a, b), kind in word_pairs(tree).items():
+                expected[f"{kind}_swaps"] += means[a] > means[b]
+        assert {name: found.values[name] for name in expected} == expected
+        seen.update(expected)
+    assert len(+seen) == 10
+
+
+def test_word_order_is_learnt_from_the_tree_for_unseen_words(tmp_path):
+    """A dependent by the relation `s` goes after its head, with all that is below it."""
+
+    def pair(words, relations):
+        size = len(words)
+        tree = Tree(words, ["X"] * size, ["_"] * size, [*range(1, size), -1], relations)
+        order = [0]
+        for word in range(1, size):
+            order.insert(0 if relations[word - 1] == "s" else word, word)
+        return Pair(tree, [words[word] for word in order], [(w, t) for t, w in enumerate(order)])
+
+    generator = random.Random(1)
+    pairs = [
+        pair(generator.sample("abcdefghijkl", 4), generator.choices("rs", k=4)) for _ in range(500)
+    ]
+    decoder = TreeDecoder(build_system(pairs, tmp_path, name="spans"))
+    weights = [float(name.endswith("_order")) for name in decoder.weights]
+    for relations in ("rrrr", "srrr", "rrsr", "sssr", "srsr"):
+        unseen = pair(list("wxyz"), list(relations))
+        assert (
+            decoder.search(decoder.prepare([unseen.tree])[0], 1, weights)[0].words == unseen.target
+        )
+
+
+@pytest.mark.parametrize(
+    ("word", "parts"),
+    [
+        ("狮子们", ["狮子", "们"]),
+        ("Haustür", []),
+        ("Gartenhaus", ["Garten", "haus"]),
+        ("们子们", ["们", "子", "们"]),
+        ("狮猫", []),
+    ],
+)
+def test_an_unknown_word_splits_into_the_fewest_known_ones(word, parts):
+    words = ["们", "子", "狮子", "狮", "Haus", "Garten", "Tür", "猫"]
+    known = Vocabulary(words, [9, 9, 5, 5, 5, 5, 5, 1])
+    assert [word[start:end] for start, end in split_unknown(word, known)] == parts

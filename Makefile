@@ -7,7 +7,7 @@ PYTHON ?= $(shell for name in python3 python3.12 python3.11; do \
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 CORE := $(wildcard csrc/*/*)
 
-.PHONY: demo install test lint lock
+.PHONY: demo install test lint lock sanitize test-upstream
 
 demo: install
 	$(BIN)/detg demo
@@ -21,9 +21,40 @@ lint: install $(VENV)/.lint-tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/clang-format --dry-run --Werror $(CORE)
+	$(BIN)/clang-format --dry-run --Werror $(CORE) examples/*.h
 	$(CXX) -std=c++17 -fsyntax-only -Wall -Wextra -Werror -Icsrc \
 		$$($(BIN)/python -m pybind11 --includes | sed 's/-I/-isystem /g') $(filter %.cc,$(CORE))
+
+# Runs the tests that exercise the core, on a copy of the package built with ASan and UBSan.
+SANITIZED := build/sanitized
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+OBJECTS := $(patsubst %.cc,$(SANITIZED)/%.o,$(filter %.cc,$(CORE)))
+sanitize: install $(VENV)/.test-tools $(OBJECTS)
+	rm -rf $(SANITIZED)/fairseq_detg
+	cp -r fairseq_detg $(SANITIZED)/
+	rm -f $(SANITIZED)/fairseq_detg/*.so
+	$(CXX) -shared $(SANITIZERS) $(OBJECTS) -o $(SANITIZED)/fairseq_detg/_core.so
+	PYTHONPATH=$(abspath $(SANITIZED)) ASAN_OPTIONS=detect_leaks=0 \
+		LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
+		$(BIN)/pytest -m "not slow"
+
+$(SANITIZED)/%.o: %.cc $(filter %.h,$(CORE)) | $(VENV)/.lint-tools
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -O1 -g1 -fPIC -fvisibility=hidden -D_GLIBCXX_ASSERTIONS $(SANITIZERS) \
+		-Icsrc $$($(BIN)/python -m pybind11 --includes) -c $< -o $@
+
+# Runs the tests on fairseq's own code, from conda-forge. CONDA=... names conda, mamba or micromamba.
+CONDA ?= micromamba
+UPSTREAM := $(abspath build/upstream)
+test-upstream:
+	test -d $(UPSTREAM) || $(CONDA) create --yes --prefix $(UPSTREAM) --override-channels \
+		--channel conda-forge python=3.10 pip fairseq=0.12.3 'pytorch>=2.6=*cpu*' tomli
+	$(UPSTREAM)/bin/python -c 'import tomli; wanted = tomli.load(open("pyproject.toml", "rb")); \
+		print(*(d for d in wanted["project"]["dependencies"] if "fairseq" not in d), sep="\n")' \
+		> $(UPSTREAM)/requirements.txt
+	$(UPSTREAM)/bin/python -m pip install --quiet -r $(UPSTREAM)/requirements.txt -r requirements-test.txt
+	$(UPSTREAM)/bin/python -m pip install --quiet --no-deps .
+	$(UPSTREAM)/bin/pytest
 
 # Writes the versions in $(VENV) to the lock file.
 lock: install $(VENV)/.test-tools $(VENV)/.lint-tools

@@ -13,8 +13,13 @@ MAX_ORDER: int
 MAX_PHRASE_WORDS: int
 MAX_SENTENCE_WORDS: int
 
+class Scratch:
+    def __init__(self, folder: bytes, budget: int) -> None: ...
+
 class ExtractionOptions:
-    def __init__(self, max_phrase_words: int, max_growth: int, rule_limit: int) -> None: ...
+    def __init__(
+        self, max_phrase_words: int, max_growth: int, rule_limit: int, scratch: Scratch
+    ) -> None: ...
 
 def extract_edge_grammar(
     corpus: Arrays, options: ExtractionOptions, progress: _Progress

@@ -6,9 +6,11 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from fairseq_detg import __version__
 from fairseq_detg.errors import DetgError
+from fairseq_detg.experiment.tables import TABLES
 from fairseq_detg.limits import BATCH_SIZE, MAX_NBEST, MAX_SEED, MAX_THREADS
 from fairseq_detg.parallel import available_cores
 
@@ -20,6 +22,13 @@ def _number(low: int, high: int) -> Callable[[str], int]:
         return int(text)
 
     return number
+
+
+def _named(text: str) -> tuple[str, str]:
+    name, is_named, value = text.partition("=")
+    if not (name and is_named):
+        raise argparse.ArgumentTypeError("expected NAME=...")
+    return name, value
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -46,14 +55,25 @@ def _parser() -> argparse.ArgumentParser:
     corpus.add_argument("trees", type=Path, help="the source side, as CoNLL-U")
     corpus.add_argument("target", type=Path, help="the target side, tokenised")
 
-    command = add("run", "train, tune and test a system")
-    command.add_argument(
-        "overrides",
-        nargs="*",
-        metavar="KEY=VALUE",
-        help="data=DIR work_dir=WORK [system=PRESET] and any other Hydra override",
-    )
-    command.add_argument("--config", type=Path, help="a YAML file of the same settings")
+    settings = shared()
+    settings.add_argument("--config", type=Path, help="a YAML file of the same settings")
+    overrides: dict[str, Any] = {
+        "nargs": "*",
+        "metavar": "KEY=VALUE",
+        "help": "data=DIR work_dir=WORK [system=PRESET] and any other Hydra override",
+    }
+    command = add("run", "train, tune and test a system", settings)
+    command.add_argument("overrides", **overrides)
+    command.add_argument("-m", "--multirun", action="store_true", help="sweep, as in seed=1,2,3")
+
+    command = add("experiment", "run one of the papers' tables, and write a report", settings)
+    command.add_argument("table", choices=TABLES)
+    command.add_argument("overrides", **overrides)
+    command.add_argument("--seeds", type=_number(1, 100), default=3, help="tunings of each row")
+    command.add_argument("--name", help="of the report; default: the table's")
+    named: dict[str, Any] = {"type": _named, "action": "append", "default": []}
+    command.add_argument("--row", metavar="NAME=OVERRIDES", help="one more row to run", **named)
+    command.add_argument("--add", metavar="NAME=OUTPUT", help="another program's output", **named)
 
     system = shared()
     system.add_argument("system", type=Path, help="a folder in WORK/systems")
@@ -73,6 +93,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     command.add_argument(
         "--batch-size", type=_number(1, 100_000), default=BATCH_SIZE, help="segments"
+    )
+    command.add_argument("--num-shards", type=_number(1, 100_000), default=1, metavar="N")
+    command.add_argument(
+        "--shard-id", type=_number(0, 100_000), default=0, help="which Nth of --input, from 0"
     )
     style = command.add_mutually_exclusive_group()
     style.add_argument(
@@ -122,6 +146,7 @@ def _parser() -> argparse.ArgumentParser:
         choices=["mert", "mira", "expected_bleu"],
         help="default: as the grammar's presets have it",
     )
+    command.add_argument("--scorers", nargs="*", help="from now on; each is NAME.pt in the folder")
     add("oracle", "show how much BLEU is lost to search, model and rules", held_out, threaded)
     add(
         "force",
@@ -137,7 +162,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
     args, rest = parser.parse_known_args(argv)
     # argparse takes a list of positional arguments only where no option stands before it.
-    listed = {"run": "overrides", "explain": "text"}.get(args.command)
+    listed = {"run": "overrides", "experiment": "overrides", "explain": "text"}.get(args.command)
     if rest and (not listed or any(argument.startswith("--") for argument in rest)):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     if listed:

@@ -6,8 +6,8 @@ import tempfile
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
-from itertools import chain, starmap
+from dataclasses import asdict, replace
+from itertools import chain, islice, starmap, takewhile
 from pathlib import Path
 
 from fairseq_detg.analysis import Analysis
@@ -37,15 +37,30 @@ def _load(args: Namespace) -> Translator:
     return Translator.load(args.system, **options)
 
 
-def _trees(args: Namespace, translator: Translator) -> Iterator[Iterator[Tree]]:
+def _segments(args: Namespace) -> Iterator[str | Tree]:
+    return read_segments(read_input(args.input), args.input or STANDARD_INPUT, args.format)
+
+
+def _trees(
+    args: Namespace, translator: Translator, first: int = 0, end: int | None = None
+) -> Iterator[Iterator[Tree]]:
     """In runs, each of which ends where a pipe has nothing more to give for now."""
-    name = args.input or STANDARD_INPUT
-    segments, reader = (
-        read_segments(read_input(args.input), name, args.format),
-        translator.reader(name),
-    )
+    segments = islice(_segments(args), first, end)
+    reader = translator.reader(args.input or STANDARD_INPUT, first)
     is_file = Path(args.input or "/dev/stdin").is_file()
     return map(reader.trees, [segments] if is_file else bursts(segments))
+
+
+def _shard(args: Namespace) -> tuple[int, int | None]:
+    """Consecutive segments, so that the shards' outputs only need joining."""
+    if args.shard_id >= args.num_shards:
+        raise DetgError("--shard-id must be below --num-shards")
+    if args.num_shards == 1:
+        return 0, None
+    if not args.input or args.input.is_fifo():
+        raise DetgError("shards need --input with a file, which is read twice")
+    count = sum(1 for _ in _segments(args))
+    return count * args.shard_id // args.num_shards, count * (args.shard_id + 1) // args.num_shards
 
 
 def _json(item: object) -> str:
@@ -64,8 +79,26 @@ def _write(path: Path | None, lines: Iterable[str], end: str = "\n") -> None:
 def run(args: Namespace) -> None:
     from fairseq_detg.experiment.config import load_config
     from fairseq_detg.experiment.run import Run
+    from fairseq_detg.experiment.sweep import sweep
 
-    Run(load_config(args.overrides, args.config)).execute()
+    if args.multirun:
+        sweep(args.overrides, args.config)
+    else:
+        Run(load_config(args.overrides, args.config)).execute()
+
+
+def experiment(args: Namespace) -> None:
+    from fairseq_detg.experiment.comparison import run_experiment, table_rows
+
+    if len(dict(args.row + args.add)) < len(args.row + args.add):
+        raise DetgError("two rows have the same name")
+    rows, name = table_rows(args.table, dict(args.row)), args.name or args.table
+    folder = run_experiment(name, rows, dict(args.add), args.seeds, args.overrides, args.config)
+    _write(
+        None,
+        takewhile(lambda line: not line.startswith("Scores"), read_lines(folder / "report.md")),
+    )
+    print(f"The report is in {folder}")
 
 
 def demo(args: Namespace) -> None:
@@ -76,10 +109,11 @@ def demo(args: Namespace) -> None:
 
 
 def translate(args: Namespace) -> None:
-    translator = _load(args)
+    (first, end), translator = _shard(args), _load(args)
     options = args.nbest or 1, args.threads, args.batch_size, args.trace
     lists = chain.from_iterable(
-        translator.decoder.translate(trees, *options) for trees in _trees(args, translator)
+        translator.decoder.translate(trees, *options)
+        for trees in _trees(args, translator, first, end)
     )
 
     def lines(segment: int, found: list[Translation]) -> list[str]:
@@ -88,7 +122,7 @@ def translate(args: Namespace) -> None:
         text = translator.finish(found[0])
         return [_json({"text": text, **asdict(found[0])}) if args.trace else text]
 
-    numbered = enumerate(tracked(lists, "translating") if args.output else lists)
+    numbered = enumerate(tracked(lists, "translating") if args.output else lists, first)
     _write(args.output, chain.from_iterable(starmap(lines, numbered)))
 
 
@@ -158,10 +192,17 @@ def tune(args: Namespace) -> None:
     from fairseq_detg.experiment.system_tuning import tune_system
     from fairseq_detg.tuning.rounds import TuningConfig
 
+    dev, earlier = _held_out(args), System.load(args.system)
+    system = earlier
+    if args.scorers is not None:
+        try:
+            system = replace(earlier, scorers=args.scorers, weights={})
+        except ValueError as error:
+            raise DetgError(str(error)) from error
     # The span grammar has too many features for MERT.
-    usual = "expected_bleu" if System.load(args.system).grammar == "spans" else "mert"
+    method = args.method or ("expected_bleu" if system.grammar == "spans" else "mert")
     tune_system(
-        args.system, _held_out(args), TuningConfig(args.method or usual), args.seed, args.threads
+        args.system, system, dev, TuningConfig(method, args.seed), args.threads, earlier.weights
     )
 
 

@@ -5,6 +5,8 @@ import io
 import json
 import mmap
 import os
+import pickle
+import shutil
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -47,6 +49,24 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
+def load_checkpoint(path: Path) -> dict[str, Any]:
+    import torch
+
+    with path.open("rb") as file:
+        try:
+            return dict(torch.load(file, map_location="cpu", weights_only=True))
+        except (
+            pickle.UnpicklingError,
+            RuntimeError,
+            EOFError,
+            OSError,
+            KeyError,
+            TypeError,
+        ) as error:
+            cause = "the checkpoint is damaged, or holds more than settings and tensors"
+            raise FileError(path, None, cause) from error
+
+
 def save_checkpoint(state: Mapping[str, Any], path: Path) -> None:
     import torch
 
@@ -79,13 +99,23 @@ class ArrayFormat:
     kind: str
     version: int
 
-    def save(self, path: Path, arrays: Mapping[str, Array]) -> None:
-        listing = {name: [array.dtype.str, array.size] for name, array in arrays.items()}
+    def save(self, path: Path, arrays: Mapping[str, Array], beginnings: Path | None = None) -> None:
+        """A file in `beginnings` holds the first part of the array that has its name."""
+        files = {file.name: file for file in beginnings.iterdir()} if beginnings else {}
+        earlier = {name: file.stat().st_size for name, file in files.items()}
+        listing = {
+            name: [array.dtype.str, earlier.get(name, 0) // array.itemsize + array.size]
+            for name, array in arrays.items()
+        }
         header = {"kind": self.kind, "version": self.version, "arrays": listing}
         with replacing(path) as file:
             file.write(_MAGIC + json.dumps(header).encode() + b"\n")
-            for array in arrays.values():
+            for name, array in arrays.items():
                 file.write(bytes(-file.tell() % _ALIGNMENT))
+                if name in files:
+                    with files[name].open("rb") as beginning:
+                        shutil.copyfileobj(beginning, file, 1 << 22)
+                    files[name].unlink()
                 file.write(np.ascontiguousarray(array).data)
 
     def load(self, path: Path) -> Arrays:

@@ -71,17 +71,19 @@ class Translator:
     def finish(self, translation: Translation) -> str:
         return self._finisher(translation)
 
-    def reader(self, name: str | Path = "the input") -> "TreeReader":
+    def reader(self, name: str | Path = "the input", skipped: int = 0) -> "TreeReader":
         check = TagCheck(self.decoder.vocabularies) if self._check_tags else None
-        return TreeReader(self._parser, check, name)
+        return TreeReader(self._parser, check, name, skipped)
 
 
 class TreeReader:
     """Parses and checks one input, which may arrive in several parts."""
 
-    def __init__(self, parser: Parser | None, check: TagCheck | None, name: str | Path) -> None:
+    def __init__(
+        self, parser: Parser | None, check: TagCheck | None, name: str | Path, skipped: int
+    ) -> None:
         self._parser, self._check, self._name = parser, check, name
-        self._count = 0
+        self._count = skipped
 
     def trees(self, segments: Iterable[Segment]) -> Iterator[Tree]:
         if isinstance(segments, str):

@@ -1,8 +1,7 @@
 import json
-from html.parser import HTMLParser
 
 import pytest
-from support import INPUTS, SYSTEMS
+from support import INPUTS, SYSTEMS, Page
 
 from fairseq_detg.corpus.conllu import format_tree
 from fairseq_detg.corpus.text import write_lines
@@ -11,20 +10,6 @@ from fairseq_detg.experiment.demo import SAMPLE
 
 TEST = SAMPLE / "test.zh.conllu"
 LEARNT = {"word", "deletion", "phrase", "fragment", "lexical_edge"}
-
-
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.attributes, self.text = set(), [], ""
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.attributes += attributes
-
-    def handle_data(self, data):
-        self.text += data
 
 
 @pytest.mark.parametrize("name", SYSTEMS)

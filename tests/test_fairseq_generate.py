@@ -6,7 +6,7 @@ import torch
 from support import INPUTS, finish_tools, printed, run_tool, start_tool
 
 from fairseq_detg.corpus.conllu import format_tree, read_trees
-from fairseq_detg.corpus.text import write_lines
+from fairseq_detg.corpus.text import read_lines, write_lines
 from fairseq_detg.decoder.generator import find_system
 from fairseq_detg.errors import FileError
 
@@ -47,6 +47,16 @@ def test_a_count_based_system_with_nbest_and_alignments(work, tmp_path, detg):
     fields = [line.split(" ||| ") for line in lines.splitlines()]
     assert printed(log, "H") == [row[1] for row in fields]
     assert printed(log, "A") == [row[4] for row in fields]
+
+
+def test_shards_together_hold_every_sentence_once(work, tmp_path, detg):
+    options = ["--task", "joint_lm", "--path", work / "systems/best/bilstm.pt", "--batch-size", 3]
+    shards = (["--num-shards", 2, "--shard-id", shard] for shard in (0, 1))
+    logs = finish_tools(
+        *(start_tool("fairseq-generate", work / "data", *options, *s, cwd=tmp_path) for s in shards)
+    )
+    assert all(printed(log, "D") for log in logs)
+    assert printed("".join(logs), "D") == list(read_lines(work / "outputs/best/test.txt"))
 
 
 def test_a_mix_of_scorers(work, tmp_path, detg):

@@ -36,7 +36,7 @@ def rerun(work, tmp_path, detg):
         before = stages(tmp_path / "work")
         places = [f"data={tmp_path}/data", f"work_dir={tmp_path}/work"]
         detg("run", *places, "system=debt", *SMALL_RUN, *overrides)
-        return kinds(stages(tmp_path / "work") - before)
+        return [kind for kind in kinds(stages(tmp_path / "work") - before) if kind != "record"]
 
     return run
 
@@ -49,7 +49,9 @@ def test_the_sample_is_learnt(work, system):
 def test_systems_share_their_common_stages(work):
     shared = ["corpus", "examples", "lm", "sets", "detg", "tagcnn", "incnn", "rules", "rules"]
     shared += ["casing", "rules", "order", "bilstm"]
-    assert kinds(stages(work)) == sorted(shared + len(SYSTEMS) * ["tuning", "system", "outputs"])
+    assert kinds(stages(work)) == sorted(
+        shared + len(SYSTEMS) * ["tuning", "system", "outputs", "record"]
+    )
 
 
 def test_a_rerun_redoes_only_what_changed(rerun, tmp_path):

@@ -70,6 +70,13 @@ def test_every_output_word_is_traced_to_a_rule(system, detg):
         assert sorted(written) == sorted(trace["words"])
 
 
+@pytest.mark.parametrize("count", [3, 11])
+def test_the_shards_joined_equal_the_whole(work, detg, count):
+    command = ["translate", work / "systems/fast", "--input", AWKWARD, "--nbest", 2]
+    shards = [detg(*command, "--num-shards", count, "--shard-id", k) for k in range(count)]
+    assert "".join(shards) == detg(*command) != max(shards, key=len)
+
+
 def test_another_tag_set_is_refused(work, detg, tmp_path):
     tags = ["PRP", "VBZ", "NN", "RB", "."]
     tree = Tree(list("我爱猫呀。"), ["X"] * 5, tags, [1, -1, 1, 1, 1], ["dep"] * 5)

@@ -95,7 +95,7 @@ def test_tuning_recovers_hidden_weights_and_is_repeatable(method):
 
     def rounds(seed, threads):
         return tune(
-            translate, references, [1, 1, 1, 1], TuningConfig(method, nbest=10), seed, threads
+            translate, references, [1, 1, 1, 1], TuningConfig(method, seed, nbest=10), threads
         )
 
     first = rounds(1, 1)

@@ -25,8 +25,19 @@ using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
 void bind_grammar(py::module_& module) {
   module.attr("MAX_PHRASE_WORDS") = kMaxPhraseWords;
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const std::filesystem::filesystem_error& error) {
+      errno = error.code().value();
+      PyErr_SetFromErrnoWithFilename(PyExc_OSError, error.path1().c_str());
+    }
+  });
+  py::class_<Scratch>(module, "Scratch")
+      .def(py::init<std::string, size_t>(), "folder"_a, "budget"_a);
   py::class_<ExtractionOptions>(module, "ExtractionOptions")
-      .def(py::init<int, int, int>(), "max_phrase_words"_a, "max_growth"_a, "rule_limit"_a);
+      .def(py::init<int, int, int, Scratch>(), "max_phrase_words"_a, "max_growth"_a, "rule_limit"_a,
+           "scratch"_a);
   module.def("extract_edge_grammar", &extract_edge_grammar, WithoutGil());
   module.def("extract_fragment_grammar", &extract_fragment_grammar, WithoutGil());
   module.def("extract_span_grammar", &extract_span_grammar, WithoutGil());

@@ -1,6 +1,6 @@
 #include "grammar/extraction.h"
 #include "grammar/rule_counter.h"
-#include "grammar/rule_table.h"
+#include "grammar/rule_table_builder.h"
 
 namespace detg {
 namespace {
@@ -21,7 +21,7 @@ struct Reading {
 class EdgeExtractor {
  public:
   EdgeExtractor(const WordRuleIndex& word_rules, const ExtractionOptions& options)
-      : word_rules_(word_rules), options_(options) {}
+      : word_rules_(word_rules), options_(options), counter_(options.scratch) {}
 
   void extract(const AlignedPair& pair) {
     for (int dependent = 0; dependent < pair.tree.size(); ++dependent) {
@@ -44,14 +44,14 @@ class EdgeExtractor {
   }
 
   void finish(Arrays& tables) && {
-    RuleTableBuilder<EdgeEntry> table;
+    RuleTableBuilder<EdgeEntry> table(options_.scratch, "edges");
     std::move(counter_).finish([&](const auto& rule, int rank, float forward, float backward) {
       if (rank >= options_.rule_limit) return;
       const TargetEdge& edge = rule.detail;
       table.add(rule.source, {edge.head, edge.dependent, edge.orientation, forward, backward},
                 rule.origin);
     });
-    std::move(table).store(tables, "edges");
+    std::move(table).store(tables);
   }
 
  private:

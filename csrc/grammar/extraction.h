@@ -3,6 +3,7 @@
 
 #include "base/key_map.h"
 #include "base/progress.h"
+#include "base/spill.h"
 #include "corpus/aligned_pair.h"
 #include "grammar/word_translations.h"
 
@@ -12,6 +13,7 @@ struct ExtractionOptions {
   int max_phrase_words;  // on either side
   int max_growth;        // unaligned target words that one span may take in
   int rule_limit;        // rules kept per source side
+  Scratch scratch;       // the tables that come back lack what their Columns have written there
 };
 
 // Finds a word rule's place in the phrase table.

@@ -3,6 +3,7 @@
 #include "grammar/extraction.h"
 #include "grammar/fragment_forms.h"
 #include "grammar/rule_counter.h"
+#include "grammar/rule_table_builder.h"
 
 namespace detg {
 namespace {
@@ -35,7 +36,11 @@ class FragmentExtractor {
  public:
   FragmentExtractor(const WordTranslations& translations, const Arrays& open_classes,
                     const ExtractionOptions& options)
-      : translations_(translations), open_classes_(open_classes), options_(options) {}
+      : translations_(translations),
+        open_classes_(open_classes),
+        options_(options),
+        counter_(options.scratch),
+        strings_(options.scratch, "fragments.targets") {}
 
   void extract(const AlignedPair& pair) {
     for (int head = 0; head < pair.tree.size(); ++head) {
@@ -68,7 +73,7 @@ class FragmentExtractor {
   }
 
   void finish(Arrays& tables) && {
-    RuleTableBuilder<PhraseEntry> table;
+    RuleTableBuilder<PhraseEntry> table(options_.scratch, "fragments");
     std::move(counter_).finish([&](const auto& rule, int rank, float forward, float backward) {
       const Target& target = rule.detail;
       if (rank >= options_.rule_limit) return;
@@ -78,8 +83,8 @@ class FragmentExtractor {
                  {forward, backward, target.lexical_forward, target.lexical_backward}},
                 rule.origin);
     });
-    std::move(table).store(tables, "fragments");
-    tables.put("fragments.targets", std::move(strings_));
+    std::move(table).store(tables);
+    strings_.store(tables);
   }
 
  private:
@@ -126,7 +131,7 @@ class FragmentExtractor {
     }
     uint32_t& end = string_ends_[aligned_key];
     if (!end) {
-      strings_.insert(strings_.end(), string.begin(), string.end());
+      for (const TargetWord word : string) strings_.push_back(word);
       end = strings_.size();
     }
     const auto size = static_cast<uint32_t>(string.size());
@@ -138,7 +143,7 @@ class FragmentExtractor {
   const OpenClasses open_classes_;
   const ExtractionOptions options_;
   RuleCounter<Target> counter_;
-  std::vector<TargetWord> strings_;
+  Column<TargetWord> strings_;
   KeyMap<uint32_t> string_ends_;
 };
 

@@ -1,6 +1,6 @@
 #include "grammar/extraction.h"
 #include "grammar/rule_counter.h"
-#include "grammar/rule_table.h"
+#include "grammar/rule_table_builder.h"
 #include "grammar/word_translations.h"
 
 namespace detg {
@@ -24,7 +24,8 @@ class PhraseExtractor {
         translations_(translations),
         any_span_(shapes == PhraseShapes::kAnySpan),
         max_source_words_(shapes == PhraseShapes::kWords ? 1 : options.max_phrase_words),
-        options_(options) {}
+        options_(options),
+        counter_(options.scratch) {}
 
   void survey(const AlignedPair& pair) {
     for (int word = 0; word < pair.tree.size(); ++word) {
@@ -53,20 +54,22 @@ class PhraseExtractor {
 
   WordRuleIndex finish(Arrays& tables) && {
     WordRuleIndex word_rules;
-    RuleTableBuilder<PhraseEntry> table;
-    std::vector<TargetWord> targets;
-    std::vector<float> counts;
+    RuleTableBuilder<PhraseEntry> table(options_.scratch, "phrases");
+    Column<TargetWord> targets(options_.scratch, "phrases.targets");
+    Column<float> counts(options_.scratch, "phrases.counts");
+    std::vector<TargetWord> words;
     std::move(counter_).finish([&](const auto& rule, int rank, float forward, float backward) {
       const Place& place = rule.detail;
       if (place.source_size > 1 && rank >= options_.rule_limit) return;
       const uint32_t begin = targets.size();
       const auto& links = alignments_[place.alignment];
+      words.clear();
       for (int k = 0; k < place.target_size; ++k) {
-        targets.push_back({static_cast<uint32_t>(target_[place.target_begin + k]), links[k]});
+        words.push_back({static_cast<uint32_t>(target_[place.target_begin + k]), links[k]});
+        targets.push_back(words.back());
       }
       const auto [lexical_forward, lexical_backward] = translations_.lexical_weights(
-          source_.slice(place.source_begin, place.source_begin + place.source_size),
-          Span<const TargetWord>(targets).slice(begin, targets.size()));
+          source_.slice(place.source_begin, place.source_begin + place.source_size), words);
       const uint32_t entry = table.add(rule.source,
                                        {begin,
                                         static_cast<uint32_t>(targets.size()),
@@ -75,9 +78,9 @@ class PhraseExtractor {
       if (any_span_) counts.push_back(rule.count);
       if (place.source_size == 1) word_rules.add(rule.source, rule.target, entry);
     });
-    std::move(table).store(tables, "phrases");
-    tables.put("phrases.targets", std::move(targets));
-    if (any_span_) tables.put("phrases.counts", std::move(counts));
+    std::move(table).store(tables);
+    targets.store(tables);
+    if (any_span_) counts.store(tables);
     return word_rules;
   }
 

@@ -99,33 +99,4 @@ struct PhraseTable : RuleTable<PhraseEntry> {
   Span<const float> counts_;
 };
 
-template <typename Entry>
-class RuleTableBuilder {
- public:
-  // Keys must not decrease. Returns the entry's index.
-  uint32_t add(Key key, const Entry& entry, int32_t origin) {
-    if (keys_.empty() || keys_.back() != key) {
-      keys_.push_back(key);
-      offsets_.push_back(entries_.size());
-    }
-    entries_.push_back(entry);
-    origins_.push_back(origin);
-    return entries_.size() - 1;
-  }
-
-  void store(Arrays& arrays, const std::string& name) && {
-    offsets_.push_back(entries_.size());
-    arrays.put(name + ".keys", std::move(keys_));
-    arrays.put(name + ".offsets", std::move(offsets_));
-    arrays.put(name + ".entries", std::move(entries_));
-    arrays.put(name + ".origins", std::move(origins_));
-  }
-
- private:
-  std::vector<Key> keys_;
-  std::vector<uint32_t> offsets_;
-  std::vector<Entry> entries_;
-  std::vector<int32_t> origins_;
-};
-
 }  // namespace detg

@@ -6,3 +6,5 @@ defaults:
   - joint_lm: joint_lm
   - bilstm: bilstm
   - _self_
+tuning:
+  seed: ${seed}

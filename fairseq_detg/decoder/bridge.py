@@ -24,6 +24,10 @@ class Bridge:
     def features(self) -> list[_core.Feature]:
         raise NotImplementedError
 
+    def effort(self, words: int) -> float:
+        """The share of the pop limit that a sentence of this length can afford."""
+        return 1
+
     def annotate(self, prepared: Sequence[Prepared], candidates: Sequence[Arrays]) -> list[Arrays]:
         """What the feature needs for each sentence, given `Decoder.candidates` of each."""
         spell = self.model.source_words.with_spellings

@@ -15,6 +15,7 @@ from fairseq_detg.models.joint_lm import GenericCnn, InCnn, JointModel
 from fairseq_detg.storage import Array, Arrays
 
 _LANES = 8  # the core's rows are multiples of this wide
+_FULL_EFFORT_WORDS = 60
 _TAGS_AT_ONCE = 1 << 15  # affiliations times words: bounds memory, however long a sentence is
 
 
@@ -23,6 +24,11 @@ class JointScorer(Bridge):
 
     def features(self) -> list[_core.Feature]:
         return [_core.Feature("joint_lm", self.tables(_core.kernel_names()[0]))]
+
+    def effort(self, words: int) -> float:
+        # Each of inCNN's look-ups reads the whole sentence.
+        is_costly = isinstance(self.model, InCnn) and words > _FULL_EFFORT_WORDS
+        return (_FULL_EFFORT_WORDS / words) ** 2 if is_costly else 1
 
     @torch.inference_mode()
     def tables(self, kernels: str) -> Arrays:

@@ -1,6 +1,5 @@
 """Loads a system's neural scorers."""
 
-import pickle
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from fairseq_detg.decoder.detg_scorer import DetgScorer
 from fairseq_detg.decoder.joint_scorer import JointScorer
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.models.scorer_model import build_scorer
+from fairseq_detg.storage import load_checkpoint
 
 _BRIDGES: dict[str, type[Bridge]] = {"detg": DetgScorer, "bilstm": BilstmScorer}
 
@@ -32,13 +32,8 @@ def load_scorer(name: str, folder: Path, vocabularies: Vocabularies, model: Any 
 
 def load_model(path: Path, vocabularies: Vocabularies) -> Any:
     """Needs no training data, unlike fairseq's own loader."""
-    with path.open("rb") as file:
-        try:
-            state = torch.load(file, map_location="cpu", weights_only=True)
-            config = state["cfg"]["model"]
-        except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, KeyError) as error:
-            cause = "the checkpoint is damaged, or holds more than settings and tensors"
-            raise FileError(path, None, cause) from error
+    state = load_checkpoint(path)
+    config = (state.get("cfg") or {}).get("model", {})
     if not isinstance(config, Namespace):
         config = OmegaConf.create(config)
     try:

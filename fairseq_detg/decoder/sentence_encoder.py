@@ -29,6 +29,7 @@ _MAX_COPY_WORDS = 30  # beyond this a fixed wording is one word to the language 
 class Prepared:
     """A tree with all that can be computed before the weights are known."""
 
+    given: Tree
     source: Source
     copies: list[tuple[Wording, list[str]]]  # how each word is written if no rule translates it
     new_ids: dict[str, int]  # of the words in those that the target vocabulary lacks
@@ -68,7 +69,7 @@ class SentenceEncoder:
             "punctuation": np.array([tag == "PUNCT" for tag in tree.upos], np.uint8),
             "content": np.array([tag in _CONTENT_TAGS for tag in tree.upos], np.uint8),
         }
-        return Prepared(source, copies, new, inputs)
+        return Prepared(given, source, copies, new, inputs)
 
     def target_ids(self, sentence: Prepared, words: Sequence[str]) -> list[int]:
         """As search numbers lower-cased words. Those that it cannot write all get one number."""

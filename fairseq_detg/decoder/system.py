@@ -9,9 +9,12 @@ from fairseq_detg import _core
 from fairseq_detg.corpus.text import read_lines
 from fairseq_detg.errors import FileError
 from fairseq_detg.grammar.tables import GRAMMARS
+from fairseq_detg.limits import MAX_NBEST
 from fairseq_detg.storage import check_version, replacing
 
 SYSTEM_FILE = "system.json"
+TUNING_FILE = "tuning.json"
+NMT_FEATURE = "nmt"
 SCORERS = ("detg", "nnjm", "generic_cnn", "tagcnn", "tagcnn_dep", "incnn", "bilstm")
 
 _SET_UP_ELSEWHERE = ("detg", "joint_lm", "bilstm_order", "bilstm_fertility", "reference_ngrams")
@@ -33,8 +36,10 @@ class SearchConfig:
         if not 0 <= self.threshold <= 1:
             raise ValueError("search.threshold must be from 0 to 1")
 
-    def for_core(self) -> _core.SearchOptions:
-        return _core.SearchOptions(**asdict(self))
+    def for_core(self, effort: float = 1) -> _core.SearchOptions:
+        return _core.SearchOptions(
+            self.beam, self.threshold, math.ceil(effort * self.pop_limit), self.rule_limit
+        )
 
 
 @dataclass
@@ -49,10 +54,14 @@ class System:
     parser: str = ""  # for plain text; empty if the trees were supplied
     cased: bool = False  # whether there is a casing model
     split_unknown: bool = False  # into known words
+    rescored: int = 0  # the length of the n-best list that an NMT model rescores
+    rescoring_weights: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not all(isinstance(s, str) for s in (self.source_lang, self.target_lang, self.parser)):
             raise ValueError("the languages and the parser must be text")
+        if not isinstance(self.rescored, int) or not 0 <= self.rescored <= MAX_NBEST:
+            raise ValueError(f"rescored must be from 0 to {MAX_NBEST}")
         counted = [name for name in _core.feature_names() if name not in _SET_UP_ELSEWHERE]
         for kind, names, known in (
             ("grammar", [self.grammar], GRAMMARS),
@@ -78,7 +87,7 @@ class System:
             stored = dict(json.loads("\n".join(read_lines(path))))
             check_version(path, "system", stored.pop("version"), _VERSION)
             system = cls(**{**stored, "search": SearchConfig(**stored["search"])})
-            if not all(map(math.isfinite, system.weights.values())):
+            if not all(map(math.isfinite, (system.weights | system.rescoring_weights).values())):
                 raise ValueError("weights must be finite")
         except json.JSONDecodeError as error:
             raise FileError(path, error.lineno, f"this is not JSON: {error.msg}") from error

@@ -9,7 +9,7 @@ from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.corpus.vocabulary import Vocabularies
 from fairseq_detg.decoder.features import load_feature
 from fairseq_detg.decoder.sentence_encoder import Prepared, SentenceEncoder
-from fairseq_detg.decoder.system import SYSTEM_FILE, SearchConfig, System
+from fairseq_detg.decoder.system import NMT_FEATURE, SYSTEM_FILE, SearchConfig, System
 from fairseq_detg.decoder.translation import AppliedRule, Kept, Translation
 from fairseq_detg.errors import FileError
 from fairseq_detg.grammar.tables import load_grammar
@@ -26,9 +26,10 @@ class TreeDecoder:
         folder: Path,
         models: Mapping[str, Any] | None = None,
         glossary: Glossary | None = None,
+        system: System | None = None,
     ) -> None:
-        """`models` stand in for the folder's checkpoints, by scorer name."""
-        self.system = System.load(folder)
+        """`models`, by scorer name, and `system` stand in for those in the folder."""
+        self.system = system or System.load(folder)
         self.vocabularies = Vocabularies.load(folder)
         self.encoder = SentenceEncoder(self.vocabularies, self.system, glossary or Glossary())
         features = [load_feature(name, folder, self.vocabularies) for name in self.system.features]
@@ -47,6 +48,14 @@ class TreeDecoder:
             cause = f"the weights must be these: {', '.join(self.weights)}"
             raise FileError(folder / SYSTEM_FILE, None, cause)
         self.weights.update(self.system.weights)
+        self.final_weights = self.system.rescoring_weights if self.system.rescored else self.weights
+        if self.system.rescored:
+            from fairseq_detg.decoder.rescorer import Rescorer  # imports fairseq
+
+            if self.final_weights.keys() != {*self.weights, NMT_FEATURE}:
+                cause = f"the rescoring weights must be the others and {NMT_FEATURE}"
+                raise FileError(folder / SYSTEM_FILE, None, cause)
+            self._rescore = Rescorer(folder, self.system)
 
     def translate(
         self,
@@ -93,8 +102,11 @@ class TreeDecoder:
         trace: bool = False,
     ) -> list[Translation]:
         """Positions are those of `sentence.source`. `weights` replace the system's, in order."""
-        found = self.search_ids(sentence, nbest, weights, trace)
-        return [self._spell_out(translation, sentence) for translation in found]
+        found = self.search_ids(sentence, self.system.rescored or nbest, weights, trace)
+        translations = [self._spell_out(translation, sentence) for translation in found]
+        if self.system.rescored:
+            return self._rescore(sentence.given, translations, self.final_weights)[:nbest]
+        return translations
 
     def search_ids(
         self,
@@ -104,7 +116,8 @@ class TreeDecoder:
         trace: bool = False,
         search: SearchConfig | None = None,
     ) -> list[_core.Translation]:
-        options = (search or self.system.search).for_core()
+        effort = min((scorer.effort(len(sentence.given)) for scorer in self._scorers), default=1)
+        options = (search or self.system.search).for_core(effort)
         chosen = list(self.weights.values()) if weights is None else weights
         return self._decoder.translate(sentence.inputs, chosen, options, nbest, trace)
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any, cast
 from hydra import compose, initialize_config_module
 from hydra.core.config_store import ConfigStore
 from hydra.errors import HydraException
-from omegaconf import MISSING, OmegaConf
+from omegaconf import MISSING, DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from fairseq_detg import _core
@@ -19,17 +19,32 @@ from fairseq_detg.corpus.building import MAX_PAIR_WORDS
 from fairseq_detg.decoder.system import SearchConfig, System
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.experiment.config_file import read_overrides
-from fairseq_detg.grammar.tables import GrammarConfig
+from fairseq_detg.grammar.tables import MEMORY_GB, GrammarConfig
 from fairseq_detg.limits import MAX_NBEST, MAX_SEED, MAX_SEGMENT_WORDS, MAX_THREADS
+from fairseq_detg.parallel import available_cores
 from fairseq_detg.tuning.rounds import TuningConfig
 
-_PATHS = ("data", "source", "target", "work_dir", "parser", "lm.arpa", "lm.text")
+_NMT_FILES = ("checkpoint", "source_spm", "target_spm", "source_dict", "target_dict")
+_PATHS = (
+    "data",
+    "source",
+    "target",
+    "work_dir",
+    "parser",
+    "lm.arpa",
+    "lm.text",
+    *(f"rescoring.{n}" for n in _NMT_FILES),
+)
 _PLACES = ("detg.task.data", "joint_lm.task.data", "bilstm.task.data")  # filled in later
 _RANGES = {
     "seed": (0, MAX_SEED),
     "threads": (0, MAX_THREADS),
     "max_pair_words": (1, MAX_SEGMENT_WORDS),
     "dev_size": (1, 1_000_000),
+    "tuning.seed": (0, MAX_SEED),
+    "gpus": (-1, 1024),
+    "memory_gb": (0.001, 1e6),
+    "rescoring.nbest": (1, MAX_NBEST),
     "lm.order": (1, _core.MAX_ORDER),
     "grammar.max_phrase_words": (1, _core.MAX_PHRASE_WORDS),
     "grammar.max_growth": (0, _core.MAX_PHRASE_WORDS),
@@ -58,6 +73,19 @@ class LmConfig:
 
 
 @dataclass
+class RescoringConfig:
+    checkpoint: str = ""  # of a fairseq translation model
+    source_spm: str = ""
+    target_spm: str = ""
+    source_dict: str = ""
+    target_dict: str = ""
+    nbest: int = 100
+
+    def files(self) -> dict[str, Path]:
+        return {name: Path(getattr(self, name)) for name in _NMT_FILES if getattr(self, name)}
+
+
+@dataclass
 class RunConfig:
     data: str = ""  # a folder, or a table of training pairs
     source: str = ""  # or else two files of them
@@ -70,16 +98,27 @@ class RunConfig:
     columns: list[int] = field(default_factory=list)  # a table's source and target, from 1
     max_pair_words: int = MAX_PAIR_WORDS
     dev_size: int = 1000  # pairs to hold out if there is no dev set
-    seed: int = 1  # of alignment and tuning
+    seed: int = 1  # of alignment, and by default of tuning
     threads: int = 0  # 0 for all cores
+    gpus: int = -1  # to train on; -1 for all there are
+    memory_gb: float = MEMORY_GB  # for extracting rules
     system: Preset = field(default_factory=Preset)
     grammar: GrammarConfig = field(default_factory=GrammarConfig)
     lm: LmConfig = field(default_factory=LmConfig)
     search: SearchConfig = field(default_factory=SearchConfig)
     tuning: TuningConfig = field(default_factory=TuningConfig)
+    rescoring: RescoringConfig = field(default_factory=RescoringConfig)
     detg: dict[str, Any] = field(default_factory=dict)  # a config for fairseq-hydra-train
     joint_lm: dict[str, Any] = field(default_factory=dict)  # likewise, for the papers' joint models
     bilstm: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def cores(self) -> int:
+        return self.threads or available_cores()
+
+    def training_of(self, scorer: str) -> dict[str, Any]:
+        config = {"detg": self.detg, "bilstm": self.bilstm}.get(scorer, self.joint_lm)
+        return {**config, "model": {**config["model"], "_name": scorer}}
 
     def untuned_system(self) -> System:
         preset = self.system
@@ -99,48 +138,72 @@ ConfigStore.instance().store("run_schema", RunConfig)
 def load_config(overrides: Sequence[str], file: Path | None = None) -> RunConfig:
     """The overrides win over the file's settings."""
     stored = read_overrides(file) if file else []
+    paths, others = split_overrides([*(override for override, _ in stored), *overrides])
     try:
-        config = _compose([*(override for override, _ in stored), *overrides])
+        return finish_config(_compose(others), paths)
     except DetgError as error:
         for count, (_, line) in enumerate(stored, 1):
             try:
-                _compose([override for override, _ in stored[:count]])
+                _checked(_compose(split_overrides([each for each, _ in stored[:count]])[1]))
             except DetgError as own:
                 if file and str(own) == str(error):
                     raise FileError(file, line, str(error)) from error
         raise
-    if bool(config.data) == bool(config.source or config.target) or bool(config.source) != bool(
-        config.target
-    ):
+
+
+def split_overrides(overrides: Sequence[str]) -> tuple[dict[str, str], list[str]]:
+    """Paths go round Hydra, which rejects spaces and most of Unicode, and expands ${...}."""
+    split = [override.partition("=") for override in overrides]
+    paths = {key: os.path.expanduser(value) for key, _, value in split if key in _PATHS}
+    others = ["".join(parts) for parts in split if parts[0] not in _PATHS]
+    return paths, [*(f"{key}=." for key in _PLACES), *others]
+
+
+def finish_config(composed: DictConfig, paths: Mapping[str, str]) -> RunConfig:
+    config = _checked(composed)
+    for key, value in paths.items():
+        *groups, name = key.split(".")
+        setattr(reduce(getattr, groups, config), name, value)
+    if [*map(bool, (config.data, config.source, config.target))] not in ([1, 0, 0], [0, 1, 1]):
         raise DetgError("either data=FOLDER is needed, or both source=FILE and target=FILE")
     if not config.work_dir:
         raise DetgError("work_dir=FOLDER is needed")
+    if 0 < len(config.rescoring.files()) < len(_NMT_FILES):
+        raise DetgError(f"rescoring needs all of these: {', '.join(_NMT_FILES)}")
     return config
 
 
-def _compose(overrides: Sequence[str]) -> RunConfig:
-    # Hydra's grammar rejects spaces and most of Unicode, and it expands ${...}: paths go round it.
-    split = [override.partition("=") for override in overrides]
-    others = ["".join(parts) for parts in split if parts[0] not in _PATHS]
+def check_name(name: str) -> None:
+    if not re.fullmatch(r"\w[\w.+-]*", name):
+        raise DetgError(
+            f"{name!r}: system.name and other names may hold only letters, digits and _ . + -"
+        )
+
+
+def bad_setting(error: Exception) -> DetgError:
+    cause = f"{error}\n{error.__cause__ or ''}".split("Config search path")[0].strip()
+    return DetgError(f"bad setting: {cause}")
+
+
+def _compose(overrides: list[str]) -> DictConfig:
     try:
         with initialize_config_module("fairseq_detg.conf", version_base="1.3"):
-            composed = compose("run", [*(f"{key}=." for key in _PLACES), *others])
+            return compose("run", overrides)
+    except (HydraException, OmegaConfBaseException) as error:
+        raise bad_setting(error) from error
+
+
+def _checked(composed: DictConfig) -> RunConfig:
+    try:
         for key, (low, high) in _RANGES.items():
             if not low <= OmegaConf.select(composed, key) <= high:
                 raise DetgError(f"{key} must be from {low} to {high}")
         config = cast(RunConfig, OmegaConf.to_object(composed))
         config.untuned_system()
-    except (HydraException, OmegaConfBaseException, ValueError) as error:
-        cause = f"{error}\n{error.__cause__ or ''}".split("Config search path")[0].strip()
-        raise DetgError(f"bad setting: {cause}") from error
-    for key, _, value in split:
-        if key in _PATHS:
-            *groups, name = key.split(".")
-            setattr(reduce(getattr, groups, config), name, os.path.expanduser(value))
-    if not re.fullmatch(r"\w[\w.+-]*", config.system.name):
-        raise DetgError("system.name may hold only letters, digits and _ . + -")
-    if config.columns and not (
-        len(set(config.columns)) == len(config.columns) == 2 and min(config.columns) > 0
-    ):
+    except (OmegaConfBaseException, ValueError) as error:
+        raise bad_setting(error) from error
+    check_name(config.system.name)
+    columns = config.columns
+    if columns and not (len(set(columns)) == len(columns) == 2 and min(columns) > 0):
         raise DetgError("columns must be two column numbers, as in columns=[2,1]")
     return config

@@ -13,10 +13,10 @@ SAMPLE = Path(fairseq_detg.__file__).parent / "sample"
 
 
 def run_demo(work: Path) -> Iterator[str]:
-    system = Run(load_config([f"data={SAMPLE}", f"work_dir={work}", "system=debt_detg"])).execute()
+    outputs = Run(load_config([f"data={SAMPLE}", f"work_dir={work}"])).execute().outputs
     rows = zip(
         read_trees(SAMPLE / "test.zh.conllu"),
-        read_lines(work / "outputs" / system.name / "test.txt"),
+        read_lines(outputs.folder / "test.txt"),
         read_lines(SAMPLE / "test.en"),
         strict=True,
     )

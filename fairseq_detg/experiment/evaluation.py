@@ -4,11 +4,10 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from sacrebleu import BLEU, CHRF
-
 from fairseq_detg.corpus.sets import HeldOutSet
 from fairseq_detg.corpus.text import write_lines
 from fairseq_detg.progress import tracked
+from fairseq_detg.report.metrics import bleu_metric, chrf_metric
 from fairseq_detg.translator import Translator
 
 SCORES_FILE = "scores.json"
@@ -16,20 +15,20 @@ SCORES_FILE = "scores.json"
 
 def evaluate(system: Path, sets: Sequence[HeldOutSet], folder: Path, threads: int) -> None:
     translator = Translator.load(system, check_tags=False)
-    tokenize = "zh" if translator.decoder.system.target_lang in ("zh", "ja") else "13a"
+    language = translator.decoder.system.target_lang
     scores = {}
     for held_out in sets:
         title, size = f"translating {held_out.name}", len(held_out.trees)
         lines = list(tracked(translator.stream(held_out.trees, threads), title, size))
         write_lines(folder / f"{held_out.name}.txt", lines)
         if lines and held_out.references:
-            metric = BLEU(lowercase=True, force=True, tokenize=tokenize)
-            cased = BLEU(force=True, tokenize=tokenize).corpus_score(lines, held_out.references)
+            metric = bleu_metric(language)
+            cased = bleu_metric(language, lowercase=False).corpus_score(lines, held_out.references)
             bleu = metric.corpus_score(lines, held_out.references)
             scores[held_out.name] = {
                 "bleu": bleu.score,
                 "cased_bleu": cased.score,
-                "chrf": CHRF(lowercase=True).corpus_score(lines, held_out.references).score,
+                "chrf": chrf_metric().corpus_score(lines, held_out.references).score,
                 "length_ratio": bleu.ratio,
                 "signature": str(metric.get_signature()),
             }

@@ -1,33 +1,39 @@
 """Tunes the weights of a system folder."""
 
+import json
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
 from fairseq_detg.corpus.sets import HeldOutSet
+from fairseq_detg.corpus.text import write_lines
+from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.decoder.sentence_encoder import Prepared
+from fairseq_detg.decoder.system import NMT_FEATURE, TUNING_FILE, System
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.limits import BATCH_SIZE
 from fairseq_detg.parallel import batched, ordered_map
 from fairseq_detg.progress import tracked
 from fairseq_detg.tuning.optimizers import Weights
-from fairseq_detg.tuning.rounds import Candidate, TuningConfig, tune
+from fairseq_detg.tuning.rounds import Candidate, Round, TuningConfig, tune
 
 logger = logging.getLogger(__name__)
 
 
 def tune_system(
     folder: Path,
+    system: System,
     dev: HeldOutSet,
     config: TuningConfig,
-    seed: int,
     threads: int,
     start: Mapping[str, float] | None = None,
 ) -> None:
-    """Starts from the system's weights, except for those in `start`."""
-    decoder = TreeDecoder(folder)
+    """Saves the system beside its models. A weight starts from `start`, if it is there."""
+    decoder = TreeDecoder(folder, system=replace(system, rescored=0))
     # What the neural scorers compute before search is the same in every round.
     batches = ordered_map(decoder.prepare, batched(dev.trees, BATCH_SIZE), threads)
     sentences = list(tracked(chain.from_iterable(batches), "scoring dev", len(dev.trees)))
@@ -45,9 +51,49 @@ def tune_system(
         [decoder.encoder.target_ids(sentence, words) for words in several]
         for sentence, *several in zip(sentences, *dev.reference_words, strict=True)
     ]
-    initial = {**decoder.weights, **(start or {})}
-    rounds = tune(translate, references, list(initial.values()), config, seed, threads)
+    initial = {name: (start or {}).get(name, weight) for name, weight in decoder.weights.items()}
+    rounds = tune(translate, references, list(initial.values()), config, threads)
+    system = replace(system, weights=_best(rounds, decoder.weights))
+    if system.rescored:
+        system = tune_rescoring(folder, system, dev, config, threads)
+    system.save(folder)
+    write_lines(
+        folder / TUNING_FILE, [json.dumps({"version": 1, "dev_bleu": [r.bleu for r in rounds]})]
+    )
+
+
+def tune_rescoring(
+    folder: Path, system: System, dev: HeldOutSet, config: TuningConfig, threads: int
+) -> System:
+    """Search keeps its weights, so the lists are made and scored only once."""
+    from fairseq_detg.decoder.rescorer import Rescorer  # imports fairseq
+
+    decoder = TreeDecoder(folder, system=replace(system, rescored=0))
+    rescore, initial = Rescorer(folder, system), {**system.weights, NMT_FEATURE: 0.0}
+
+    def listed(tree: Tree, references: list[list[str]]) -> tuple[list[list[int]], list[Candidate]]:
+        (sentence,) = decoder.prepare([tree])
+
+        def ids(words: list[str]) -> list[int]:
+            return decoder.encoder.target_ids(sentence, [word.lower() for word in words])
+
+        found = rescore(tree, decoder.search(sentence, system.rescored), initial)
+        return [*map(ids, references)], [
+            (ids(t.words), [t.values[n] for n in initial]) for t in found
+        ]
+
+    rows = zip(dev.trees, *dev.reference_words, strict=True)
+    results = ordered_map(lambda row: listed(row[0], list(row[1:])), rows, threads)
+    references, lists = zip(*tracked(results, "rescoring dev", len(dev.trees)), strict=True)
+
+    def ranked(weights: Weights, _: int) -> Iterator[list[Candidate]]:
+        return (sorted(found, key=lambda each: -np.dot(each[1], weights)) for found in lists)
+
+    rounds = tune(ranked, references, list(initial.values()), config, threads)
+    return replace(system, rescoring_weights=_best(rounds, initial))
+
+
+def _best(rounds: list[Round], names: Iterable[str]) -> dict[str, float]:
     best = max(rounds, key=lambda tried: tried.bleu)
     logger.info("keeping the weights with dev BLEU %.2f", best.bleu)
-    weights = dict(zip(decoder.weights, best.weights, strict=True))
-    replace(decoder.system, weights=weights).save(folder)
+    return dict(zip(names, best.weights, strict=True))

@@ -12,8 +12,8 @@ from pathlib import Path
 from subprocess import PIPE, STDOUT, Popen
 from typing import Any
 
-from fairseq_detg.errors import FileError
-from fairseq_detg.storage import save_checkpoint
+from fairseq_detg.errors import DetgError, FileError
+from fairseq_detg.storage import load_checkpoint, save_checkpoint
 
 logger = logging.getLogger(__name__)
 
@@ -49,21 +49,46 @@ def fit_schedule(config: dict[str, Any], examples: int) -> dict[str, Any]:
     return fitted
 
 
-def train_scorer(name: str, config: dict[str, Any], data: Path, folder: Path, threads: int) -> None:
-    """Leaves the best checkpoint as NAME.pt, and the log as NAME.log. Resumes if it can."""
+def on_gpus(config: dict[str, Any], wanted: int) -> dict[str, Any]:
+    """In mixed precision; -1 is all of them. They share each batch, so the schedule stays."""
+    import torch
+
+    present = torch.cuda.device_count()
+    if wanted > present:
+        raise DetgError(f"gpus={wanted}, but torch finds {present}")
+    count, placed = present if wanted < 0 else wanted, copy.deepcopy(config)
+    placed["common"] = {"cpu": not count, "amp": bool(count), **config["common"]}
+    placed["distributed_training"] = {
+        "distributed_world_size": max(count, 1),
+        "ddp_backend": "legacy_ddp",  # it copes with parameters that a batch does not use
+        **config.get("distributed_training", {}),
+    }
+    size = "max_tokens" if config["dataset"].get("max_tokens") else "batch_size"
+    placed["dataset"][size] = math.ceil(config["dataset"][size] / max(count, 1))
+    return placed
+
+
+def train_scorer(
+    name: str, config: dict[str, Any], data: Path, folder: Path, threads: int, curves: Path
+) -> None:
+    """Leaves the best checkpoint as NAME.pt, and the log as NAME.log. Resumes if it can.
+
+    `curves` is a folder for TensorBoard.
+    """
     workshop, log_path = folder / "training", folder / f"{name}.log"
     if not (folder / f"{name}.pt").exists():
-        _run_fairseq(name, config, data, workshop, log_path, threads)
+        # Relative paths keep this machine's folders out of the checkpoint.
+        task = {**config["task"], "data": os.path.relpath(data, workshop)}
+        common = {**config["common"], "tensorboard_logdir": os.path.relpath(curves, workshop)}
+        _run_fairseq(name, {**config, "task": task, "common": common}, workshop, log_path, threads)
         _strip(workshop / "checkpoints" / "checkpoint_best.pt", folder / f"{name}.pt")
     shutil.rmtree(workshop, ignore_errors=True)
 
 
 def _run_fairseq(
-    name: str, config: dict[str, Any], data: Path, workshop: Path, log_path: Path, threads: int
+    name: str, settings: dict[str, Any], workshop: Path, log_path: Path, threads: int
 ) -> None:
     workshop.mkdir(exist_ok=True)
-    # A relative path keeps this machine's folders out of the checkpoint.
-    settings = {**config, "task": {**config["task"], "data": os.path.relpath(data, workshop)}}
     (workshop / "scorer.yaml").write_text(json.dumps(settings, indent=2))  # JSON is YAML
     command = [sys.executable, "-u", "-m", "fairseq_detg.experiment.training_process"]
     command += ["--config-dir=.", "--config-name=scorer", "hydra.run.dir=."]
@@ -87,9 +112,7 @@ def _run_fairseq(
 
 def _strip(source: Path, target: Path) -> None:
     """Of the optimiser's state, and of the path to Hydra's log."""
-    import torch
-
-    state = torch.load(source, map_location="cpu", weights_only=True)
+    state = load_checkpoint(source)
     state.pop("last_optimizer_state", None)
     state["cfg"].pop("job_logging_cfg", None)
     save_checkpoint(state, target)

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import logging
+import os
 import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -78,6 +79,17 @@ class WorkFolder:
                 logger.info("%s: waiting for another run", name)
                 fcntl.flock(lock, fcntl.LOCK_EX)
             yield
+
+
+def link(stages: Sequence[Stage], folder: Path) -> list[Path]:
+    """Makes the stages' files appear in a folder."""
+    links = []
+    for stage in stages:
+        for name in stage.contents:
+            links.append(folder / name)
+            links[-1].unlink(missing_ok=True)
+            links[-1].symlink_to(os.path.relpath(stage.folder / name, folder))
+    return links
 
 
 def _contents(folder: Path) -> dict[str, str]:

@@ -75,7 +75,7 @@ def explain(
     for tree in trees:
         (sentence,) = decoder.prepare([tree])
         best, *others = decoder.search(sentence, 1 + runners_up, trace=True)
-        reader = _DerivationReader(sentence, best, decoder.weights, sentences)
+        reader = _DerivationReader(sentence, best, decoder.final_weights, sentences)
         yield Explanation(
             source=tree.layout()[0],
             text=translator.finish(best),
@@ -85,7 +85,8 @@ def explain(
             links=best.links,
             rules=[reader.rule(rule) for rule in reader.rules],
             shares=[
-                Share(n, best.values[n], w, w * best.values[n]) for n, w in decoder.weights.items()
+                Share(n, best.values[n], w, w * best.values[n])
+                for n, w in decoder.final_weights.items()
             ],
             runners_up=[
                 RunnerUp(translator.finish(other), other.score, reader.differences(other))

@@ -1,5 +1,7 @@
 """The rule tables of the two grammars."""
 
+import os
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +14,7 @@ from fairseq_detg.progress import reporter
 from fairseq_detg.storage import ArrayFormat, Arrays
 
 RULES_FILE = "rules.bin"
+MEMORY_GB = 8.0
 
 # Version 1 of the first two lacks the training pair that each rule came from.
 _FORMATS = {
@@ -38,21 +41,40 @@ class GrammarConfig:
     )
 
 
-def build_grammar(name: str, corpus: AlignedCorpus, config: GrammarConfig, folder: Path) -> None:
-    options = _core.ExtractionOptions(config.max_phrase_words, config.max_growth, config.rule_limit)
+def build_grammar(
+    name: str,
+    corpus: AlignedCorpus,
+    config: GrammarConfig,
+    folder: Path,
+    memory_gb: float = MEMORY_GB,
+) -> None:
+    """What does not fit into the memory budget goes through files in the folder."""
+    scratch = folder / ".spilled"
+    shutil.rmtree(scratch, ignore_errors=True)  # a killed build's
+    scratch.mkdir()
+    try:
+        room = _core.Scratch(os.fsencode(scratch), int(memory_gb * 1e9))
+        limits = config.max_phrase_words, config.max_growth, config.rule_limit
+        tables = _extract(name, corpus, config, _core.ExtractionOptions(*limits, room))
+        _FORMATS[name].save(folder / RULES_FILE, tables, scratch)
+    finally:
+        shutil.rmtree(scratch)
+
+
+def _extract(
+    name: str, corpus: AlignedCorpus, config: GrammarConfig, options: _core.ExtractionOptions
+) -> Arrays:
     with reporter("extracting rules") as report:
         if name == "edges":
-            tables = _core.extract_edge_grammar(corpus.arrays, options, report)
-        elif name == "spans":
-            tables = _core.extract_span_grammar(corpus.arrays, options, report)
-        else:
-            known = {"tags": corpus.vocabularies.tags, "upos": corpus.vocabularies.upos}
-            open_classes = {
-                f"open.{column}": np.isin(tags.words, config.open_classes).astype(np.uint8)
-                for column, tags in known.items()
-            }
-            tables = _core.extract_fragment_grammar(corpus.arrays, open_classes, options, report)
-    _FORMATS[name].save(folder / RULES_FILE, tables)
+            return _core.extract_edge_grammar(corpus.arrays, options, report)
+        if name == "spans":
+            return _core.extract_span_grammar(corpus.arrays, options, report)
+        known = {"tags": corpus.vocabularies.tags, "upos": corpus.vocabularies.upos}
+        open_classes = {
+            f"open.{column}": np.isin(tags.words, config.open_classes).astype(np.uint8)
+            for column, tags in known.items()
+        }
+        return _core.extract_fragment_grammar(corpus.arrays, open_classes, options, report)
 
 
 def load_grammar(name: str, folder: Path) -> _core.Grammar:

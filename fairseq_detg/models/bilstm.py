@@ -126,4 +126,5 @@ class Bilstm(JointModel):
         sums = sums + own.index_select(0, affiliations)
         sums = sums + previous.index_select(0, affiliations.roll(1)) * has_previous[:, None]
         values, gates = sums.chunk(2, 1)
-        return self.activation(values) * gates.sigmoid()
+        states: Tensor = self.activation(values) * gates.sigmoid()
+        return states

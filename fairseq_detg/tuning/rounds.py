@@ -22,6 +22,7 @@ _MIN_VARIANCE = 0.1  # keeps weights small where the lists hardly vary, and so c
 @dataclass
 class TuningConfig:
     method: str = "mert"
+    seed: int = 1
     rounds: int = 12
     nbest: int = 100
     restarts: int = (
@@ -45,12 +46,11 @@ def tune(
     references: Sequence[Sequence[Sequence[int]]],
     initial: Weights,
     config: TuningConfig,
-    seed: int,
     threads: int,
 ) -> list[Round]:
     """`references[sentence]` are that sentence's. `translate` gives n-best lists, best first."""
     pool = _core.Pool(references, len(initial))
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(config.seed)
     weights = normalized(initial)
     rounds: list[Round] = []
     scatter = np.zeros((len(initial), len(initial)))

@@ -1,0 +1,120 @@
+// Containers that move their contents to files when they outgrow their share of a memory budget.
+#pragma once
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+
+#include "base/arrays.h"
+
+namespace detg {
+
+struct Scratch {
+  std::string folder;  // empty at first; the caller removes it afterwards
+  size_t budget;       // in bytes
+};
+
+// Items in a file, followed by more in memory.
+template <typename T>
+class Spool {
+ public:
+  explicit Spool(std::string path = {}) : path_(std::move(path)) {}
+
+  size_t size() const { return written_ + recent_.size(); }
+  size_t bytes_in_memory() const { return recent_.size() * sizeof(T); }
+  void push_back(const T& item) { recent_.push_back(item); }
+
+  void spill() {
+    transfer(
+        "ab", [&](FILE* file) { return fwrite(recent_.data(), sizeof(T), recent_.size(), file); },
+        recent_.size());
+    written_ += recent_.size();
+    recent_ = std::vector<T>();
+  }
+
+  std::vector<T> take_recent() { return std::move(recent_); }
+
+  std::vector<T> take_all() {
+    std::vector<T> items = take_recent();
+    if (!written_) return items;
+    items.insert(items.begin(), written_, T{});
+    transfer(
+        "rb", [&](FILE* file) { return fread(items.data(), sizeof(T), written_, file); }, written_);
+    std::filesystem::remove(path_);
+    written_ = 0;
+    return items;
+  }
+
+ private:
+  template <typename Copy>
+  void transfer(const char* mode, Copy copy, size_t count) const {
+    if (!count) return;
+    FILE* file = fopen(path_.c_str(), mode);
+    const bool is_whole = file && copy(file) == count;
+    if ((file && fclose(file)) || !is_whole) {
+      throw std::filesystem::filesystem_error("", path_, {errno, std::generic_category()});
+    }
+  }
+
+  std::string path_;
+  std::vector<T> recent_;
+  size_t written_ = 0;
+};
+
+// An array of a table that is being built. If the scratch folder ends up with a file of its name,
+// that is its beginning, and what `store` gives is the rest.
+template <typename T>
+class Column {
+ public:
+  Column(const Scratch& scratch, std::string name)
+      : name_(std::move(name)),
+        items_(scratch.folder + "/" + name_),
+        limit_(scratch.budget / 128) {}
+
+  size_t size() const { return items_.size(); }
+
+  void push_back(const T& item) {
+    if (size() >= UINT32_MAX) throw std::length_error("the rule table would be too large");
+    if (items_.bytes_in_memory() > limit_) items_.spill();
+    items_.push_back(item);
+  }
+
+  void store(Arrays& arrays) { arrays.put(name_, items_.take_recent()); }
+
+ private:
+  std::string name_;
+  Spool<T> items_;
+  size_t limit_;
+};
+
+// Records sorted into buckets, each of which is small enough to be read back whole.
+template <typename T>
+class Buckets {
+ public:
+  static constexpr int kCount = 256;
+
+  Buckets(const Scratch& scratch, const std::string& name)
+      : limit_(scratch.budget / 8 / sizeof(T)) {
+    for (int k = 0; k < kCount; ++k) {
+      buckets_[k] = Spool<T>(scratch.folder + "/" + name + std::to_string(k));
+    }
+  }
+
+  void add(uint8_t bucket, const T& record) {
+    if (++in_memory_ > limit_) {
+      for (Spool<T>& each : buckets_) each.spill();
+      in_memory_ = 0;
+    }
+    buckets_[bucket].push_back(record);
+  }
+
+  // In the order in which they were added.
+  std::vector<T> take(int bucket) { return buckets_[bucket].take_all(); }
+
+ private:
+  std::array<Spool<T>, kCount> buckets_;
+  size_t limit_, in_memory_ = 0;
+};
+
+}  // namespace detg

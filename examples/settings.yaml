@@ -1,0 +1,6 @@
+system: dep2str
+system.name: dep2str_mira
+search:
+  beam: 50
+tuning:
+  method: mira

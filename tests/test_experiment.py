@@ -1,0 +1,115 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from sacrebleu import BLEU
+from support import SMALL_RUN, Page
+
+from fairseq_detg.corpus.text import read_lines, write_lines
+from fairseq_detg.errors import DetgError
+from fairseq_detg.experiment.config import load_config
+from fairseq_detg.experiment.demo import SAMPLE
+from fairseq_detg.experiment.tables import TABLES
+from fairseq_detg.experiment.training import on_gpus
+from fairseq_detg.report import metrics
+
+REFERENCES = list(read_lines(SAMPLE / "test.en"))
+
+
+@pytest.fixture
+def places(work, tmp_path):
+    copy = shutil.copytree(work, tmp_path / "工作 $folder", symlinks=True)
+    return [f"data={SAMPLE}", f"work_dir={copy}", *SMALL_RUN]
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_every_row_is_a_valid_setting_and_differs_from_the_others(table):
+    rows = TABLES[table]
+    configs = [load_config(["data=d", "work_dir=w", *row.overrides]) for row in rows]
+    assert all(configs.count(config) == 1 for config in configs)
+    assert {row.baseline for row in rows[1:]} <= {row.name for row in rows[:1]}
+
+
+def test_a_table_shares_stages_and_reports_every_row(places, tmp_path, detg, caplog):
+    junk = "<script>x</script> | *a* [b](c)"
+    write_lines(tmp_path / "other", [junk, *REFERENCES[1:]])
+    printed = detg("experiment", "detg", *places, "--seeds", 2, "--add", f"oracle={tmp_path}/other")
+    assert not any(
+        f"{stage}: started" in caplog.text for stage in ("corpus", "rules", "lm", "detg")
+    )
+    assert caplog.text.count("tuning: started") == 2
+
+    work = tmp_path / "工作 $folder"
+    folder = work / "reports/detg"
+    debt, debt_detg, oracle = json.loads((folder / "report.json").read_bytes())["rows"]
+    for row in (debt, debt_detg):
+        lines = list(read_lines(work / "outputs" / row["name"] / "test.txt"))
+        seeds = row["scores"]["bleu_by_seed"]
+        assert seeds[0] == pytest.approx(
+            BLEU(lowercase=True).corpus_score(lines, [REFERENCES]).score
+        )
+        assert row["scores"]["spread"] == pytest.approx(np.std(seeds, ddof=1))
+        assert f"| {row['name']} | {np.mean(seeds):.2f} ± " in printed
+    assert debt_detg["comparison"]["published"] == "+1.39"
+    assert len(debt_detg["curves"]["training"]["detg"]) > 1
+    assert debt_detg["record"]["config"]["system"]["scorers"] == ["detg"]
+    assert str(SAMPLE / "train.en") in debt_detg["record"]["input_sha256"]
+    means = [np.mean(row["scores"]["bleu_by_seed"]) for row in (debt, oracle)]
+    assert oracle["comparison"]["gain"] == pytest.approx(means[1] - means[0])
+    assert oracle["comparison"]["bootstrap_p"] < debt_detg["comparison"]["bootstrap_p"]
+    assert oracle["comparison"]["examples"][-1]["output"] == junk
+    assert list((work / "tensorboard").glob("detg-*/valid/events.*"))
+
+    page = Page((folder / "report.html").read_text("utf-8"))
+    assert junk in page.text
+    assert "script" not in page.tags
+    assert [value[:10] for name, value in page.attributes if name == "src"] == ["data:image"] * 2
+    assert r"\<script\>x\</script\> \| \*a\* \[b\](c)" in (folder / "report.md").read_text("utf-8")
+
+
+def test_an_outside_row_of_the_wrong_length_is_named(places, tmp_path, detg):
+    write_lines(tmp_path / "test.txt", REFERENCES[1:])
+    message = detg("experiment", "detg", *places, "--add", f"short={tmp_path}", fails=True)
+    assert "test.txt, line 20: the file has 19 lines" in message
+
+
+def test_the_sign_test_counts_sentences():
+    worse = [line.replace("e", "a") for line in REFERENCES]
+    mixed = REFERENCES[:8] + ["x " * 9] * 2 + worse[10:]
+    before, after = (
+        metrics.sentence_statistics(lines, [REFERENCES], "en") for lines in (worse, mixed)
+    )
+    assert metrics.sign_test(before, after) == (8, 2, pytest.approx(2 * (1 + 10 + 45) / 2**10))
+    assert metrics.sign_test(before, before) == (0, 0, 1)
+
+
+@pytest.mark.parametrize(
+    "launcher", ["basic", pytest.param("submitit_local", marks=pytest.mark.slow)]
+)
+def test_the_variants_of_a_sweep_keep_apart(places, tmp_path, detg, launcher):
+    sweep = ["system=debt", "search.beam=3,4", "tuning.rounds=0", f"hydra/launcher={launcher}"]
+    detg("run", "--multirun", *places, *sweep)
+    for beam in (3, 4):
+        manifest = tmp_path / f"工作 $folder/systems/debt+search.beam-{beam}/system.json"
+        assert json.loads(manifest.read_bytes())["search"]["beam"] == beam
+
+
+def test_a_bad_sweep_is_named(places, detg):
+    assert "bean" in detg("run", "--multirun", *places, "search.bean=3,4", fails=True)
+    assert "search.beam must be" in detg(
+        "run", "--multirun", *places, "search.beam=0,-1", fails=True
+    )
+
+
+def test_gpus_share_each_batch_in_mixed_precision(monkeypatch):
+    config = load_config(["data=d", "work_dir=w"]).bilstm
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
+    for wanted, ranks in ((-1, 4), (2, 2), (0, 1)):
+        placed = on_gpus(config, wanted)
+        assert placed["distributed_training"]["distributed_world_size"] == ranks
+        assert placed["dataset"]["max_tokens"] * ranks == config["dataset"]["max_tokens"]
+        assert (placed["common"]["amp"], placed["common"]["cpu"]) == (wanted != 0, wanted == 0)
+    with pytest.raises(DetgError, match="gpus=5, but torch finds 4"):
+        on_gpus(config, 5)

@@ -1,6 +1,6 @@
-"""Words per second, load time and peak memory on one thread, beside Moses if it is given.
+"""Words per second, time to the first translation and peak memory, beside Moses if it is given.
 
-    python benchmarks/decoding.py TREES SYSTEM... [--moses FOLDER --moses-config moses.ini]
+    python benchmarks/decoding.py TREES SYSTEM... [--moses FOLDER --moses-config moses.ini] [--pair]
 
 Each program runs in a process of its own. Speed counts source words, and everything after
 loading: neural scoring, search and detokenising. Use an idle machine.
@@ -17,9 +17,11 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
-from fairseq_detg.corpus.conllu import read_trees
+from fairseq_detg import Translator
+from fairseq_detg.corpus.conllu import format_tree, read_trees
 from fairseq_detg.corpus.tree import Tree
 
 # Moses's fastest setting that loses nothing against its default search.
@@ -31,7 +33,7 @@ MOSES_ESCAPES = str.maketrans(
 
 @dataclass(frozen=True)
 class Timing:
-    load_seconds: float
+    start_seconds: float
     search_seconds: float
     peak_megabytes: float
 
@@ -40,16 +42,18 @@ def megabytes(usage: resource.struct_rusage) -> float:
     return usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
 
 
-def time_system(folder: Path, trees: list[Tree]) -> Timing:
+def time_system(folder: Path, trees: list[Tree], threads: int) -> Timing:
+    command = [sys.executable, "-m", "fairseq_detg", "translate", folder, "--any-tags"]
     start = time.perf_counter()
-    # Imported here, since that is part of loading.
-    from fairseq_detg import Translator
-
+    subprocess.run(
+        command, input=format_tree(trees[0]).encode(), stdout=subprocess.PIPE, check=True
+    )
+    first = time.perf_counter() - start
     translator = Translator.load(folder)
     loaded = time.perf_counter()
-    translator.translate(trees)
+    translator.translate(trees, threads)
     usage = resource.getrusage(resource.RUSAGE_SELF)
-    return Timing(loaded - start, time.perf_counter() - loaded, megabytes(usage))
+    return Timing(first, time.perf_counter() - loaded, megabytes(usage))
 
 
 def time_moses(folder: Path, config: Path, trees: list[Tree]) -> Timing:
@@ -79,6 +83,7 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="take only every Nth tree")
     parser.add_argument("--moses", type=Path, help="a built Moses, with bin/moses")
     parser.add_argument("--moses-config", type=Path, help="its tuned moses.ini for this input")
+    parser.add_argument("--pair", action="store_true", help="also time two threads")
     args = parser.parse_args()
     if bool(args.moses) != bool(args.moses_config):
         parser.error("--moses and --moses-config go together")
@@ -91,17 +96,18 @@ def main() -> None:
         ratio = f"{moses.search_seconds / timing.search_seconds:.2f}" if moses else "-"
         print(
             f"| {name} | {words / timing.search_seconds:,.0f} | {ratio} "
-            f"| {timing.load_seconds:.1f} | {timing.peak_megabytes:,.0f} |",
+            f"| {timing.start_seconds:.1f} | {timing.peak_megabytes:,.0f} |",
             flush=True,
         )
 
     print(f"{len(trees):,} segments, {words:,} words\n")
-    print("| system | words/s | times Moses | load, s | peak memory, MB |\n|---|---|---|---|---|")
+    print("| system | words/s | times Moses | start, s | peak memory, MB |\n|---|---|---|---|---|")
     if moses:
         report("Moses", moses)
-    for folder in args.systems:
+    for folder, threads in product(args.systems, (1, 2) if args.pair else (1,)):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            report(folder.name, process.submit(time_system, folder, trees).result())
+            timing = process.submit(time_system, folder, trees, threads).result()
+        report(folder.name + ", two threads" * (threads > 1), timing)
 
 
 if __name__ == "__main__":

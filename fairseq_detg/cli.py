@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,13 @@ from fairseq_detg.errors import DetgError
 from fairseq_detg.experiment.tables import TABLES
 from fairseq_detg.limits import BATCH_SIZE, MAX_NBEST, MAX_SEED, MAX_THREADS
 from fairseq_detg.parallel import available_cores
+
+_MODULES = {
+    "running": ("run", "experiment", "demo"),
+    "translating": ("translate", "explain"),
+    "stages": ("tokenize", "align", "extract", "lm"),
+    "references": ("tune", "oracle", "force"),
+}
 
 
 def _number(low: int, high: int) -> Callable[[str], int]:
@@ -170,10 +178,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("fairseq_detg").setLevel(logging.INFO)
 
-    from fairseq_detg import commands  # only now, so that --help is quick
-
+    (module,) = (module for module, names in _MODULES.items() if args.command in names)
     try:
-        getattr(commands, args.command)(args)
+        getattr(import_module(f"fairseq_detg.commands.{module}"), args.command)(args)
     except BrokenPipeError:
         # The reader has left, as `head` does. Python would try to flush once more at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -54,6 +54,10 @@ def test_words_and_links(tmp_path, form):
         ({"train.tok.en": "a b c\n\n1\u00a0000 b c\n"}, r"train.tok.en, line 3: an unusual space"),
         ({"train.tok.en": None}, r"train.en, line 1: the line is not tokenised"),
         ({"train.tok.en": "a " * 251 + "\n\n\n"}, r"every pair has an empty or an overlong side"),
+        (
+            {"train.tok.en": '"a ,"\n"b ""c"""\n"d ,"\n'},
+            r"line 1: a spreadsheet seems to have quoted",
+        ),
         ({"train.zh.conllu": ""}, r"no trees to learn from"),
         ({"dev.en": None}, r"dev.en is missing"),
         ({"dev.zh.conllu": None}, r"dev.zh is missing"),

@@ -1,9 +1,14 @@
 import io
 import json
+import os
 import shutil
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from hashlib import md5
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 from support import INPUTS, SAVED_AS, SMALL_RUN, printed, run_tool, sample_pairs, write_raw_sample
@@ -64,6 +69,40 @@ def test_parsing_goes_on_where_it_stopped(parser, tmp_path, monkeypatch):
 def test_a_parser_that_is_not_there_is_named(name, message):
     with pytest.raises(DetgError, match=message):
         Parser(ParserName.of(name), "zh").parse(["你好"])
+
+
+@pytest.mark.slow
+def test_stanza_downloads_its_models_on_first_use(stanza, system, tmp_path, detg):
+    """From a server of our own, laid out as Stanza's is."""
+    import stanza as library
+
+    served = shutil.copytree(stanza.partition(":")[2], tmp_path / "served")
+    resources = json.loads((served / "resources.json").read_bytes())
+    for model in served.glob("zh-hans/*/tiny.pt"):
+        resources["zh-hans"][model.parent.name]["tiny"]["md5"] = md5(model.read_bytes()).hexdigest()
+    (served / f"resources_{library.__resources_version__}.json").write_text(json.dumps(resources))
+    with HTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=served)
+    ) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        places = {
+            "RESOURCES_URL": url,
+            "MODEL_URL": url + "/{lang}/{filename}",
+            "RESOURCES_DIR": tmp_path / "cache",
+        }
+        environment = {
+            **os.environ,
+            "no_proxy": "*",
+            **{f"STANZA_{k}": str(v) for k, v in places.items()},
+        }
+        command = [sys.executable, "-m", "fairseq_detg", "translate", system, "--parser", "stanza"]
+        done = subprocess.run(
+            command, input=AWKWARD.read_bytes(), env=environment, capture_output=True
+        )
+        server.shutdown()
+    assert done.stdout.decode() == detg("translate", system, "--input", AWKWARD), done.stderr
+    assert len(list(tmp_path.glob("cache/zh-hans/*/tiny.pt"))) == 3
 
 
 def test_a_parser_for_another_language_is_refused(parser):

@@ -82,7 +82,7 @@ def test_blank_and_half_rows_keep_their_places(tmp_path):
     [
         ("\n一,one\n", "line 2: expected columns with tabs"),
         ("一\tone\n二\t\ttwo\n三\tthree\n", "line 2: expected 2 columns, found 3"),
-        ("一\tone\teins\n", "3 columns hold text"),
+        ("一\tone\teins\n", "two columns of text, found 3"),
         ("一\tone\r二\ttwo\r", "line 1: a CR alone"),
         ("\n", "no rows"),
     ],

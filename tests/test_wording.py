@@ -123,6 +123,7 @@ def test_a_glossary_file(tmp_path, form):
     ("text", "message"),
     [
         ("猫\tcat\n狗 dog\n", "line 2: '狗 dog' stands alone"),
+        ('猫\tcat\n狗\t"big\tdog"\n', "line 2: expected 2 columns, found 3"),
         ("猫\tcat\n\n猫\tkitty\n", "line 3: '猫' has two translations"),
     ],
 )

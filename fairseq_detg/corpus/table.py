@@ -9,12 +9,11 @@ from itertools import zip_longest
 from pathlib import Path
 
 from fairseq_detg.corpus import languages
+from fairseq_detg.corpus.quoting import added_quotes
 from fairseq_detg.corpus.scripts import clean
 from fairseq_detg.corpus.text import read_lines
 from fairseq_detg.errors import FileError
 
-_QUOTED_CELL = re.compile(r'(?<![^\t\n])"[^"\t]*(?:""[^"\t]*)*"(?![^\t\n])')
-_NEEDS_QUOTES = re.compile(r'[",;\n]')
 _ATTRIBUTION = re.compile(r"CC[- ]?(BY|0)\b|Attribution:", re.IGNORECASE)
 _TITLES = ({"source", "src", "term", "原文", "术语"}, {"target", "tgt", "translation", "译文"})
 
@@ -50,7 +49,7 @@ def read_pairs(
     if named:
         rows, width = rows[rows.index(first) + 1 :], len(first[1])
     for line, cells in rows:
-        if len(cells) > width and not has_notes:
+        if len(cells) > width and (not has_notes or _splits_a_quotation(cells)):
             cause = f"expected {width} columns, found {len(cells)}; is there a tab in a sentence?"
             raise FileError(path, line, cause)
     if columns and max(columns) > width:
@@ -58,6 +57,10 @@ def read_pairs(
     chosen = [column - 1 for column in columns] or named
     source, target = chosen or _guess_columns(path, [c for _, c in filled], width, codes, has_notes)
     return [Row(line, _cell(cells, source), _cell(cells, target)) for line, cells in rows]
+
+
+def _splits_a_quotation(cells: list[str]) -> bool:
+    return any(cell.startswith('"') and cell.count('"') % 2 for cell in cells[:-1])
 
 
 def _cell(cells: list[str], column: int) -> str:
@@ -72,7 +75,7 @@ def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(
         (line.replace("\r", " ") + "\n" for line in lines),
         delimiter="\t",
-        quoting=csv.QUOTE_MINIMAL if _is_quoted("\n".join(lines)) else csv.QUOTE_NONE,
+        quoting=csv.QUOTE_MINIMAL if added_quotes("\n".join(lines)) else csv.QUOTE_NONE,
     )
     start = 1
     try:
@@ -84,15 +87,6 @@ def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
             start = reader.line_num + 1
     except csv.Error as error:
         raise FileError(path, start, str(error)) from error
-
-
-def _is_quoted(text: str) -> bool:
-    """Whether the quotation marks are a spreadsheet's, and not part of the sentences."""
-    rest = _QUOTED_CELL.sub("", text)
-    if '"' in rest:
-        return False
-    quotes_all_text = not any(map(str.isalpha, rest))
-    return quotes_all_text or all(_NEEDS_QUOTES.search(c[1:-1]) for c in _QUOTED_CELL.findall(text))
 
 
 def _columns_in_header(cells: list[str], codes: tuple[str, str]) -> list[int]:
@@ -118,7 +112,7 @@ def _guess_columns(
     ]
     if len(text) < 2 or (len(text) > 2 and not has_notes):
         cause = (
-            f"{len(text)} columns hold text; name the two to use in a header row, "
+            f"expected two columns of text, found {len(text)}; name them in a header row, "
             f"as {codes[0]} and {codes[1]}"
         )
         raise FileError(path, None, cause)

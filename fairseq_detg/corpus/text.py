@@ -11,12 +11,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from fairseq_detg.corpus.quoting import added_quotes
 from fairseq_detg.errors import FileError
 from fairseq_detg.limits import MAX_LINE_BYTES
 from fairseq_detg.storage import replacing
 
 COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open}
 STANDARD_INPUT = "standard input"
+
+_MIN_QUOTED_LINES = 3
 
 
 def decode_lines(stream: BinaryIO, name: str | Path) -> Iterator[str]:
@@ -49,9 +52,19 @@ def read_input(path: Path | None) -> Iterator[str]:
     return decode_lines(open(sys.stdin.fileno(), "rb", closefd=False), STANDARD_INPUT)
 
 
+def read_column(path: Path) -> list[str]:
+    """Lines of a corpus, unless a spreadsheet has plainly put quotation marks around them."""
+    lines = list(read_lines(path))
+    text = "\n".join(lines)
+    if len(quoted := added_quotes(text)) >= _MIN_QUOTED_LINES:
+        cause = "a spreadsheet seems to have quoted the lines; save both languages as one TSV file"
+        raise FileError(path, 1 + text.count("\n", 0, quoted[0]), cause)
+    return lines
+
+
 def read_parallel_lines(path: Path, count: int, source: Path, unit: str = "trees") -> list[str]:
     """One line for each of the source's `count` segments. Blank lines beyond those are ignored."""
-    lines = list(read_lines(path))
+    lines = read_column(path)
     while len(lines) > count and not lines[-1].strip():
         lines.pop()
     if len(lines) != count:

@@ -12,7 +12,7 @@ from fairseq_detg.corpus.conllu import format_tree, read_trees
 from fairseq_detg.corpus.folder import DataFolder, Form, SetFiles
 from fairseq_detg.corpus.scripts import clean
 from fairseq_detg.corpus.table import read_pairs
-from fairseq_detg.corpus.text import read_lines, read_parallel_lines, write_lines
+from fairseq_detg.corpus.text import read_column, read_lines, read_parallel_lines, write_lines
 from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.errors import FileError
 from fairseq_detg.experiment.config import RunConfig
@@ -138,7 +138,7 @@ class InputStages:
 
 def _source_lines(files: SetFiles) -> list[str]:
     """Clean, and as many as there are translations. Only training may have overlong ones."""
-    lines = list(read_lines(files.source))
+    lines = read_column(files.source)
     if files.translations:
         first = enumerate(read_lines(files.translations[0]), 1)
         last_filled = max((number for number, line in first if line.strip()), default=0)

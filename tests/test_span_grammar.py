@@ -27,7 +27,7 @@ def test_an_open_beam_finds_exactly_what_enumeration_does(tmp_path, seed):
     weights = {name: generator.uniform(-0.5, 1) * (name in ENUMERATED) for name in decoder.weights}
     model = LanguageModel.load(tmp_path / "lm.bin")
 
-    # In up to three words, no swap is left out.
+    # In up to three words, no cohesive swap is left out.
     trees = [pair.tree for pair in pairs if len(pair.tree) <= 3]
     trees += [random_tree(generator, size, "abcd,z") for size in (1, 2, 3, 3)]
     for tree, sentence in zip(trees, decoder.prepare(trees), strict=True):
@@ -53,7 +53,6 @@ def test_the_features_of_a_derivation_follow_from_its_links(tmp_path):
             deleted_words=places.count([]),
             inserted_words=len(found.words) - len({target for _, target in found.links}),
             broken_phrases=0,
-            broken_swaps=0,
         )
         for rule in found.rules:
             if rule.kind == "phrase":
@@ -61,8 +60,8 @@ def test_the_features_of_a_derivation_follow_from_its_links(tmp_path):
                 expected["broken_phrases"] += not is_cohesive(tree, first, last + 1)
             elif rule.kind == "swap":
                 first, middle, end = rule.bounds
-                whole = is_cohesive(tree, first, middle) + is_cohesive(tree, middle, end)
-                expected.update(swaps=1, broken_swaps=2 - whole, swapped_words=end - first)
+                assert is_cohesive(tree, first, middle) and is_cohesive(tree, middle, end)
+                expected.update(swaps=1, swapped_words=end - first)
                 expected["swapped_punctuation"] += tree.upos[first:end].count("PUNCT")
         if all(places):
             means = [sum(own) / len(own) for own in places]
@@ -70,7 +69,7 @@ def test_the_features_of_a_derivation_follow_from_its_links(tmp_path):
                 expected[f"{kind}_swaps"] += means[a] > means[b]
         assert {name: found.values[name] for name in expected} == expected
         seen.update(expected)
-    assert len(+seen) == 10
+    assert len(+seen) == 9
 
 
 def test_word_order_is_learnt_from_the_tree_for_unseen_words(tmp_path):

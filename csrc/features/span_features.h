@@ -10,17 +10,12 @@ namespace detg {
 class SpanCounts : public Feature {
  public:
   std::vector<FeatureValue> values() const override {
-    return {{"phrases", 0.01},
-            {"copies", -0.1},
-            {"target_words", 0.22},
-            {"deleted_words", -0.02},
-            {"deleted_content", -0.05},
-            {"inserted_words", 0},
-            {"broken_phrases", 0},
-            {"swaps", -0.02},
-            {"broken_swaps", -0.02},
-            {"swapped_words", -0.003},
-            {"swapped_punctuation", -0.1}};
+    return {{"phrases", 0.01},          {"copies", -0.1},
+            {"target_words", 0.22},     {"deleted_words", -0.02},
+            {"deleted_content", -0.05}, {"inserted_words", 0},
+            {"broken_phrases", 0},      {"swaps", -0.02},
+
+            {"swapped_words", -0.003},  {"swapped_punctuation", -0.1}};
   }
 
   std::unique_ptr<Scorer> prepare(const Sentence& sentence) const override {
@@ -37,7 +32,7 @@ class SpanCounts : public Feature {
     kInserted,
     kBrokenPhrases,
     kSwaps,
-    kBrokenSwaps,
+
     kSwappedWords,
     kSwappedPunctuation
   };
@@ -55,14 +50,13 @@ class SpanCounts : public Feature {
     void score_rule(const Rule& rule, float* values) override {
       if (rule.kind == RuleKind::kSwap) {
         values[kSwaps] = 1;
-        values[kBrokenSwaps] = rule.broken_spans;
         values[kSwappedWords] = rule.end - rule.first;
         values[kSwappedPunctuation] = marks_before_[rule.end] - marks_before_[rule.first];
       }
       if (rule.source.empty()) return;
       values[rule.kind == RuleKind::kCopy ? kCopies : kPhrases] = 1;
       values[kWords] = rule.word_count();
-      values[kBrokenPhrases] = rule.broken_spans;
+      values[kBrokenPhrases] = rule.is_broken;
       for (const int position : rule.source) {
         if (!rule.links_of(position)) ++values[content_[position] ? kDeletedContent : kDeleted];
       }

@@ -1,6 +1,5 @@
 #include "grammar/span_grammar.h"
 
-#include <cstdlib>
 #include <numeric>
 
 #include "base/key_map.h"
@@ -10,15 +9,9 @@
 namespace detg {
 namespace {
 
-double env(const char* n, double d) {
-  const char* v = getenv(n);
-  return v ? atof(v) : d;
-}
-const int kMaxFreeSwap = env("FREE", 10);  // words in both runs together, where the tree has no say
-const double kSwapsPerWord = env("SWAPS", 2);
-const double kInnerEffort =
-    env("EFFORT", 0.2);  // of the search limits, for all but the sentence's own run
-const double kTriedShare = env("TRIED", 0.4);
+constexpr size_t kSwapsPerWord = 2;
+constexpr double kInnerEffort = 0.2;  // of the search limits, for all but the sentence's own run
+constexpr double kTriedShare = 0.4;   // of the rule limit: the phrases that context gets to score
 
 class SpanProposer : public Proposer {
  public:
@@ -127,7 +120,7 @@ class SpanProposer : public Proposer {
     for (int first = 0; first < size_; ++first) {
       block(first, first + 1).phrases = phrases_.words(first);
       for (const SentencePhrases::Phrase& phrase : phrases_.phrases(first)) {
-        phrase.rule->broken_spans = !cohesion_.holds(first, phrase.span.last + 1);
+        phrase.rule->is_broken = !cohesion_.holds(first, phrase.span.last + 1);
         block(first, phrase.span.last + 1).phrases.push_back(phrase.rule);
       }
     }
@@ -138,11 +131,9 @@ class SpanProposer : public Proposer {
     for (int first = 0; first < size_; ++first) {
       for (int end = first + 2; end <= std::min(size_, first + Cohesion::kMaxWords); ++end) {
         for (int middle = first + 1; middle < end; ++middle) {
-          const int broken = !cohesion_.holds(first, middle) + !cohesion_.holds(middle, end);
-          if (broken && end - first > kMaxFreeSwap) continue;
+          if (!cohesion_.holds(first, middle) || !cohesion_.holds(middle, end)) continue;
           Rule& swap = swaps.emplace_back(Rule{RuleKind::kSwap, first});
           std::tie(swap.first, swap.middle, swap.end) = std::tuple(first, middle, end);
-          swap.broken_spans = broken;
           swap.target = {kSecondTailLeft, 2};
           chart.score(swap);
         }
@@ -150,7 +141,7 @@ class SpanProposer : public Proposer {
     }
     std::vector<Rule*> best;
     for (Rule& swap : swaps) best.push_back(&swap);
-    const size_t count = std::min<size_t>(best.size(), kSwapsPerWord * size_);
+    const size_t count = std::min(best.size(), kSwapsPerWord * size_);
     std::partial_sort(best.begin(), best.begin() + count, best.end(), [](Rule* a, Rule* b) {
       return a->score != b->score ? a->score > b->score : a < b;
     });

@@ -96,7 +96,7 @@ struct Rule {
   const int32_t* origin = nullptr;     // the number of a training pair that it came from
   float count = 0;                     // how often it was seen; only the span grammar keeps that
   int first = 0, middle = 0, end = 0;  // of the two spans that it puts together
-  int broken_spans = 0;                // how many of its spans the tree does not hold together
+  bool is_broken = false;              // of a phrase: whether the tree does not hold it together
 
   // Set by Chart::score: the feature values that need no context, and their weighted sum.
   const float* values = nullptr;

@@ -50,7 +50,9 @@ def translations(counts, tree, weights):
         found = phrases(first, end)
         for middle in range(first + 1, end):
             for (a, x), (b, y) in product(best(first, middle).items(), best(middle, end).items()):
-                for string, score in ((a + b, x + y), (b + a, x + y + weights["swaps"])):
+                orders = [(a + b, x + y), (b + a, x + y + weights["swaps"])]
+                may_swap = is_cohesive(tree, first, middle) and is_cohesive(tree, middle, end)
+                for string, score in orders[: 1 + may_swap]:
                     found[string] = max(found.get(string, -math.inf), score)
         return found
 

@@ -6,3 +6,7 @@ defaults:
 system:
   name: best
   scorers: [bilstm]
+search:
+  beam: 200
+  pop_limit: 1000
+  rule_limit: 100

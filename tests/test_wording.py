@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import pytest
 from support import SAVED_AS, SYSTEMS, random_tree
@@ -92,15 +93,43 @@ def test_every_term_is_honoured_in_every_candidate(system, wanted):
         ("我/喜欢/机器/翻译", ["MT"]),
         ("机器/和/猫", ["engine", "Felix"]),
         ("熊猫", []),
+        ("1./3/个/和/3/个", ["three"]),
         ("机器/翻译器", ["engine"]),
         ("机器翻/译器", ["MT"]),
         ("ｔｅｄ/和/TEDx/和/www./ted/.com", ["Ted Talks"]),
     ],
 )
 def test_which_terms_apply(work, words, expected):
-    terms = {"机器 翻译": "MT", "机器": "engine", "猫": "Felix", "TED": "Ted Talks"}
+    terms = {"机器 翻译": "MT", "机器": "engine", "猫": "Felix", "TED": "Ted Talks", "3个": "three"}
     ((best,),) = Translator.load(work / "systems/debt", glossary=terms).nbest([chain(words)], 1)
     assert sorted(k.text for k in best.kept if k.reason == "glossary") == sorted(expected)
+
+
+@pytest.mark.parametrize("name", ["debt", "dep2str", "fast"])
+def test_any_words_give_one_line_with_every_fixed_wording(work, name):
+    generator = random.Random(name)
+    parts = [
+        *"我喜欢猫万月第的 ，。（）35Ａaǂİß-.'\"<&|%😀\u200b\u0301",
+        "电脑",
+        "http://x.y/",
+        "@-@",
+    ]
+    glossary = {"猫": "-", "喜欢猫": 'ǂ "x"', "a3": "甲", "。": "<b>"}
+    translator = Translator.load(work / "systems" / name, glossary=glossary, check_tags=False)
+    for _ in range(400):
+        tree = random_tree(generator, generator.randint(1, 7))
+        tree.words[:] = (
+            "".join(generator.choices(parts, k=generator.randint(1, 3))) for _ in tree.words
+        )
+        if len(tree) > 1 and generator.random() < 0.2:
+            tree.contractions[0] = 2, "".join(generator.choices(parts[:8], k=3))
+        text = generator.choice(["", "".join(tree.words)])
+        (read,) = parse_trees(format_tree(replace(tree, text=text)).split("\n"), "")
+        ((best,),) = translator.nbest([read], 1, trace=True)
+        output = translator.finish(best)
+        assert "\n" not in output
+        fixed = (kept.text for kept in best.kept if kept.reason != "unknown")
+        assert all(text[1:] in output for text in fixed)
 
 
 def test_a_term_may_hold_a_contraction(work):

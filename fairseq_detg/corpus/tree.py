@@ -56,8 +56,10 @@ class Tree:
         tokens = list(self._tokens())
         if places := _places(self.text, tokens):
             return self.text, places
-        spaced = " ".join(form for _, form in tokens)
-        return spaced, _places(spaced, tokens)
+        end = -1
+        for size, form in tokens:
+            places += [(end + 1, end := end + 1 + len(form))] * size
+        return " ".join(form for _, form in tokens), places
 
     def _tokens(self) -> Iterator[tuple[int, str]]:
         word = 0

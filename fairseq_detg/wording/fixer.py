@@ -53,14 +53,12 @@ class WordingFixer:
 
     def _terms(self, text: str, words: "_Words") -> list[tuple[Place, Wording]]:
         """Those that split no word first, and then the longest."""
-        addresses = [place for place, _ in find_verbatim(text, False, self._target_lang)]
+        addresses = (place for place, _ in find_verbatim(text, False, self._target_lang))
+        inside_addresses = {at for start, end in addresses for at in range(start + 1, end)}
         found = []
         for place, wording in self._glossary.find(text):
             size, split = place[1] - place[0], words.split_by(place)
-            if any(
-                start <= place[0] and place[1] <= end and size < end - start
-                for start, end in addresses
-            ):
+            if not inside_addresses.isdisjoint(place):
                 continue
             splits_known = any(word in self._known for word in split)
             if not split or size >= (_SURE_TERM_CHARACTERS if splits_known else 2):

@@ -19,6 +19,7 @@ class SpacyPipeline:
 def load(model: str, language: str) -> SpacyPipeline:
     try:
         import spacy
+        from thinc.api import prefer_gpu
     except ImportError as error:
         raise DetgError('spaCy is not installed; in a clone, run pip install ".[spacy]"') from error
     # spaCy would import any package of that name, and the name may come from a system folder.
@@ -28,7 +29,7 @@ def load(model: str, language: str) -> SpacyPipeline:
             f"spaCy has no pipeline {model!r}; name its folder, or install it with "
             "`python -m spacy download NAME`"
         )
-    spacy.prefer_gpu()  # type: ignore[attr-defined]
+    prefer_gpu()
     try:
         pipeline = spacy.load(Path(model) if is_folder else model, exclude=["ner", "lemmatizer"])
     except (OSError, ValueError, ImportError) as error:

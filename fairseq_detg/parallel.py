@@ -9,6 +9,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+from fairseq_detg.errors import DetgError
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -20,6 +22,13 @@ def available_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def shard_of(count: int, shard: int, shards: int) -> range:
+    """Consecutive items, so that the shards' outputs only need joining."""
+    if not 0 <= shard < shards:
+        raise DetgError("--shard-id must be from 0 to one less than --num-shards")
+    return range(count * shard // shards, count * (shard + 1) // shards)
 
 
 def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:

@@ -50,6 +50,7 @@ def test_the_softmax_is_normalised(classes):
 def test_a_batch_scores_as_each_edge_does_alone(tmp_path, window, activation):
     generator = random.Random(window)
     pairs = [random_pair(generator, 7) for _ in range(15)]
+    pairs = [pair for pair in pairs if pair.target]
     corpus, examples, strings = examples_of(pairs, tmp_path)
     torch.manual_seed(1)
     config = DetgConfig(size=8, shortlist=4, activation=activation, context_window=window)

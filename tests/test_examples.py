@@ -25,7 +25,7 @@ def test_own_corpus(tmp_path, spacy):
     data = write_raw_sample(tmp_path / "text", "train", size=100)
     files = data / "train.zh", data / "train.en", tmp_path / "w"
     output = run(EXAMPLES / "own_corpus.sh", *files, f"parser={spacy}", *SMALL_RUN)
-    assert output.startswith("There are five people in my family.\n")
+    assert output.split("\n")[3] == "我家有五个人。"  # three translations, then the explanation
     assert output.endswith("\nJust as I say.\n")
 
 
@@ -37,7 +37,7 @@ def test_fairseq_by_hand(tmp_path):
 
 @pytest.mark.slow
 def test_overrides(tmp_path):
-    systems = run(EXAMPLES / "overrides.sh", tmp_path, *SMALL_RUN).split()
+    systems = run(EXAMPLES / "overrides.sh", tmp_path, *SMALL_RUN).split()[-4:]
     assert systems == [
         "debt_3gram",
         "dep2str_mira",

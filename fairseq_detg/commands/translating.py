@@ -11,7 +11,7 @@ from fairseq_detg.corpus.text import STANDARD_INPUT, read_input
 from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.decoder.translation import Translation
 from fairseq_detg.errors import DetgError
-from fairseq_detg.parallel import bursts
+from fairseq_detg.parallel import bursts, shard_of
 from fairseq_detg.parsing.segments import read_segments
 from fairseq_detg.progress import tracked
 from fairseq_detg.translator import Translator
@@ -72,12 +72,9 @@ def _trees(
 
 
 def _shard(args: Namespace) -> tuple[int, int | None]:
-    """Consecutive segments, so that the shards' outputs only need joining."""
-    if args.shard_id >= args.num_shards:
-        raise DetgError("--shard-id must be below --num-shards")
-    if args.num_shards == 1:
+    if (args.shard_id, args.num_shards) == (0, 1):
         return 0, None
     if not args.input or args.input.is_fifo():
         raise DetgError("shards need --input with a file, which is read twice")
-    count = sum(1 for _ in _segments(args))
-    return count * args.shard_id // args.num_shards, count * (args.shard_id + 1) // args.num_shards
+    shard = shard_of(sum(1 for _ in _segments(args)), args.shard_id, args.num_shards)
+    return shard.start, shard.stop

@@ -7,7 +7,7 @@ import numpy as np
 from fairseq.data import FairseqDataset
 from fairseq.dataclass import FairseqDataclass
 from fairseq.tasks import FairseqTask
-from omegaconf import MISSING
+from omegaconf import II, MISSING
 from torch import Tensor
 
 from fairseq_detg.corpus.aligned import AlignedCorpus
@@ -17,6 +17,7 @@ from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.decoder.generator import Generator, find_system
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.models.scorer_model import build_scorer
+from fairseq_detg.parallel import shard_of
 from fairseq_detg.plugin.fixes import launch_path, read_interactive_input_as_we_do
 from fairseq_detg.storage import Array
 from fairseq_detg.tasks.tree_dataset import OpenDictionary, TreeDataset
@@ -49,6 +50,9 @@ class ScorerTaskConfig(FairseqDataclass):
         metadata={"help": "for plain text; by default the one that the system remembers"},
     )
     glossary: str = field(default="", metadata={"help": "a TSV file of terms to enforce"})
+    # fairseq-generate takes these options, and then ignores them.
+    num_shards: int = II("dataset.num_shards")
+    shard_id: int = II("dataset.shard_id")
     rebuild_batches: bool = field(
         default=True, metadata={"help": "reshuffle each epoch; exact resuming depends on it"}
     )
@@ -137,4 +141,9 @@ class ScorerTask(FairseqTask):
             raise FileError(trees, None, "there are no trees to translate")
         if references.exists():
             words = [line.split() for line in read_parallel_lines(references, len(parsed), trees)]
-        return TreeDataset(parsed, words, self.dictionary)
+        return TreeDataset(
+            parsed,
+            words,
+            self.dictionary,
+            shard_of(len(parsed), self.cfg.shard_id, self.cfg.num_shards),
+        )

@@ -9,6 +9,7 @@ from fairseq.data import Dictionary, data_utils
 from torch import Tensor
 
 from fairseq_detg.corpus.tree import Tree
+from fairseq_detg.storage import Array
 from fairseq_detg.tasks.index_dataset import IndexDataset
 
 
@@ -25,13 +26,21 @@ class OpenDictionary(Dictionary):
 
 class TreeDataset(IndexDataset):
     def __init__(
-        self, trees: list[Tree], references: list[list[str]] | None, dictionary: OpenDictionary
+        self,
+        trees: list[Tree],
+        references: list[list[str]] | None,
+        dictionary: OpenDictionary,
+        shard: range | None = None,
     ) -> None:
         super().__init__(np.array([len(tree) + 1 for tree in trees], np.int64))
         self.trees, self.padding = trees, dictionary.pad()
+        self.shard = range(len(trees)) if shard is None else shard
         # Encoded now, since a loader's worker process could not add to the dictionary.
         self.sources = [dictionary.encode_words(tree.words) for tree in trees]
         self.targets = [dictionary.encode_words(words) for words in references or []]
+
+    def ordered_indices(self) -> Array:
+        return np.array(self.shard, np.int64)
 
     def gather(self, samples: list[int]) -> dict[str, Any]:
 

@@ -36,7 +36,7 @@ sanitize: install $(VENV)/.test-tools $(OBJECTS)
 	$(CXX) -shared $(SANITIZERS) $(OBJECTS) -o $(SANITIZED)/fairseq_detg/_core.so
 	PYTHONPATH=$(abspath $(SANITIZED)) ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
-		$(BIN)/pytest -m "not slow"
+		$(BIN)/pytest -m "not slow" --capture=sys
 
 $(SANITIZED)/%.o: %.cc $(filter %.h,$(CORE)) | $(VENV)/.lint-tools
 	@mkdir -p $(@D)

@@ -24,7 +24,7 @@ def start(*arguments, **options):
 
 
 def results(work):
-    files = [*work.glob("systems/*/*"), *work.glob("outputs/*/*")]
+    files = [*work.glob("systems/*/[!.]*"), *work.glob("outputs/*/[!.]*")]
     # A checkpoint and its log hold times, and a run's record holds its folder.
     files = [file for file in files if file.name != "run.json"]
     return {f.relative_to(work): f.read_bytes() for f in files if f.suffix not in (".pt", ".log")}

@@ -1,6 +1,7 @@
 import json
 import shutil
 
+import hydra.version
 import pytest
 import sentencepiece
 import torch
@@ -29,6 +30,7 @@ ARCHITECTURES = {
 
 def train_nmt(folder, architecture):
     """As fairseq's users do. It sees dev, so that its opinion there is worth a weight."""
+    hydra.version.setbase("1.1")  # which fairseq needs, and `detg run` in this process has raised
     files = {"checkpoint": folder / "checkpoint_last.pt"}
     for index, side in enumerate(("source", "target")):
         lines, files[f"{side}_spm"] = [pair[index] for pair in PAIRS], folder / f"{side}.model"

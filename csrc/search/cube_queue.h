@@ -36,7 +36,7 @@ class CubeQueue {
       heap_.pop_back();
       auto& [cube, options] = cubes_[corner.cube];
       if (options.empty()) options = proposer.options(cube.menu);
-      visit(cube, options[coordinates_[corner.start]], &coordinates_[corner.start + 1]);
+      visit(cube, options[coordinates_[corner.start]], coordinates_.data() + corner.start + 1);
       push_neighbours(corner, cube, options);
     }
   }

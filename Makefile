@@ -34,7 +34,7 @@ sanitize: install $(VENV)/.test-tools $(OBJECTS)
 	cp -r fairseq_detg $(SANITIZED)/
 	rm -f $(SANITIZED)/fairseq_detg/*.so
 	$(CXX) -shared $(SANITIZERS) $(OBJECTS) -o $(SANITIZED)/fairseq_detg/_core.so
-	PYTHONPATH=$(abspath $(SANITIZED)) ASAN_OPTIONS=detect_leaks=0 \
+	PYTHONSAFEPATH=1 PYTHONPATH=$(abspath $(SANITIZED)) ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 		$(BIN)/pytest -m "not slow" --capture=sys
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 def points(page: str) -> dict[str, tuple[float, float]]:
     for block in page.split("\n\n"):
-        header, *rows = ([c.strip(" `") for c in line.split("|")] for line in block.split("\n"))
+        header, *rows = ([c.strip(" `†‡") for c in line.split("|")] for line in block.split("\n"))
         if {"BLEU", "words/s"} <= set(header):
             x, y = header.index("words/s"), header.index("BLEU")
             return {r[1]: (float(r[x].replace(",", "")), float(r[y])) for r in rows[1:] if r[x]}
@@ -31,8 +31,16 @@ def main() -> None:
         axes.set_xticks([100, 300, 1000, 3000, 10_000], ["100", "300", "1,000", "3,000", "10,000"])
         for name, point in points(args.page.read_text("utf-8")).items():
             axes.scatter(*point, color="C3" if name.startswith("Moses") else "C0")
-            axes.annotate(name, point, xytext=(0, 7), textcoords="offset points", ha="center")
-        axes.margins(0.15)
+            axes.annotate(
+                name,
+                point,
+                xytext=(0, -15 if len(name) > 12 else 7),
+                textcoords="offset points",
+                ha="center",
+            )
+        axes.minorticks_off()
+        axes.margins(y=0.15)
+        axes.set_xlim(80, 10_000)
         figure.savefig(args.picture, metadata={"Date": None, "Creator": None})
 
 

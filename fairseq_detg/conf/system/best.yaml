@@ -1,5 +1,5 @@
 # @package _global_
-# All that helps on dev.
+# All that helps on dev: the BiLSTM, and a wider search.
 defaults:
   - fast
   - _self_

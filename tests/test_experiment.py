@@ -13,7 +13,6 @@ from fairseq_detg.experiment.config import load_config
 from fairseq_detg.experiment.demo import SAMPLE
 from fairseq_detg.experiment.tables import TABLES
 from fairseq_detg.experiment.training import on_gpus
-from fairseq_detg.report import metrics
 
 REFERENCES = list(read_lines(SAMPLE / "test.en"))
 
@@ -58,7 +57,8 @@ def test_a_table_shares_stages_and_reports_every_row(places, tmp_path, detg, cap
     assert str(SAMPLE / "train.en") in debt_detg["record"]["input_sha256"]
     means = [np.mean(row["scores"]["bleu_by_seed"]) for row in (debt, oracle)]
     assert oracle["comparison"]["gain"] == pytest.approx(means[1] - means[0])
-    assert oracle["comparison"]["bootstrap_p"] < debt_detg["comparison"]["bootstrap_p"]
+    for test in ("all_seeds_p", "bootstrap_p"):
+        assert oracle["comparison"][test] < debt_detg["comparison"][test]
     assert oracle["comparison"]["examples"][-1]["output"] == junk
     assert list((work / "tensorboard").glob("detg-*/valid/events.*"))
 
@@ -73,16 +73,6 @@ def test_an_outside_row_of_the_wrong_length_is_named(places, tmp_path, detg):
     write_lines(tmp_path / "test.txt", REFERENCES[1:])
     message = detg("experiment", "detg", *places, "--add", f"short={tmp_path}", fails=True)
     assert "test.txt, line 20: the file has 19 lines" in message
-
-
-def test_the_sign_test_counts_sentences():
-    worse = [line.replace("e", "a") for line in REFERENCES]
-    mixed = REFERENCES[:8] + ["x " * 9] * 2 + worse[10:]
-    before, after = (
-        metrics.sentence_statistics(lines, [REFERENCES], "en") for lines in (worse, mixed)
-    )
-    assert metrics.sign_test(before, after) == (8, 2, pytest.approx(2 * (1 + 10 + 45) / 2**10))
-    assert metrics.sign_test(before, before) == (0, 0, 1)
 
 
 @pytest.mark.parametrize(

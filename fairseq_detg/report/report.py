@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from fairseq_detg.corpus.sets import HeldOutSet
-from fairseq_detg.report import metrics
+from fairseq_detg.report import metrics, significance
 from fairseq_detg.report.curves import Curves
+from fairseq_detg.storage import Array
 
 _VERSION = 1
 _EXAMPLES = 5  # each of the largest gains and the largest losses
@@ -48,11 +49,12 @@ class Example:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The gain is between the means. The rest is between the first seeds."""
+    """The gain and `all_seeds_p` are between the means. The rest is between the first seeds."""
 
     baseline: str
     gain: float
     published: str
+    all_seeds_p: float
     bootstrap_p: float
     wins: int
     losses: int
@@ -134,27 +136,35 @@ class _Judge:
 
     def compare(self, entry: Entry, baseline: Entry, gain: float) -> Comparison:
         theirs, ours = self._joined(baseline.outputs[0]), self._joined(entry.outputs[0])
-        before, after = (
-            metrics.sentence_statistics(lines, self._references, self._language)
-            for lines in (theirs, ours)
+        before, after = self._statistics(baseline), self._statistics(entry)
+        return Comparison(
+            baseline.name,
+            gain,
+            entry.published,
+            significance.bootstrap_over_seeds(before, after),
+            significance.paired_bootstrap(theirs, ours, self._references, self._language),
+            *significance.sign_test(before[0], after[0]),
+            self._examples(theirs, ours, before[0], after[0]),
         )
+
+    def _examples(
+        self, theirs: list[str], ours: list[str], before: Array, after: Array
+    ) -> list[Example]:
         gains = (after[:, 0] - before[:, 0]) * (before[:, 2] >= _MIN_EXAMPLE_WORDS)
-        order, trees = (
-            np.argsort(-gains, kind="stable"),
-            [tree for s in self._sets for tree in s.trees],
-        )
-        chosen = [k for k in order[:_EXAMPLES] if gains[k] > 0] + [
-            k for k in order[-_EXAMPLES:] if gains[k] < 0
+        order = np.argsort(-gains, kind="stable")
+        wins = [k for k in order[:_EXAMPLES] if gains[k] > 0]
+        losses = [k for k in order[-_EXAMPLES:] if gains[k] < 0]
+        trees, references = [t for each in self._sets for t in each.trees], self._references[0]
+        return [
+            Example(trees[k].layout()[0], references[k], theirs[k], ours[k], float(gains[k]))
+            for k in wins + losses
         ]
-        examples = [
-            Example(
-                trees[k].layout()[0], self._references[0][k], theirs[k], ours[k], float(gains[k])
-            )
-            for k in chosen
+
+    def _statistics(self, entry: Entry) -> list[Array]:
+        return [
+            metrics.sentence_statistics(self._joined(outputs), self._references, self._language)
+            for outputs in entry.outputs
         ]
-        bootstrap = metrics.paired_bootstrap(theirs, ours, self._references, self._language)
-        signs = metrics.sign_test(before, after)
-        return Comparison(baseline.name, gain, entry.published, bootstrap, *signs, examples)
 
     def _joined(self, outputs: dict[str, list[str]]) -> list[str]:
         return [line for each in self._sets for line in outputs[each.name]]

@@ -48,10 +48,9 @@ def _table(report: Report) -> list[list[str]]:
     """With its header."""
     sets = list(report.segments) if len(report.segments) > 1 else []
     header = ["system", "BLEU", *sets, "chrF", "length ratio", "against", "gain", "published"]
-    return [
-        [*header, "p, bootstrap", "wins : losses", "p, sign test"],
-        *(_cells(r, sets) for r in report.rows),
-    ]
+    header += ["p, all seeds", "p, bootstrap", "wins : losses", "p, sign test"]
+    rows = (_cells(row, sets) for row in report.rows)
+    return [header, *(cells + [""] * (len(header) - len(cells)) for cells in rows)]
 
 
 def _cells(row: RowReport, sets: list[str]) -> list[str]:
@@ -59,10 +58,11 @@ def _cells(row: RowReport, sets: list[str]) -> list[str]:
     spread = "" if scores.spread is None else f" ± {scores.spread:.2f}"
     cells = [row.name, f"{scores.bleu:.2f}{spread}", *(f"{row.bleu_by_set[s]:.2f}" for s in sets)]
     cells += [f"{scores.chrf:.2f}", f"{scores.length_ratio:.3f}"]
-    if not other:
-        return cells + [""] * 6
-    cells += [other.baseline, f"{other.gain:+.2f}", other.published, f"{other.bootstrap_p:.3f}"]
-    return [*cells, f"{other.wins} : {other.losses}", f"{other.sign_test_p:.2g}"]
+    if other:
+        cells += [other.baseline, f"{other.gain:+.2f}", other.published]
+        cells += [f"{other.all_seeds_p:.3f}", f"{other.bootstrap_p:.3f}"]
+        cells += [f"{other.wins} : {other.losses}", f"{other.sign_test_p:.2g}"]
+    return cells
 
 
 def _pictures(report: Report) -> dict[str, bytes]:

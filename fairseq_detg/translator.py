@@ -52,7 +52,7 @@ class Translator:
             terms = Glossary.read(Path(glossary), (system.source_lang, system.target_lang))
         name = parser or system.parser
         chosen = Parser(ParserName.of(name), system.source_lang) if name else None
-        return cls(folder, TreeDecoder(folder, models, terms), chosen, check_tags)
+        return cls(folder, TreeDecoder(folder, models, terms, system), chosen, check_tags)
 
     def translate(self, lines: Iterable[Segment], threads: int = 1) -> list[str]:
         """One translation for each line of text or tree."""

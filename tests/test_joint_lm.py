@@ -205,7 +205,7 @@ def test_search_charges_the_bilstms_order_and_fertility_as_training_does(tmp_pat
         arrays["link_offsets"] = offsets * len(found.links)
         arrays["target_offsets"] = offsets * len(found.words)
         batch = SentenceDataset(arrays, np.array([index]), model, False).collater([0])
-        sources, order = batch["net_input"]["sources"], batch["order"]
+        sources, order = batch["net_input"]["sources"], batch["other_targets"]
         odds = model.swap_odds(model.encode(sources), sources, order)
         charged = sum(v for name, v in found.values.items() if re.fullmatch("bilstm.*order", name))
         assert charged == pytest.approx(odds[order["swapped"] > 0].sum().item(), abs=1e-3)

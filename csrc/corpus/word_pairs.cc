@@ -22,6 +22,18 @@ Arrays arrays_of(const std::vector<WordPair>& pairs) {
   return arrays;
 }
 
+// For each source word, the mean position of its links; negative if it has none.
+std::vector<float> target_places(const AlignedPair& pair) {
+  std::vector<float> places(pair.tree.size()), counts(pair.tree.size());
+  for (int position = 0; position < length(pair.target); ++position) {
+    for (const int word : pair.links_of(position)) places[word] += position, ++counts[word];
+  }
+  for (size_t word = 0; word < places.size(); ++word) {
+    places[word] = counts[word] ? places[word] / counts[word] : -1;
+  }
+  return places;
+}
+
 }  // namespace
 
 std::vector<WordPair> word_pairs(const Tree& tree) {
@@ -47,15 +59,14 @@ std::vector<WordPair> word_pairs(const Tree& tree) {
   return pairs;
 }
 
-std::vector<float> target_places(const AlignedPair& pair) {
-  std::vector<float> places(pair.tree.size()), counts(pair.tree.size());
-  for (int position = 0; position < length(pair.target); ++position) {
-    for (const int word : pair.links_of(position)) places[word] += position, ++counts[word];
+std::vector<OrderedPair> ordered_pairs(const AlignedPair& pair) {
+  const std::vector<float> places = target_places(pair);
+  std::vector<OrderedPair> ordered;
+  for (const WordPair& words : word_pairs(pair.tree)) {
+    const float left = places[words.left], right = places[words.right];
+    if (left >= 0 && right >= 0 && left != right) ordered.push_back({words, left > right});
   }
-  for (size_t word = 0; word < places.size(); ++word) {
-    places[word] = counts[word] ? places[word] / counts[word] : -1;
-  }
-  return places;
+  return ordered;
 }
 
 Arrays word_pair_arrays(const Tree& tree) { return arrays_of(word_pairs(tree)); }
@@ -66,13 +77,10 @@ Arrays order_examples(const Arrays& corpus, const std::vector<int64_t>& sentence
   std::vector<uint8_t> swapped;
   for (size_t owner = 0; owner < sentences.size(); ++owner) {
     const AlignedPair pair(corpus, sentences[owner]);
-    const std::vector<float> places = target_places(pair);
-    for (const WordPair& words : word_pairs(pair.tree)) {
-      const float left = places[words.left], right = places[words.right];
-      if (left < 0 || right < 0 || left == right) continue;
+    for (const auto& [words, is_swapped] : ordered_pairs(pair)) {
       known.push_back(words);
       owners.push_back(owner);
-      swapped.push_back(left > right);
+      swapped.push_back(is_swapped);
     }
     const size_t start = fertilities.size();
     fertilities.resize(start + pair.tree.size());

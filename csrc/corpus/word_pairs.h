@@ -19,13 +19,18 @@ struct WordPair {
 // Sorted by the left word, then by the right one.
 std::vector<WordPair> word_pairs(const Tree& tree);
 
-// For each source word, the mean position of its links; negative if it has none.
-std::vector<float> target_places(const AlignedPair& pair);
+struct OrderedPair {
+  WordPair words;
+  bool swapped;
+};
+
+// Those pairs whose order in the translation the links show.
+std::vector<OrderedPair> ordered_pairs(const AlignedPair& pair);
 
 // "lefts", "rights" and "kinds" of a tree's pairs.
 Arrays word_pair_arrays(const Tree& tree);
 
-// The same for some sentences of a corpus, but only the pairs whose order the links show. "owners"
+// The same for the ordered pairs of some sentences of a corpus. "owners"
 // indexes `sentences`, and "swapped" is the answer. "fertilities" counts each word's links.
 Arrays order_examples(const Arrays& corpus, const std::vector<int64_t>& sentences);
 

@@ -112,14 +112,11 @@ Arrays train_order_model(const Arrays& corpus, const Progress& progress) {
       if (done % 1024 == 0) progress(epoch * order.size() + done, kEpochs * order.size());
       const AlignedPair pair(corpus, order[done]);
       const PairFeatures features(pair.tree, weights.size());
-      const std::vector<float> places = target_places(pair);
-      for (const WordPair& words : word_pairs(pair.tree)) {
-        const float left = places[words.left], right = places[words.right];
-        if (left < 0 || right < 0 || left == right) continue;
+      for (const auto& [words, swapped] : ordered_pairs(pair)) {
         const Slots slots = features(words);
         float odds = 0;
         for (const uint32_t slot : slots) odds += weights[slot].value;
-        const float error = (left > right) - 1 / (1 + std::exp(-odds));
+        const float error = swapped - 1 / (1 + std::exp(-odds));
         for (const uint32_t slot : slots) {
           weights[slot].squares += error * error;
           weights[slot].value += kRate * error / std::sqrt(weights[slot].squares);

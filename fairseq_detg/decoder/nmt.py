@@ -80,10 +80,8 @@ class Nmt:
     def scores(self, source: str, translations: Sequence[str]) -> list[float]:
         """Log probabilities. All are 0 for a segment that is too long for the model."""
         torch.set_num_threads(1)  # the decoder has a thread for each core that it may use
-        tokens, targets = (
-            self._encode(source, "source"),
-            [self._encode(t, "target") for t in translations],
-        )
+        tokens = self._encode(source, "source")
+        targets = [self._encode(text, "target") for text in translations]
         longest = max(map(len, targets))
         if max(len(tokens), longest) > min(self._model.max_positions()):
             return [0.0] * len(translations)

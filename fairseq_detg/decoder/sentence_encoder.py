@@ -73,10 +73,8 @@ class SentenceEncoder:
 
     def target_ids(self, sentence: Prepared, words: Sequence[str]) -> list[int]:
         """As search numbers lower-cased words. Those that it cannot write all get one number."""
-        ids, unwritable = (
-            self._vocabularies.target.ids,
-            len(self._vocabularies.target) + len(sentence.new_ids),
-        )
+        ids = self._vocabularies.target.ids
+        unwritable = len(self._vocabularies.target) + len(sentence.new_ids)
         return [ids.get(word, sentence.new_ids.get(word, unwritable)) for word in words]
 
     def in_target_style(self, text: str) -> str:

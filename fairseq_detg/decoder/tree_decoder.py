@@ -82,10 +82,8 @@ class TreeDecoder:
     def prepare(self, trees: Sequence[Tree]) -> list[Prepared]:
         prepared = [self.encoder(tree) for tree in trees]
         if self._scorers:
-            limit, strings = (
-                self.system.search.rule_limit,
-                any(s.needs_strings for s in self._scorers),
-            )
+            limit = self.system.search.rule_limit
+            strings = any(scorer.needs_strings for scorer in self._scorers)
             candidates = [
                 self._decoder.candidates(each.inputs, limit, strings) for each in prepared
             ]

@@ -59,7 +59,8 @@ class Run:
     def build(self) -> Result:
         """Leaves the system and its outputs among the stages."""
         partner = self._partner() if self.config.rescoring.checkpoint else None
-        self._check_tags()
+        if self.config.check_tags:
+            self._check_tags()
         self._publish(data=[self.stages.corpus, self.stages.examples, self._sets()])
         parts, untuned = self.stages.count_based(), self.config.untuned_system()
         tuned = self._tuned(replace(untuned, scorers=[]), parts, None)
@@ -87,7 +88,7 @@ class Run:
         vocabularies = Vocabularies.load(self.stages.corpus.folder)
         given = {files.name: files for files in filter(None, (self.files.dev, *self.files.tests))}
         for held_out in (self.dev, *self.tests):
-            if self.config.check_tags and held_out.name in given:
+            if held_out.name in given:
                 TagCheck(vocabularies).add(held_out.trees, given[held_out.name].source)
 
     def _sets(self) -> Stage:
@@ -120,12 +121,11 @@ class Run:
         config, parser = self.config, str(self.parser.name) if self.parser else ""
 
         def build(folder: Path) -> None:
-            link([tuned, *parts, *filter(None, [partner])], folder)
-            system = replace(System.load(folder), parser=parser, cased=True)
+            link([tuned.without(SYSTEM_FILE), *parts, *filter(None, [partner])], folder)
+            system = replace(System.load(tuned.folder), parser=parser, cased=True)
             if partner:
                 system = replace(system, rescored=config.rescoring.nbest)
                 system = tune_rescoring(folder, system, self.dev, config.tuning, config.cores)
-            (folder / SYSTEM_FILE).unlink()  # or saving would go through the link
             system.save(folder)
 
         rescoring = [partner, config.rescoring.nbest] if partner else []

@@ -27,6 +27,9 @@ class Stage:
     folder: Path
     contents: dict[str, str]  # each file's digest, by name
 
+    def without(self, name: str) -> "Stage":
+        return Stage(self.folder, {n: digest for n, digest in self.contents.items() if n != name})
+
 
 class WorkFolder:
     def __init__(self, root: Path) -> None:

@@ -1,4 +1,4 @@
-"""The rule tables of the two grammars."""
+"""The rule tables of the three grammars."""
 
 import os
 import shutil

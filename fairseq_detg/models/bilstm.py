@@ -85,12 +85,11 @@ class Bilstm(JointModel):
 
     def swap_odds(self, contexts: Tensor, sources: Sources, pairs: dict[str, Tensor]) -> Tensor:
         """The log odds that the two words of each pair change places."""
-        start = (pairs["owners"] + 1) * sources["words"].shape[1] - sources["lengths"][
-            pairs["owners"]
-        ]
+        width, owners = sources["words"].shape[1], pairs["owners"]
+        start = (owners + 1) * width - sources["lengths"][owners]
         lefts, rights = start + pairs["lefts"], start + pairs["rights"]
         heads = sources["heads"].flatten()
-        left_is_head = heads[rights] == lefts % sources["words"].shape[1]
+        left_is_head = heads[rights] == lefts % width
         kinds = torch.where(left_is_head, 3, pairs["kinds"])
         distances = (rights - lefts - 1).clamp(max=_DISTANCES - 1)
         as_left, as_right = self.order_from_words(contexts).chunk(2, 1)
@@ -102,8 +101,11 @@ class Bilstm(JointModel):
     def forward(self, sources: Sources, histories: Tensor, affiliations: Tensor) -> Tensor:
         return self._states(self.encode(sources), sources, histories, affiliations)
 
+    def other_targets(self, corpus: Arrays, sentences: list[int]) -> Arrays:
+        return _core.order_examples(corpus, sentences)
+
     def states_and_losses(self, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Tensor]]:
-        sources, examples = sample["net_input"]["sources"], sample["order"]
+        sources, examples = sample["net_input"]["sources"], sample["other_targets"]
         contexts = self.encode(sources)
         odds = self.swap_odds(contexts, sources, examples)
         order = F.binary_cross_entropy_with_logits(

@@ -70,6 +70,10 @@ class JointModel(ScorerModel):
         source = self.source_term(sources).index_select(0, affiliations)
         return self.activation(self.from_history(history) + source)
 
+    def other_targets(self, corpus: Arrays, sentences: list[int]) -> Arrays:
+        """What the model learns to predict of these sentences, besides their words."""
+        return {}
+
     def states_and_losses(self, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Tensor]]:
         """For training, with the losses of whatever else the model predicts."""
         return self(**sample["net_input"]), {}

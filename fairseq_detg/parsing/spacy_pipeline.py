@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from fairseq_detg.corpus.languages import base_code
 from fairseq_detg.corpus.tree import ROOT, Tree
 from fairseq_detg.errors import DetgError
 
@@ -36,7 +37,7 @@ def load(model: str, language: str) -> SpacyPipeline:
         raise DetgError(f"spaCy could not load {model!r}: {error}") from error
     if "parser" not in pipeline.pipe_names:
         raise DetgError(f"the spaCy pipeline {model!r} has no dependency parser")
-    if pipeline.lang not in ("xx", language.lower().replace("_", "-").split("-")[0]):
+    if pipeline.lang not in ("xx", base_code(language)):
         raise DetgError(f"the spaCy pipeline {model!r} is for {pipeline.lang}, not {language}")
     return SpacyPipeline(pipeline)
 

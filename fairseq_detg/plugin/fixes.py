@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -47,6 +48,8 @@ def read_interactive_input_as_we_do() -> None:
 def apply() -> None:
     # Checkpoints from fairseq-train hold their settings as a Namespace, which carries no code.
     torch.serialization.add_safe_globals([Namespace])
+    # About how fairseq's Transformer calls torch, which no user can change.
+    warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")
     distributed_utils._broadcast_object_slow = _broadcast_object
     PathManager.copy = _copy_whole
     _configure_legacy_optimizers()

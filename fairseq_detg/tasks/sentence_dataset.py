@@ -6,7 +6,6 @@ import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
 
-from fairseq_detg import _core
 from fairseq_detg.models.joint_inputs import HISTORY, TREE_COLUMNS, encode_sources
 from fairseq_detg.models.joint_lm import JointModel
 from fairseq_detg.models.shortlist import BOUNDARY
@@ -44,9 +43,9 @@ class SentenceDataset(IndexDataset):
             tags.append(own_tags)
             affiliations.append(known + own)
             known += len(own_tags)
-        order = _core.order_examples(self.corpus, self.sentences[samples].tolist())
+        others = self.model.other_targets(self.corpus, self.sentences[samples].tolist())
         return {
-            "order": {name: torch.from_numpy(array) for name, array in order.items()},
+            "other_targets": {name: torch.from_numpy(array) for name, array in others.items()},
             "id": torch.tensor(samples),
             "nsentences": len(samples),
             "target": torch.from_numpy(np.concatenate(targets)),

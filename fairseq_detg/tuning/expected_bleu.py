@@ -1,4 +1,4 @@
-"""A starting point for MERT from a smooth objective (Smith and Eisner 2006).
+"""A smooth objective, for tuning by itself or as MERT's start (Smith and Eisner 2006).
 
 BLEU is jagged, so line searches often stop on a small peak far from the best region. The BLEU of
 the expected statistics, under a softmax over each list, has a gradient that leads to that region.
@@ -45,9 +45,8 @@ def smooth_optimum(flat: Arrays, start: Array, covariance: Array) -> Array:
 
     def objective(point: Array) -> tuple[float, Array]:
         loss, gradient = negative_log_bleu(point @ to_weights, pool)
-        return loss + _FLATNESS / 2 * float(
-            point @ point
-        ), to_weights @ gradient + _FLATNESS * point
+        penalty = _FLATNESS / 2 * float(point @ point)
+        return loss + penalty, to_weights @ gradient + _FLATNESS * point
 
     point = start @ root
     point *= 2 / (np.linalg.norm(point) or 1)

@@ -25,9 +25,7 @@ class TuningConfig:
     seed: int = 1
     rounds: int = 12
     nbest: int = 100
-    restarts: int = (
-        3  # MERT's starting points, besides the best weights so far and the smooth optimum
-    )
+    restarts: int = 3  # MERT's, besides the best weights so far and the smooth optimum
     random_directions: int = 8  # besides one for each weight
 
     def __post_init__(self) -> None:

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/hash.h"
+#include "base/large_vector.h"
 #include "base/span.h"
 
 namespace detg {
@@ -35,7 +36,7 @@ const Value* find(Span<const Slot<Value>> slots, Key key) {
 template <typename Value>
 class KeyMap {
  public:
-  explicit KeyMap(size_t expected = 0) : slots_(2 * expected + 16) {}
+  explicit KeyMap(size_t expected = 0) : slots_(large_vector<Slot<Value>>(2 * expected + 16)) {}
 
   // A new key starts with a zero value. The reference lasts until the next insertion.
   Value& operator[](Key key) {
@@ -59,7 +60,7 @@ class KeyMap {
 
  private:
   void grow() {
-    std::vector<Slot<Value>> larger(2 * slots_.size());
+    auto larger = large_vector<Slot<Value>>(2 * slots_.size());
     for (const Slot<Value>& slot : slots_) {
       if (slot.key) larger[probe<Value>(larger, slot.key)] = slot;
     }

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "base/arrays.h"
+#include "base/large_vector.h"
 
 namespace detg {
 
@@ -30,17 +31,19 @@ class Spool {
         "ab", [&](FILE* file) { return fwrite(recent_.data(), sizeof(T), recent_.size(), file); },
         recent_.size());
     written_ += recent_.size();
-    recent_ = std::vector<T>();
+    recent_.clear();
   }
 
   std::vector<T> take_recent() { return std::move(recent_); }
 
   std::vector<T> take_all() {
-    std::vector<T> items = take_recent();
-    if (!written_) return items;
-    items.insert(items.begin(), written_, T{});
+    if (!written_) return take_recent();
+    const std::vector<T> recent = take_recent();
+    std::vector<T> items = large_room<T>(written_ + recent.size());
+    items.resize(written_);
     transfer(
         "rb", [&](FILE* file) { return fread(items.data(), sizeof(T), written_, file); }, written_);
+    items.insert(items.end(), recent.begin(), recent.end());
     std::filesystem::remove(path_);
     written_ = 0;
     return items;

@@ -8,9 +8,10 @@ namespace {
 
 // One place in the corpus where a phrase pair stands.
 struct Place {
-  uint32_t source_begin, target_begin;
+  uint32_t target_begin;
   uint8_t source_size, target_size;
   uint32_t alignment;
+  float lexical_forward, lexical_backward;
 
   Key variant() const { return alignment; }
 };
@@ -19,8 +20,7 @@ class PhraseExtractor {
  public:
   PhraseExtractor(const Arrays& corpus, const WordTranslations& translations, PhraseShapes shapes,
                   const ExtractionOptions& options)
-      : source_(corpus.get<WordId>("words")),
-        target_(corpus.get<WordId>("target")),
+      : target_(corpus.get<WordId>("target")),
         translations_(translations),
         any_span_(shapes == PhraseShapes::kAnySpan),
         max_source_words_(shapes == PhraseShapes::kWords ? 1 : options.max_phrase_words),
@@ -57,24 +57,15 @@ class PhraseExtractor {
     RuleTableBuilder<PhraseEntry> table(options_.scratch, "phrases");
     Column<TargetWord> targets(options_.scratch, "phrases.targets");
     Column<float> counts(options_.scratch, "phrases.counts");
-    std::vector<TargetWord> words;
     std::move(counter_).finish([&](const auto& rule, int rank, float forward, float backward) {
       const Place& place = rule.detail;
       if (place.source_size > 1 && rank >= options_.rule_limit) return;
       const uint32_t begin = targets.size();
-      const auto& links = alignments_[place.alignment];
-      words.clear();
-      for (int k = 0; k < place.target_size; ++k) {
-        words.push_back({static_cast<uint32_t>(target_[place.target_begin + k]), links[k]});
-        targets.push_back(words.back());
-      }
-      const auto [lexical_forward, lexical_backward] = translations_.lexical_weights(
-          source_.slice(place.source_begin, place.source_begin + place.source_size), words);
-      const uint32_t entry = table.add(rule.source,
-                                       {begin,
-                                        static_cast<uint32_t>(targets.size()),
-                                        {forward, backward, lexical_forward, lexical_backward}},
-                                       rule.origin);
+      for (const TargetWord word : linked_words(place)) targets.push_back(word);
+      const PhraseEntry scored{begin,
+                               static_cast<uint32_t>(targets.size()),
+                               {forward, backward, place.lexical_forward, place.lexical_backward}};
+      const uint32_t entry = table.add(rule.source, scored, rule.origin);
       if (any_span_) counts.push_back(rule.count);
       if (place.source_size == 1) word_rules.add(rule.source, rule.target, entry);
     });
@@ -99,13 +90,27 @@ class PhraseExtractor {
   void add(const AlignedPair& pair, Range source, const std::vector<Range>& variants) {
     for (const Range span : variants) {
       const Span<const WordId> words = pair.words_in(span);
-      const Place place{static_cast<uint32_t>(&pair.tree.words[source.first] - source_.begin()),
-                        static_cast<uint32_t>(words.empty() ? 0 : words.begin() - target_.begin()),
-                        static_cast<uint8_t>(source.size()), static_cast<uint8_t>(span.size()),
-                        alignment_id(pair, source, span)};
+      Place place{};
+      place.target_begin = words.empty() ? 0 : words.begin() - target_.begin();
+      place.source_size = source.size();
+      place.target_size = span.size();
+      place.alignment = alignment_id(pair, source, span);
+      // Now, while this pair's words are in the cache; rules come out in no such order.
+      std::tie(place.lexical_forward, place.lexical_backward) = translations_.lexical_weights(
+          pair.tree.words.slice(source.first, source.last + 1), linked_words(place));
       counter_.add(pair, phrase_key(pair.tree, source.first, source.last), sequence_key(words),
                    any_span_ ? 1 : 1.0f / variants.size(), place);
     }
+  }
+
+  // Valid until the next call.
+  const std::vector<TargetWord>& linked_words(const Place& place) {
+    const std::vector<uint8_t>& links = alignments_[place.alignment];
+    words_.clear();
+    for (int k = 0; k < place.target_size; ++k) {
+      words_.push_back({static_cast<uint32_t>(target_[place.target_begin + k]), links[k]});
+    }
+    return words_;
   }
 
   uint32_t alignment_id(const AlignedPair& pair, Range source, Range span) {
@@ -121,7 +126,7 @@ class PhraseExtractor {
     return alignment_ids_[key] = alignments_.size() - 1;
   }
 
-  const Span<const WordId> source_, target_;
+  const Span<const WordId> target_;
   const WordTranslations& translations_;
   const bool any_span_;
   const int max_source_words_;
@@ -131,6 +136,7 @@ class PhraseExtractor {
   std::vector<std::vector<uint8_t>> alignments_;
   KeyMap<uint32_t> alignment_ids_;
   std::vector<uint8_t> links_;
+  std::vector<TargetWord> words_;
 };
 
 }  // namespace

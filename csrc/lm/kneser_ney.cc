@@ -34,6 +34,7 @@ std::vector<Grams> adjusted_counts(const std::vector<WordId>& text, int vocabula
   for (int n = 1; n < order; ++n) {
     progress(n, order);
     KeyMap<uint32_t> numbers;
+    grams[n] = large_room<Gram>(text.size());
     uint32_t context = kNone;
     for (size_t position = 0; position < text.size(); ++position) {
       const uint32_t suffix = ending[position];
@@ -97,12 +98,14 @@ NgramList estimate_kneser_ney(Span<const WordId> words, Span<const int64_t> offs
   for (int n = 0; n < order; ++n) {
     const std::array<double, 4> amounts = discounts(grams[n]);
     const auto discount = [&](const Gram& gram) { return amounts[std::min(gram.count, 3u)]; };
-    std::vector<double> totals(lower.size()), freed(lower.size()), probabilities;
+    auto totals = large_vector<double>(lower.size()), freed = large_vector<double>(lower.size());
+    auto probabilities = large_room<double>(grams[n].size());
     for (const Gram& gram : grams[n]) {
       totals[gram.context] += gram.count;
       freed[gram.context] += discount(gram);
     }
     Ngrams& listed = model.orders[n];
+    listed.words = large_room<WordId>(grams[n].size() * (n + 1));
     for (const Gram& gram : grams[n]) {
       probabilities.push_back(
           (gram.count - discount(gram) + freed[gram.context] * lower[gram.suffix]) /

@@ -1,22 +1,17 @@
-"""Versioned files of named arrays, read by memory map, and writing that is all or nothing."""
+"""Versioned files of named arrays, read by memory map."""
 
-import glob
-import io
 import json
 import mmap
-import os
-import pickle
 import shutil
-import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fairseq_detg.drafts import replacing
 from fairseq_detg.errors import FileError
 
 Array = NDArray[Any]
@@ -24,61 +19,6 @@ Arrays = dict[str, Array]
 
 _MAGIC = b"fairseq-detg\n"
 _ALIGNMENT = 64
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Opens a new file that takes `path`'s place once the block has ended without an error."""
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}")
-    try:
-        if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
-            with path.open("wb") as file:
-                yield file
-            return
-        with draft.open("xb") as file:
-            yield file
-        if target.exists():
-            draft.chmod(target.stat().st_mode)
-        os.replace(draft, target)
-    except OSError as error:
-        if isinstance(error, BrokenPipeError) or error.filename not in (None, str(draft)):
-            raise
-        raise FileError(path, None, f"cannot be written: {error.strerror}") from error
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def load_checkpoint(path: Path) -> dict[str, Any]:
-    import torch
-
-    with path.open("rb") as file:
-        try:
-            return dict(torch.load(file, map_location="cpu", weights_only=True))
-        except (
-            pickle.UnpicklingError,
-            RuntimeError,
-            EOFError,
-            OSError,
-            KeyError,
-            TypeError,
-        ) as error:
-            cause = "the checkpoint is damaged, or holds more than settings and tensors"
-            raise FileError(path, None, cause) from error
-
-
-def save_checkpoint(state: Mapping[str, Any], path: Path) -> None:
-    import torch
-
-    buffer = io.BytesIO()  # torch would turn a full disk into a riddle
-    torch.save(state, buffer)
-    with replacing(path) as file:
-        file.write(buffer.getbuffer())
-
-
-def drafts_of(path: Path) -> list[Path]:
-    """What `replacing` has left behind, if it was killed."""
-    return list(path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}"))
 
 
 def check_version(path: str | Path, kind: str, found: object, supported: int) -> None:

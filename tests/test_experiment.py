@@ -9,10 +9,10 @@ from support import SMALL_RUN, Page
 
 from fairseq_detg.corpus.text import read_lines, write_lines
 from fairseq_detg.errors import DetgError
-from fairseq_detg.experiment.config import load_config
+from fairseq_detg.experiment.config_loading import load_config
 from fairseq_detg.experiment.demo import SAMPLE
 from fairseq_detg.experiment.tables import TABLES
-from fairseq_detg.experiment.training import on_gpus
+from fairseq_detg.experiment.training_config import on_gpus
 
 REFERENCES = list(read_lines(SAMPLE / "test.en"))
 

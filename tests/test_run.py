@@ -11,9 +11,9 @@ from fairseq_detg.corpus.casing import Casing
 from fairseq_detg.corpus.conllu import read_trees
 from fairseq_detg.corpus.text import write_lines
 from fairseq_detg.corpus.tree import Tree
-from fairseq_detg.experiment.config import load_config
+from fairseq_detg.experiment.config_loading import load_config
 from fairseq_detg.experiment.demo import SAMPLE
-from fairseq_detg.experiment.training import fit_schedule
+from fairseq_detg.experiment.training_config import fit_schedule
 from fairseq_detg.lm.model import LanguageModel
 from fairseq_detg.parsing.parser import Parser
 

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from fairseq_detg.drafts import replacing
 from fairseq_detg.errors import FileError
-from fairseq_detg.storage import ArrayFormat, replacing
+from fairseq_detg.storage import ArrayFormat
 
 FORMAT = ArrayFormat("things", 1)
 ARRAYS = {"a": np.arange(3, dtype=np.uint8), "none": np.zeros(0), "b": np.array([0.5, -2])}

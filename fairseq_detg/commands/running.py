@@ -9,7 +9,7 @@ from fairseq_detg.commands.output import write
 from fairseq_detg.corpus.text import read_lines
 from fairseq_detg.errors import DetgError
 from fairseq_detg.experiment.comparison import run_experiment, table_rows
-from fairseq_detg.experiment.config import load_config
+from fairseq_detg.experiment.config_loading import load_config
 from fairseq_detg.experiment.demo import run_demo
 from fairseq_detg.experiment.run import Run
 from fairseq_detg.experiment.sweep import sweep

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from fairseq_detg.corpus.quoting import added_quotes
+from fairseq_detg.drafts import replacing
 from fairseq_detg.errors import FileError
 from fairseq_detg.limits import MAX_LINE_BYTES
-from fairseq_detg.storage import replacing
 
 COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open}
 STANDARD_INPUT = "standard input"

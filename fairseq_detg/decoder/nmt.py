@@ -15,10 +15,11 @@ from omegaconf import OmegaConf
 from sentencepiece import SentencePieceProcessor
 
 import fairseq_detg.plugin  # noqa: F401
+from fairseq_detg.checkpoints import load_checkpoint, save_checkpoint
 from fairseq_detg.corpus.text import read_lines
 from fairseq_detg.errors import FileError
 from fairseq_detg.parallel import batched
-from fairseq_detg.storage import check_version, load_checkpoint, save_checkpoint
+from fairseq_detg.storage import check_version
 
 NMT_FILE = "nmt.pt"
 

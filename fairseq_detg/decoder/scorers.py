@@ -8,6 +8,7 @@ import torch
 from omegaconf import OmegaConf
 
 import fairseq_detg.plugin  # noqa: F401
+from fairseq_detg.checkpoints import load_checkpoint
 from fairseq_detg.corpus.vocabulary import Vocabularies
 from fairseq_detg.decoder.bilstm_scorer import BilstmScorer
 from fairseq_detg.decoder.bridge import Bridge
@@ -15,7 +16,6 @@ from fairseq_detg.decoder.detg_scorer import DetgScorer
 from fairseq_detg.decoder.joint_scorer import JointScorer
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.models.scorer_model import build_scorer
-from fairseq_detg.storage import load_checkpoint
 
 _BRIDGES: dict[str, type[Bridge]] = {"detg": DetgScorer, "bilstm": BilstmScorer}
 

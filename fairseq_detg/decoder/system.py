@@ -7,10 +7,11 @@ from pathlib import Path
 
 from fairseq_detg import _core
 from fairseq_detg.corpus.text import read_lines
+from fairseq_detg.drafts import replacing
 from fairseq_detg.errors import FileError
 from fairseq_detg.grammar.tables import GRAMMARS
 from fairseq_detg.limits import MAX_NBEST
-from fairseq_detg.storage import check_version, replacing
+from fairseq_detg.storage import check_version
 
 SYSTEM_FILE = "system.json"
 TUNING_FILE = "tuning.json"

@@ -10,7 +10,8 @@ from pathlib import Path
 from fairseq_detg.corpus.sets import HeldOutSet
 from fairseq_detg.corpus.text import read_lines, read_parallel_lines
 from fairseq_detg.errors import DetgError, FileError
-from fairseq_detg.experiment.config import RunConfig, check_name, load_config
+from fairseq_detg.experiment.config import RunConfig
+from fairseq_detg.experiment.config_loading import check_name, load_config
 from fairseq_detg.experiment.publishing import check_free, publish
 from fairseq_detg.experiment.record import RECORD_FILE
 from fairseq_detg.experiment.run import Result, Run

@@ -6,7 +6,7 @@ from pathlib import Path
 import fairseq_detg
 from fairseq_detg.corpus.conllu import read_trees
 from fairseq_detg.corpus.text import read_lines
-from fairseq_detg.experiment.config import load_config
+from fairseq_detg.experiment.config_loading import load_config
 from fairseq_detg.experiment.run import Run
 
 SAMPLE = Path(fairseq_detg.__file__).parent / "sample"

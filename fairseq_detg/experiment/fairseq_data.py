@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from fairseq_detg.checkpoints import save_checkpoint
 from fairseq_detg.corpus.conllu import format_tree
 from fairseq_detg.corpus.sets import HeldOutSet
 from fairseq_detg.corpus.text import write_lines
-from fairseq_detg.storage import save_checkpoint
 
 
 def write_sets(sets: Iterable[HeldOutSet], folder: Path) -> None:

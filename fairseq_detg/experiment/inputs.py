@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fairseq_detg.corpus.conllu import format_tree, read_trees
-from fairseq_detg.corpus.folder import DataFolder, Form, SetFiles
+from fairseq_detg.corpus.folder import DataFolder, SetFiles
 from fairseq_detg.corpus.scripts import clean
 from fairseq_detg.corpus.table import read_pairs
 from fairseq_detg.corpus.text import read_column, read_lines, read_parallel_lines, write_lines
@@ -19,7 +19,7 @@ from fairseq_detg.experiment.config import RunConfig
 from fairseq_detg.experiment.digests import file_digests
 from fairseq_detg.experiment.parse_cache import parse_with_cache
 from fairseq_detg.experiment.work_folder import WorkFolder
-from fairseq_detg.parsing.parser import Parser, ParserName
+from fairseq_detg.parsing.parser import Parser
 from fairseq_detg.parsing.segments import checked_line
 
 logger = logging.getLogger(__name__)
@@ -33,36 +33,6 @@ class Inputs:
     held_out: list[int]  # the training pairs that became dev, from 0
     dev: SetFiles
     tests: list[SetFiles]
-
-
-def find_files(config: RunConfig) -> DataFolder:
-    if config.data:
-        found = DataFolder.scan(Path(config.data), config.source_lang, config.target_lang)
-    else:
-        source = Path(config.source)
-        form: Form = "trees" if ".conllu" in source.suffixes else "text"
-        found = DataFolder(SetFiles("train", source, [Path(config.target)], form=form))
-    found = replace(
-        found,
-        arpa=Path(config.lm.arpa) if config.lm.arpa else found.arpa,
-        monolingual=[Path(config.lm.text)] if config.lm.text else found.monolingual,
-    )
-    for path in filter(None, (*found.train.all(), found.arpa, *found.monolingual)):
-        if not path.is_file():
-            raise FileError(path, None, "there is no such file")
-    if found.arpa and found.monolingual:
-        cause = f"{found.arpa} replaces the language model, so this text would go unused"
-        raise FileError(found.monolingual[0], None, cause)
-    return found
-
-
-def choose_parser(config: RunConfig, found: DataFolder) -> Parser | None:
-    name = config.parser or ("stanza" if found.train.form != "trees" else "")
-    for files in filter(None, (found.dev, *found.tests)):
-        if files.form != "trees" and not name:
-            cause = "name the parser that made the training trees, as in parser=stanza"
-            raise FileError(files.source, None, f"this is not parsed; {cause}")
-    return Parser(ParserName.of(name), config.source_lang) if name else None
 
 
 class InputStages:

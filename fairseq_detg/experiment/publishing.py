@@ -8,10 +8,11 @@ from itertools import count
 from pathlib import Path
 
 from fairseq_detg.decoder.system import SYSTEM_FILE
+from fairseq_detg.drafts import drafts_of, replacing
 from fairseq_detg.errors import FileError
 from fairseq_detg.experiment.digests import file_digest
 from fairseq_detg.experiment.work_folder import Stage
-from fairseq_detg.storage import check_version, drafts_of, replacing
+from fairseq_detg.storage import check_version
 
 logger = logging.getLogger(__name__)
 

@@ -13,9 +13,10 @@ from fairseq_detg.experiment.config import RunConfig
 from fairseq_detg.experiment.digests import file_digests
 from fairseq_detg.experiment.evaluation import evaluate, score_lines
 from fairseq_detg.experiment.fairseq_data import write_empty_checkpoint, write_sets
-from fairseq_detg.experiment.inputs import InputStages, choose_parser, find_files
+from fairseq_detg.experiment.inputs import InputStages
 from fairseq_detg.experiment.publishing import check_free, publish
 from fairseq_detg.experiment.record import describe_run, write_record
+from fairseq_detg.experiment.sources import choose_parser, find_files
 from fairseq_detg.experiment.stages import TrainingStages
 from fairseq_detg.experiment.system_tuning import tune_rescoring, tune_system
 from fairseq_detg.experiment.work_folder import Stage, WorkFolder, link

@@ -22,7 +22,8 @@ from fairseq_detg.errors import FileError
 from fairseq_detg.experiment.config import RunConfig
 from fairseq_detg.experiment.digests import file_digests
 from fairseq_detg.experiment.inputs import Inputs
-from fairseq_detg.experiment.training import fit_schedule, on_gpus, train_scorer
+from fairseq_detg.experiment.training import train_scorer
+from fairseq_detg.experiment.training_config import fit_schedule, on_gpus
 from fairseq_detg.experiment.work_folder import Stage, WorkFolder, link
 from fairseq_detg.grammar.examples import build_edge_examples
 from fairseq_detg.grammar.order import build_order_model

@@ -15,8 +15,9 @@ from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
 from fairseq_detg.errors import DetgError
-from fairseq_detg.experiment.config import RunConfig, bad_setting, finish_config, split_overrides
+from fairseq_detg.experiment.config import RunConfig
 from fairseq_detg.experiment.config_file import read_overrides
+from fairseq_detg.experiment.config_loading import bad_setting, finish_config, split_overrides
 from fairseq_detg.experiment.digests import digest_of
 from fairseq_detg.experiment.run import Run
 

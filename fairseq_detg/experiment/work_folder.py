@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from fairseq_detg.drafts import replacing
 from fairseq_detg.errors import FileError
 from fairseq_detg.experiment.digests import code_digest, digest_of, file_digests
-from fairseq_detg.storage import replacing
 
 logger = logging.getLogger(__name__)
 

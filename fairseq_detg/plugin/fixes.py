@@ -21,9 +21,9 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import II
 
 from fairseq_detg.corpus.text import read_input
+from fairseq_detg.drafts import replacing
 from fairseq_detg.errors import DetgError
 from fairseq_detg.parallel import batched
-from fairseq_detg.storage import replacing
 
 _copy_in_place = PathManager.copy
 

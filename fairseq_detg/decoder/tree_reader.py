@@ -1,0 +1,51 @@
+"""Turns the lines or trees of one input into trees that a system can take."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from fairseq_detg.corpus.tree import Tree
+from fairseq_detg.decoder.tag_check import TagCheck
+from fairseq_detg.errors import DetgError, FileError
+from fairseq_detg.limits import MAX_SEGMENT_WORDS
+from fairseq_detg.parallel import batched
+from fairseq_detg.parsing.parser import Parser
+from fairseq_detg.parsing.segments import TOO_LONG, checked_line
+
+Segment = str | Tree
+_PARSED_AT_ONCE = 128
+
+
+class TreeReader:
+    """Parses and checks one input, which may arrive in several parts."""
+
+    def __init__(
+        self, parser: Parser | None, check: TagCheck | None, name: str | Path, skipped: int
+    ) -> None:
+        self._parser, self._check, self._name = parser, check, name
+        self._count = skipped
+
+    def trees(self, segments: Iterable[Segment]) -> Iterator[Tree]:
+        if isinstance(segments, str):
+            raise TypeError("expected a list of lines, not one string")
+        for batch in batched(segments, _PARSED_AT_ONCE):
+            numbered = list(enumerate(batch, self._count + 1))
+            self._count += len(batch)
+            lines = [checked_line(s, self._name, n) for n, s in numbered if isinstance(s, str)]
+            parsed = iter(self._parse(lines))
+            trees = [next(parsed) if isinstance(given, str) else given for given in batch]
+            for (number, _), tree in zip(numbered, trees, strict=True):
+                if len(tree) > MAX_SEGMENT_WORDS:
+                    raise FileError(self._name, number, TOO_LONG)
+            if self._check:
+                self._check.add(trees, self._name)
+            yield from trees
+
+    def _parse(self, lines: list[str]) -> list[Tree]:
+        if self._parser:
+            return self._parser.parse(lines)
+        if any(lines):
+            raise DetgError(
+                f"{self._name} is plain text, and this system learnt from supplied trees; name the "
+                "parser that made them, as in --parser stanza or --parser spacy:PACKAGE"
+            )
+        return [Tree.empty() for _ in lines]

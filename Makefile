@@ -44,6 +44,7 @@ $(SANITIZED)/%.o: %.cc $(filter %.h,$(CORE)) | $(VENV)/.lint-tools
 		-Icsrc $$($(BIN)/python -m pybind11 --includes) -c $< -o $@
 
 # Runs the tests on fairseq's own code, from conda-forge. CONDA=... names conda, mamba or micromamba.
+# They run in another folder, since in this one the sources would hide the installed package.
 CONDA ?= micromamba
 UPSTREAM := $(abspath build/upstream)
 test-upstream:
@@ -54,7 +55,7 @@ test-upstream:
 		> $(UPSTREAM)/requirements.txt
 	$(UPSTREAM)/bin/python -m pip install --quiet -r $(UPSTREAM)/requirements.txt -r requirements-test.txt
 	$(UPSTREAM)/bin/python -m pip install --quiet --no-deps .
-	$(UPSTREAM)/bin/pytest
+	cd $(UPSTREAM) && bin/pytest "$(CURDIR)/tests"
 
 # Writes the versions in $(VENV) to the lock file.
 lock: install $(VENV)/.test-tools $(VENV)/.lint-tools

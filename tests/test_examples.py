@@ -1,4 +1,5 @@
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,8 @@ from support import SMALL_RUN, write_raw_sample
 
 from fairseq_detg.corpus.folder import DataFolder
 from fairseq_detg.corpus.text import read_lines
+from fairseq_detg.decoder.nmt import Nmt, import_nmt
+from fairseq_detg.experiment.config_loading import load_config
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -44,6 +47,16 @@ def test_overrides(tmp_path):
         "fast+search.pop_limit-100",
         "fast+search.pop_limit-400",
     ]
+
+
+@pytest.mark.slow
+def test_small_nmt(tmp_path):
+    data = write_raw_sample(tmp_path / "text", "train", "dev", size=50)
+    output = run(EXAMPLES / "small_nmt.sh", data, tmp_path / "an nmt", "--max-update", "1", "--cpu")
+    config = load_config(["data=d", "work_dir=w", *shlex.split(output.splitlines()[-1])])
+    import_nmt(config.rescoring.files(), tmp_path)
+    short, long = Nmt.load(tmp_path).scores("我", ["I", "There are five people in my family."])
+    assert long < short < 0
 
 
 def test_nist_sgml_with_four_references(tmp_path):

@@ -75,6 +75,20 @@ def test_an_outside_row_of_the_wrong_length_is_named(places, tmp_path, detg):
     assert "test.txt, line 20: the file has 19 lines" in message
 
 
+def test_a_row_with_another_test_set_is_refused_before_any_training(places, tmp_path, detg, caplog):
+    other = shutil.copytree(SAMPLE, tmp_path / "other")
+    write_lines(other / "test.en", REFERENCES[::-1])
+    message = detg("experiment", "detg", *places, "--row", f"more=data={other}", fails=True)
+    assert "the row more does not have the first row's test set test" in message
+    assert "tuning" not in caplog.text
+
+
+def test_tuning_without_random_numbers_claims_no_spread(places, detg):
+    printed = detg("experiment", "custom", *places, "--row", "fast=system=fast")
+    assert "| fast | " in printed
+    assert "±" not in printed
+
+
 @pytest.mark.parametrize(
     "launcher", ["basic", pytest.param("submitit_local", marks=pytest.mark.slow)]
 )

@@ -43,7 +43,8 @@ def train_nmt(folder, architecture):
             lines, out_type=str
         )
         write_lines(folder / f"text.{side}", map(" ".join, pieces))
-    arguments = f"-s source -t target --trainpref {folder}/text --destdir {folder}"
+    text = folder / "text"  # upstream fairseq wants a validation set even if it is not to use it
+    arguments = f"-s source -t target --trainpref {text} --validpref {text} --destdir {folder}"
     preprocess.main(options.get_preprocessing_parser().parse_args(arguments.split()))
     arguments = (
         f"{folder} -a {architecture} {ARCHITECTURES[architecture]} --optimizer adam --lr 0.01 "

@@ -10,11 +10,10 @@ from pathlib import Path
 from fairseq_detg.corpus.sets import HeldOutSet
 from fairseq_detg.corpus.text import read_lines, read_parallel_lines
 from fairseq_detg.errors import DetgError, FileError
-from fairseq_detg.experiment.config import RunConfig
 from fairseq_detg.experiment.config_loading import check_name, load_config
 from fairseq_detg.experiment.publishing import check_free, publish
 from fairseq_detg.experiment.record import RECORD_FILE
-from fairseq_detg.experiment.run import Result, Run
+from fairseq_detg.experiment.run import Run
 from fairseq_detg.experiment.tables import TABLES, Row
 from fairseq_detg.report.curves import read_curves
 from fairseq_detg.report.report import Entry, make_report
@@ -52,14 +51,16 @@ def run_experiment(
     configs = [
         load_config([*overrides, *row.overrides, f"system.name={row.name}"], file) for row in rows
     ]
-    first = Run(configs[0])
+    first, *rest = runs = [Run(config) for config in configs]
     sets = [held_out for held_out in first.tests if held_out.trees and held_out.references]
     if not sets:
         raise DetgError("a report needs a test set with references")
+    for run in rest:
+        _check_same_references(run, sets)
     place = first.work.root / "reports" / name
     check_free(place)
     others = [Entry(n, rows[0].name, "", [_outside(path, sets)]) for n, path in outside.items()]
-    entries = [_entry(row, config, seeds, sets) for row, config in zip(rows, configs, strict=True)]
+    entries = [_entry(row, run, seeds, sets) for row, run in zip(rows, runs, strict=True)]
 
     def build(folder: Path) -> None:
         write_report(make_report(name, [*entries, *others], sets, configs[0].target_lang), folder)
@@ -69,13 +70,29 @@ def run_experiment(
         return publish(place, [report])
 
 
-def _entry(row: Row, config: RunConfig, seeds: int, sets: Sequence[HeldOutSet]) -> Entry:
+def _check_same_references(run: Run, sets: Sequence[HeldOutSet]) -> None:
+    """A row may have other training data or another parser, but not another test."""
+    own = {held_out.name: held_out.references for held_out in run.tests}
+    for held_out in sets:
+        if own.get(held_out.name) != held_out.references:
+            raise DetgError(
+                f"the row {run.config.system.name} does not have the first row's test set "
+                f"{held_out.name}, so their scores could not be compared"
+            )
+
+
+def _entry(row: Row, run: Run, seeds: int, sets: Sequence[HeldOutSet]) -> Entry:
     """Only the first seed's system is published."""
-    results: list[Result] = []
-    for seed in range(config.tuning.seed, config.tuning.seed + seeds):
+    tuning = run.config.tuning
+    if seeds > 1 and not tuning.is_random:
+        # A spread of zero would pass for a sign that the score is stable.
+        logger.info("%s is tuned once, since %s uses no random numbers", row.name, tuning.method)
+        seeds = 1
+    logger.info("%s, tuning seed %d", row.name, tuning.seed)
+    results = [run.execute()]
+    for seed in range(tuning.seed + 1, tuning.seed + seeds):
         logger.info("%s, tuning seed %d", row.name, seed)
-        run = Run(replace(config, tuning=replace(config.tuning, seed=seed)))
-        results.append(run.build() if results else run.execute())
+        results.append(Run(replace(run.config, tuning=replace(tuning, seed=seed))).build())
     outputs = [
         {each.name: list(read_lines(result.outputs.folder / f"{each.name}.txt")) for each in sets}
         for result in results

@@ -32,6 +32,10 @@ class TuningConfig:
         if self.method not in OPTIMIZERS:
             raise ValueError(f"tuning.method must be one of: {', '.join(OPTIMIZERS)}")
 
+    @property
+    def is_random(self) -> bool:
+        return self.method != "expected_bleu"
+
 
 @dataclass(frozen=True)
 class Round:

@@ -11,18 +11,20 @@ import multiprocessing
 import resource
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 from decoding import megabytes
 
 from fairseq_detg.corpus.aligned import AlignedCorpus
 from fairseq_detg.corpus.building import build_corpus
-from fairseq_detg.corpus.folder import DataFolder
+from fairseq_detg.corpus.conllu import format_tree, read_trees
+from fairseq_detg.corpus.folder import DataFolder, SetFiles
+from fairseq_detg.corpus.links import format_links
+from fairseq_detg.corpus.text import write_lines
 from fairseq_detg.corpus.vocabulary import Vocabulary
 from fairseq_detg.grammar.order import build_order_model
 from fairseq_detg.grammar.tables import GRAMMARS, GrammarConfig, build_grammar
@@ -32,26 +34,26 @@ from fairseq_detg.lm.ngrams import estimate
 SHARED_WORDS = 100
 
 
-def read(args: argparse.Namespace, folder: Path) -> None:
-    files = DataFolder.scan(args.data, args.source_lang, args.target_lang).train
-    build_corpus(files, args.target_lang, seed=1, threads=1).corpus.save(folder)
+def repeat(args: argparse.Namespace, times: int, folder: Path) -> None:
+    given = DataFolder.scan(args.data, args.source_lang, args.target_lang).train
+    built = build_corpus(given, args.target_lang, seed=1, threads=1)
+    trees, corpus = list(read_trees(given.source, any_length=True)), built.corpus
+
+    def copies(side: str, known: Vocabulary) -> Iterator[list[str]]:
+        shared = set(known.words[:SHARED_WORDS])
+        for copy in range(times):
+            for words in corpus.sentences(side):
+                yield [word if word in shared else f"{word}_{copy}" for word in words]
+
+    sources = zip(built.kept * times, copies("source", corpus.vocabularies.words), strict=True)
+    write_lines(folder / "trees", (format_tree(replace(trees[k], words=w)) for k, w in sources))
+    write_lines(folder / "words", map(" ".join, copies("target", corpus.vocabularies.target)))
+    write_lines(folder / "links", [*map(format_links, corpus.links())] * times)
 
 
-def repeat(original: Path, times: int, folder: Path) -> None:
-    corpus, arrays, vocabularies = AlignedCorpus.load(original), {}, {}
-    for name, array in corpus.arrays.items():
-        copies = [array] * times
-        if name.endswith("offsets"):
-            copies = [array[:1], *(array[1:] + copy * array[-1] for copy in range(times))]
-        elif name in ("words", "target"):
-            known = getattr(corpus.vocabularies, name)
-            copies = [
-                np.where(array < SHARED_WORDS, array, array + k * len(known)) for k in range(times)
-            ]
-            words = [f"{word} {copy}" for copy in range(times) for word in known.words]
-            vocabularies[name] = Vocabulary(words, np.tile(known.counts, times))
-        arrays[name] = np.concatenate(copies)
-    AlignedCorpus(replace(corpus.vocabularies, **vocabularies), arrays).save(folder)
+def read(folder: Path) -> None:
+    files = SetFiles("train", folder / "trees", [], folder / "words", folder / "links")
+    build_corpus(files, "", seed=1, threads=1).corpus.save(folder)
 
 
 def build(step: str, folder: Path) -> None:
@@ -88,12 +90,11 @@ def main() -> None:
     parser.add_argument("--target-lang", default="en")
     args = parser.parse_args()
     print("| step | copies | seconds | of CPU | peak memory, MB | file, MB |\n" + "|---" * 6 + "|")
-    with tempfile.TemporaryDirectory(dir=args.folder) as scratch:
-        original, folder = Path(scratch), Path(scratch, "copies")
-        print(f"| reading the corpus | 1 | {apart(partial(read, args), original)} |", flush=True)
-        folder.mkdir()
-        for times in args.times:
-            apart(partial(repeat, original, times), folder)
+    for times in args.times:
+        with tempfile.TemporaryDirectory(dir=args.folder) as scratch:
+            folder = Path(scratch)
+            apart(partial(repeat, args, times), folder)
+            print(f"| reading the corpus | {times} | {apart(read, folder)} |", flush=True)
             corpus_files = set(folder.iterdir())
             for step in ("4-gram model", "word order", *args.grammars):
                 print(f"| {step} | {times} | {apart(partial(build, step), folder)} |", flush=True)

@@ -57,8 +57,6 @@ def test_a_table_shares_stages_and_reports_every_row(places, tmp_path, detg, cap
     assert str(SAMPLE / "train.en") in debt_detg["record"]["input_sha256"]
     means = [np.mean(row["scores"]["bleu_by_seed"]) for row in (debt, oracle)]
     assert oracle["comparison"]["gain"] == pytest.approx(means[1] - means[0])
-    for test in ("all_seeds_p", "bootstrap_p"):
-        assert oracle["comparison"][test] < debt_detg["comparison"][test]
     assert oracle["comparison"]["examples"][-1]["output"] == junk
     assert list((work / "tensorboard").glob("detg-*/valid/events.*"))
 
@@ -83,10 +81,15 @@ def test_a_row_with_another_test_set_is_refused_before_any_training(places, tmp_
     assert "tuning" not in caplog.text
 
 
-def test_tuning_without_random_numbers_claims_no_spread(places, detg):
-    printed = detg("experiment", "custom", *places, "--row", "fast=system=fast")
-    assert "| fast | " in printed
-    assert "±" not in printed
+def test_tuning_without_random_numbers_claims_no_spread(places, tmp_path, detg):
+    write_lines(tmp_path / "worse", [f"x {line[::-1]}" for line in REFERENCES])
+    rows = ["--row", "a=system=fast", "--row", "b=system=fast", "--add", f"c={tmp_path}/worse"]
+    assert "±" not in detg("experiment", "custom", *places, *rows)
+    report = json.loads((tmp_path / "工作 $folder/reports/custom/report.json").read_bytes())
+    _, same, worse = (row["comparison"] for row in report["rows"])
+    for test in ("all_seeds_p", "bootstrap_p", "sign_test_p"):
+        assert same[test] == 1
+        assert worse[test] < 0.01
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sacrebleu import BLEU
 from scipy.optimize import approx_fprime
+from threadpoolctl import threadpool_limits
 
 from fairseq_detg import _core
 from fairseq_detg.tuning.expected_bleu import negative_log_bleu
@@ -102,3 +103,14 @@ def test_tuning_recovers_hidden_weights_and_is_repeatable(method):
     assert first[0].bleu < 20
     assert max(tried.bleu for tried in first) > 80
     assert first == rounds(1, 2)
+
+
+def test_weights_do_not_depend_on_how_many_threads_blas_has():
+    _, references, lists, _ = problem(1, sentences=400, candidates=100, size=13)
+    found = []
+    for threads in (1, 2):
+        with threadpool_limits(threads, "blas"):
+            config = TuningConfig("expected_bleu", rounds=1)
+            found.append(tune(lambda *_: lists, references, [1] * 13, config, 1))
+    assert len(found[0]) == 2
+    assert found[0] == found[1]

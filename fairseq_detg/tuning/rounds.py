@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from fairseq_detg import _core
 from fairseq_detg.progress import tracked
@@ -73,6 +74,9 @@ def tune(
         covariance = scatter / (len(rounds) * len(references))
         covariance += _MIN_VARIANCE * np.eye(len(initial))
         settings = random, threads, config.restarts, config.random_directions
-        weights = OPTIMIZERS[config.method](Problem(pool, leader.weights, covariance, *settings))
+        problem = Problem(pool, leader.weights, covariance, *settings)
+        # BLAS's threads would change the rounding, which later rounds blow up.
+        with threadpool_limits(1, "blas"):
+            weights = OPTIMIZERS[config.method](problem)
         if pool.bleu_with(weights) < leader.bleu + _MIN_GAIN:
             return rounds

@@ -72,7 +72,7 @@ def measured(job: Callable[[Path], None], folder: Path) -> str:
     seconds, usage = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF)
     size = sum(file.stat().st_size for file in set(folder.iterdir()) - before) >> 20
     cpu = usage.ru_utime + usage.ru_stime
-    return f"{seconds:.0f} | {cpu:.0f} | {megabytes(usage):,.0f} | {size:,}"
+    return f"{seconds:.1f} | {cpu:.1f} | {megabytes(usage):,.0f} | {size:,}"
 
 
 def apart(job: Callable[[Path], None], folder: Path) -> str:

@@ -31,5 +31,5 @@ def test_only_a_small_budget_needs_the_disk(corpus, tmp_path):
         return _core.extract_span_grammar(corpus.arrays, options, lambda *_: None)
 
     assert extract(10**9)["phrases.keys"].size > 100
-    with pytest.raises(FileNotFoundError, match="absent/target"):
+    with pytest.raises(FileNotFoundError, match="absent/source"):
         extract(10**5)

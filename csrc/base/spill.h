@@ -91,15 +91,15 @@ class Column {
   size_t limit_;
 };
 
+constexpr int kBuckets = 256;
+
 // Records sorted into buckets, each of which is small enough to be read back whole.
 template <typename T>
 class Buckets {
  public:
-  static constexpr int kCount = 256;
-
-  Buckets(const Scratch& scratch, const std::string& name)
-      : limit_(scratch.budget / 8 / sizeof(T)) {
-    for (int k = 0; k < kCount; ++k) {
+  // At most `limit` records stay in memory.
+  Buckets(const Scratch& scratch, const std::string& name, size_t limit) : limit_(limit) {
+    for (int k = 0; k < kBuckets; ++k) {
       buckets_[k] = Spool<T>(scratch.folder + "/" + name + std::to_string(k));
     }
   }
@@ -116,7 +116,7 @@ class Buckets {
   std::vector<T> take(int bucket) { return buckets_[bucket].take_all(); }
 
  private:
-  std::array<Spool<T>, kCount> buckets_;
+  std::array<Spool<T>, kBuckets> buckets_;
   size_t limit_, in_memory_ = 0;
 };
 

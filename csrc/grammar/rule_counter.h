@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <tuple>
 #include <vector>
 
@@ -26,11 +27,14 @@ class RuleCounter {
   };
 
   explicit RuleCounter(const Scratch& scratch)
-      : by_target_(scratch, "target"), by_source_(scratch, "source") {}
+      : by_source_(scratch, "source", in_memory(scratch)),
+        by_target_(scratch, "target", in_memory(scratch)),
+        target_totals_(scratch, "total", in_memory(scratch)) {}
 
   void add(const AlignedPair& pair, Key source, Key target, float count, const Detail& detail) {
-    // By the low bits, since a KeyMap spreads its keys by the high ones.
-    by_target_.add(target & 0xff, {source, target, count, detail, pair.number, 0});
+    const auto source_bucket = static_cast<uint8_t>(source >> 56);
+    by_source_.add(source_bucket, {source, target, count, detail, pair.number, 0});
+    by_target_.add(target_bucket(target), {target, count, source_bucket});
     pair_sizes_.resize(pair.number + 1);
     pair_sizes_.back() = pair.tree.size() + length(pair.target);
   }
@@ -39,19 +43,40 @@ class RuleCounter {
   // for each source by falling count.
   template <typename Emit>
   void finish(Emit emit) && {
-    for (int bucket = 0; bucket < by_target_.kCount; ++bucket)
-      total_targets(by_target_.take(bucket));
-    for (int bucket = 0; bucket < by_source_.kCount; ++bucket) merge(by_source_.take(bucket), emit);
+    for (int bucket = 0; bucket < kBuckets; ++bucket) total_targets(by_target_.take(bucket));
+    for (int bucket = 0; bucket < kBuckets; ++bucket) merge(with_totals(bucket), emit);
   }
 
  private:
-  void total_targets(std::vector<Counted> occurrences) {
+  // Enough of an occurrence to total its target, so that the rest goes to disk only once.
+  struct TargetCount {
+    Key target;
+    float count;
+    uint8_t source_bucket;
+  };
+
+  static size_t in_memory(const Scratch& scratch) { return scratch.budget / 8 / sizeof(Counted); }
+  // By the low bits, since a KeyMap spreads its keys by the high ones.
+  static uint8_t target_bucket(Key target) { return target & 0xff; }
+
+  void total_targets(const std::vector<TargetCount>& counts) {
     KeyMap<double> totals;
-    for (const Counted& seen : occurrences) totals[seen.target] += seen.count;
-    for (Counted& seen : occurrences) {
-      seen.target_total = static_cast<float>(*totals.find(seen.target));
-      by_source_.add(seen.source >> 56, seen);
+    for (const TargetCount& seen : counts) totals[seen.target] += seen.count;
+    for (const TargetCount& seen : counts) {
+      target_totals_.add(seen.source_bucket, static_cast<float>(*totals.find(seen.target)));
     }
+  }
+
+  // A bucket's totals come by target bucket, and within that in the order of the occurrences.
+  std::vector<Counted> with_totals(int bucket) {
+    std::vector<Counted> occurrences = by_source_.take(bucket);
+    const std::vector<float> totals = target_totals_.take(bucket);
+    std::array<size_t, kBuckets + 1> next{};
+    for (const Counted& seen : occurrences) ++next[target_bucket(seen.target) + 1];
+    std::partial_sum(next.begin(), next.end(), next.begin());
+    for (Counted& seen : occurrences)
+      seen.target_total = totals[next[target_bucket(seen.target)]++];
+    return occurrences;
   }
 
   template <typename Emit>
@@ -100,7 +125,9 @@ class RuleCounter {
     return rule;
   }
 
-  Buckets<Counted> by_target_, by_source_;
+  Buckets<Counted> by_source_;
+  Buckets<TargetCount> by_target_;
+  Buckets<float> target_totals_;
   std::vector<int> pair_sizes_;
 };
 

@@ -16,10 +16,14 @@ struct Slot {
   Value value;
 };
 
+constexpr size_t kPrefetchAhead = 16;  // look-ups
+
+inline size_t first_slot(Key key, size_t slots) { return ((key >> 32) * slots) >> 32; }
+
 // Where a key is, or the free slot where it belongs; slots.size() if there is neither.
 template <typename Value>
 size_t probe(Span<const Slot<Value>> slots, Key key) {
-  size_t index = ((key >> 32) * slots.size()) >> 32;
+  size_t index = first_slot(key, slots.size());
   for (size_t tried = 0; tried < slots.size(); ++tried) {
     if (slots[index].key == key || slots[index].key == 0) return index;
     if (++index == slots.size()) index = 0;
@@ -50,6 +54,9 @@ class KeyMap {
   }
 
   const Value* find(Key key) const { return detg::find<Value>(slots_, key); }
+
+  // A table that is much larger than the cache would otherwise wait for every look-up.
+  void prefetch(Key key) const { __builtin_prefetch(&slots_[first_slot(key, slots_.size())]); }
 
   void clear() {
     std::fill(slots_.begin(), slots_.end(), Slot<Value>{});

@@ -37,6 +37,9 @@ std::vector<Grams> adjusted_counts(const std::vector<WordId>& text, int vocabula
     grams[n] = large_room<Gram>(text.size());
     uint32_t context = kNone;
     for (size_t position = 0; position < text.size(); ++position) {
+      if (const size_t ahead = position + kPrefetchAhead; ahead < text.size()) {
+        numbers.prefetch(key_of(ending[ahead - 1], text[ahead]));
+      }
       const uint32_t suffix = ending[position];
       ending[position] = kNone;
       if (text[position] != kSentenceStart && context != kNone) {

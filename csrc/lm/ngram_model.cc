@@ -22,6 +22,9 @@ class Compiler {
       const Ngrams& ngrams = list.orders[order - 1];
       if (order > 1) tables_.emplace_back(ngrams.size());
       for (size_t index = 0; index < ngrams.size(); ++index) {
+        if (const size_t ahead = index + kPrefetchAhead; ahead < ngrams.size()) {
+          prefetch(&ngrams.words[ahead * order], order);
+        }
         insert(&ngrams.words[index * order], order) = {ngrams.probabilities[index],
                                                        ngrams.backoffs[index]};
       }
@@ -39,6 +42,14 @@ class Compiler {
   }
 
  private:
+  // What `insert` will look up.
+  void prefetch(const WordId* words, int order) const {
+    if (order > 1) tables_[order - 2].prefetch(ngram_key(words, order));
+    for (int k = 0; order > 2 && k < 2; ++k) {
+      tables_[order - 3].prefetch(ngram_key(words + k, order - 1));
+    }
+  }
+
   Weights& insert(const WordId* words, int order) {
     if (order == 1) return unigrams_[words[0]];
     const Weights context = require(words, order - 1), suffix = require(words + 1, order - 1);

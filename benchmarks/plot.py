@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 def points(page: str) -> dict[str, tuple[float, float]]:
     for block in page.split("\n\n"):
-        header, *rows = ([c.strip(" `†‡") for c in line.split("|")] for line in block.split("\n"))
+        header, *rows = ([c.strip(" `") for c in line.split("|")] for line in block.split("\n"))
         if {"BLEU", "words/s"} <= set(header):
             x, y = header.index("words/s"), header.index("BLEU")
             return {r[1]: (float(r[x].replace(",", "")), float(r[y])) for r in rows[1:] if r[x]}

@@ -23,11 +23,18 @@ def start(*arguments, **options):
     return subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8", **options)
 
 
+def contents(file):
+    if file.name != "system.json":
+        return file.read_bytes()
+    # With MKL, the last digits of tuned weights vary from one run to the next.
+    return json.dumps(json.loads(file.read_bytes(), parse_float=lambda text: round(float(text), 6)))
+
+
 def results(work):
     files = [*work.glob("systems/*/[!.]*"), *work.glob("outputs/*/[!.]*")]
     # A checkpoint and its log hold times, and a run's record holds its folder.
     files = [file for file in files if file.name != "run.json"]
-    return {f.relative_to(work): f.read_bytes() for f in files if f.suffix not in (".pt", ".log")}
+    return {f.relative_to(work): contents(f) for f in files if f.suffix not in (".pt", ".log")}
 
 
 def stage_of(work, files):

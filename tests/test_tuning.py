@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sacrebleu import BLEU
 from scipy.optimize import approx_fprime
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from fairseq_detg import _core
 from fairseq_detg.tuning.expected_bleu import negative_log_bleu
@@ -105,12 +105,15 @@ def test_tuning_recovers_hidden_weights_and_is_repeatable(method):
     assert first == rounds(1, 2)
 
 
-def test_weights_do_not_depend_on_how_many_threads_blas_has():
-    _, references, lists, _ = problem(1, sentences=400, candidates=100, size=13)
-    found = []
-    for threads in (1, 2):
-        with threadpool_limits(threads, "blas"):
-            config = TuningConfig("expected_bleu", rounds=1)
-            found.append(tune(lambda *_: lists, references, [1] * 13, config, 1))
-    assert len(found[0]) == 2
-    assert found[0] == found[1]
+def test_optimizers_get_one_blas_thread_however_many_there_are(monkeypatch):
+    _, references, lists, _ = problem(1)
+    seen = set()
+
+    def optimizer(given):
+        seen.update(each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas")
+        return given.start
+
+    monkeypatch.setitem(OPTIMIZERS, "mert", optimizer)
+    with threadpool_limits(2, "blas"):
+        tune(lambda *_: lists, references, [1, 1, 1], TuningConfig(rounds=1), 1)
+    assert seen == {1}

@@ -30,8 +30,8 @@ std::vector<OrderedPair> ordered_pairs(const AlignedPair& pair);
 // "lefts", "rights" and "kinds" of a tree's pairs.
 Arrays word_pair_arrays(const Tree& tree);
 
-// The same for the ordered pairs of some sentences of a corpus. "owners"
-// indexes `sentences`, and "swapped" is the answer. "fertilities" counts each word's links.
+// The same for the ordered pairs of some sentences of a corpus. "owners" indexes `sentences`, and
+// "swapped" is the answer. "fertilities" counts each word's links.
 Arrays order_examples(const Arrays& corpus, const std::vector<int64_t>& sentences);
 
 }  // namespace detg

@@ -106,7 +106,9 @@ def make_parser() -> argparse.ArgumentParser:
     command.add_argument("text", nargs="*", help="segments to explain, in place of --input")
     command.add_argument("--runners-up", type=_number(0, 1000), default=5, metavar="N")
     command.add_argument(
-        "--examples", action="store_true", help="show a training pair under each rule"
+        "--examples",
+        action="store_true",
+        help="show a training pair for each rule, in every output form (text, JSON and HTML)",
     )
     style = command.add_mutually_exclusive_group()
     style.add_argument("--json", action="store_true", help="one line of JSON for each segment")

@@ -55,6 +55,7 @@ class RunConfig:
     target_lang: str = "en"
     parser: str = ""  # Stanza, unless the training trees are supplied
     check_tags: bool = True
+    include_examples: bool = False  # copy the training pairs into the system
     columns: list[int] = field(default_factory=list)  # a table's source and target, from 1
     max_pair_words: int = MAX_PAIR_WORDS
     dev_size: int = 1000  # pairs to hold out if there is no dev set

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
-from fairseq_detg.corpus import languages
+from babel import Locale, localedata
+
+from fairseq_detg.corpus.languages import Language
 from fairseq_detg.corpus.quoting import added_quotes
 from fairseq_detg.corpus.scripts import clean
 from fairseq_detg.corpus.text import read_lines
@@ -92,9 +94,18 @@ def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
 def _columns_in_header(cells: list[str], codes: tuple[str, str]) -> list[int]:
     found = []
     for code, titles in zip(codes, _TITLES, strict=True):
-        known = titles | languages.names(code, codes)
+        known = titles | {code.lower()} | _names(Language.of(code).code, codes)
         found += [column for column, cell in enumerate(cells) if cell.lower() in known][:1]
     return found if len(set(found)) == 2 else []
+
+
+def _names(code: str, readers: tuple[str, str]) -> set[str]:
+    found = {code}
+    for reader in ("en", *(Language.of(tag).code for tag in readers)):
+        if localedata.exists(reader):
+            name = Locale(reader).languages.get(code, code).lower()
+            found |= {name, name.replace("语", "文")}
+    return found
 
 
 def _guess_columns(
@@ -118,7 +129,9 @@ def _guess_columns(
         raise FileError(path, None, cause)
 
     def fit(order: list[int]) -> int:
-        scripts = map(languages.own_script, codes)
+        scripts = (
+            each.letter if each.script != "Latn" else None for each in map(Language.of, codes)
+        )
         pairs = zip(scripts, order, strict=True)
         return sum(is_mostly(script.search, column) for script, column in pairs if script)
 

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module, metadata
 from pathlib import Path
+from types import ModuleType
 from typing import Protocol
 
 import regex
 
+from fairseq_detg.corpus.languages import Language
 from fairseq_detg.corpus.scripts import UNSPACED, narrow
 from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.errors import DetgError
@@ -73,15 +75,21 @@ class Parser:
     def identity(self) -> list[object]:
         return [self._language, *self.name.identity()]
 
+    def check(self) -> None:
+        """Refuses a pipeline that is absent or for another language, without loading a model."""
+        self._library().check(self.name.model, Language.of(self._language))
+
     def parse(self, lines: Sequence[str]) -> list[Tree]:
         """The lines must be clean. An empty one gives an empty tree."""
         filled = [narrow(line) for line in lines if line]
         with self._lock:
             if filled and not self._pipeline:
-                module = import_module(f"fairseq_detg.parsing.{self.name.library}_pipeline")
-                self._pipeline = module.load(self.name.model, self._language)
+                self._pipeline = self._library().load(self.name.model, Language.of(self._language))
             trees = self._pipeline.parse(filled) if self._pipeline and filled else []
         for tree in trees:
             tree.join_roots()
         remaining = iter(trees)
         return [next(remaining) if line else Tree.empty() for line in lines]
+
+    def _library(self) -> ModuleType:
+        return import_module(f"fairseq_detg.parsing.{self.name.library}_pipeline")

@@ -1,12 +1,15 @@
 """spaCy, with an installed pipeline or one in a folder."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from fairseq_detg.corpus.languages import base_code
+from fairseq_detg.corpus.languages import Language
 from fairseq_detg.corpus.tree import ROOT, Tree
 from fairseq_detg.errors import DetgError
+
+_MULTILINGUAL = ("xx", "mul")
 
 
 class SpacyPipeline:
@@ -17,29 +20,54 @@ class SpacyPipeline:
         return [_tree(document) for document in self._pipeline.pipe(lines)]
 
 
-def load(model: str, language: str) -> SpacyPipeline:
-    try:
-        import spacy
-        from thinc.api import prefer_gpu
-    except ImportError as error:
-        raise DetgError('spaCy is not installed; in a clone, run pip install ".[spacy]"') from error
+def check(model: str, language: Language) -> None:
+    """Goes by the pipeline's meta.json, which spaCy writes beside every pipeline."""
+    spacy = _spacy()
+    if _is_folder(model):
+        folder = Path(model)
     # spaCy would import any package of that name, and the name may come from a system folder.
-    is_folder = Path(model, "config.cfg").is_file()
-    if not is_folder and model not in spacy.util.get_installed_models():
+    elif model in spacy.util.get_installed_models():
+        folder = spacy.util.get_package_path(model)
+    else:
         raise DetgError(
             f"spaCy has no pipeline {model!r}; name its folder, or install it with "
             "`python -m spacy download NAME`"
         )
-    prefer_gpu()
+    with _loading(model):
+        meta = spacy.util.get_model_meta(folder)
+    if "parser" not in meta.get("pipeline", ()):
+        raise DetgError(f"the spaCy pipeline {model!r} has no dependency parser")
+    if meta["lang"] not in _MULTILINGUAL and not language.closest([meta["lang"]]):
+        raise DetgError(f"the spaCy pipeline {model!r} is for {meta['lang']}, not {language.tag}")
+
+
+def load(model: str, language: Language) -> SpacyPipeline:
+    check(model, language)
+    spacy = _spacy()
+    spacy.prefer_gpu()
+    with _loading(model):
+        place = Path(model) if _is_folder(model) else model
+        return SpacyPipeline(spacy.load(place, exclude=["ner", "lemmatizer"]))
+
+
+def _spacy() -> Any:
     try:
-        pipeline = spacy.load(Path(model) if is_folder else model, exclude=["ner", "lemmatizer"])
+        import spacy
+    except ImportError as error:
+        raise DetgError('spaCy is not installed; in a clone, run pip install ".[spacy]"') from error
+    return spacy
+
+
+def _is_folder(model: str) -> bool:
+    return Path(model, "config.cfg").is_file()
+
+
+@contextmanager
+def _loading(model: str) -> Iterator[None]:
+    try:
+        yield
     except (OSError, ValueError, ImportError) as error:
         raise DetgError(f"spaCy could not load {model!r}: {error}") from error
-    if "parser" not in pipeline.pipe_names:
-        raise DetgError(f"the spaCy pipeline {model!r} has no dependency parser")
-    if pipeline.lang not in ("xx", base_code(language)):
-        raise DetgError(f"the spaCy pipeline {model!r} is for {pipeline.lang}, not {language}")
-    return SpacyPipeline(pipeline)
 
 
 def _tree(document: Any) -> Tree:

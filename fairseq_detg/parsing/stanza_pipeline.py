@@ -1,12 +1,16 @@
 """Stanza, with the language's default models."""
 
+import json
 import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import stanza
+from stanza.models.common.constant import langlower2lcode
+from stanza.resources.default_packages import default_treebanks
 
+from fairseq_detg.corpus.languages import Language
 from fairseq_detg.corpus.tree import ROOT, Tree
 from fairseq_detg.errors import DetgError, FileError
 
@@ -21,20 +25,53 @@ class StanzaPipeline:
         return [_tree(document) for document in self._pipeline.bulk_process(list(lines))]
 
 
-def load(folder: str, language: str) -> StanzaPipeline:
+def check(folder: str, language: Language) -> None:
+    _code(folder, language)
+
+
+def load(folder: str, language: Language) -> StanzaPipeline:
     """Without a folder, Stanza downloads what its cache lacks. It takes a GPU if there is one."""
-    if folder and not Path(folder, "resources.json").is_file():
-        raise FileError(folder, None, "this is not a folder of Stanza's: it has no resources.json")
+    code = _code(folder, language)
     place = {"dir": folder, "download_method": None} if folder else {}
-    logger.info("loading Stanza's models for %s", language)
+    logger.info("loading Stanza's models for %s", code)
     try:
         options = {"download_method": "reuse_resources", "logging_level": "ERROR", **place}
-        pipeline = stanza.Pipeline(language, processors="tokenize,pos,lemma,depparse", **options)
+        pipeline = stanza.Pipeline(code, processors="tokenize,pos,lemma,depparse", **options)
     except Exception as error:  # from the network, the hub, torch or Stanza, with no common type
         hint = "" if folder else "; without a network, name a folder of models as stanza:FOLDER"
-        cause = f"Stanza could not load its models for {language!r}: {error}{hint}"
+        cause = f"Stanza could not load its models for {language.tag!r}: {error}{hint}"
         raise DetgError(cause) from error
     return StanzaPipeline(pipeline)
+
+
+def _code(folder: str, language: Language) -> str:
+    """What Stanza calls the language."""
+    if folder:
+        codes, holder = _codes_in(Path(folder)), f"Stanza's folder {folder}"
+    else:
+        codes, holder = list(default_treebanks), "Stanza"
+    if code := language.closest(codes):
+        return code
+    # Stanza also takes a language's English name, which a stored system may have for its tag.
+    if not folder and not language.is_known and language.tag.lower() in langlower2lcode:
+        return language.tag
+    raise DetgError(f"{holder} has no models for {language.tag!r}; name another parser")
+
+
+def _codes_in(folder: Path) -> list[str]:
+    """resources.json lists every language of Stanza's, whether it was downloaded or not."""
+    listing = folder / "resources.json"
+    if not listing.is_file():
+        raise FileError(folder, None, "this is not a folder of Stanza's: it has no resources.json")
+    try:
+        entries = json.loads(listing.read_bytes()).items()
+    except (ValueError, AttributeError) as error:
+        raise FileError(listing, None, "this is not Stanza's list of models") from error
+    return [
+        code
+        for code, entry in entries
+        if isinstance(entry, dict) and (folder / entry.get("alias", code)).is_dir()
+    ]
 
 
 def _tree(document: Any) -> Tree:

@@ -1,23 +1,20 @@
-"""Tab-separated pairs, as Tatoeba exports them and as spreadsheets save them."""
+"""Pairs in a table, as Tatoeba exports them and as spreadsheets save them."""
 
-import csv
-import re
+import logging
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from pathlib import Path
 
-from babel import Locale, localedata
-
 from fairseq_detg.corpus.languages import Language
-from fairseq_detg.corpus.quoting import added_quotes
-from fairseq_detg.corpus.scripts import clean
-from fairseq_detg.corpus.text import read_lines
-from fairseq_detg.errors import FileError
+from fairseq_detg.corpus.table_columns import Column, Languages, guess_columns, is_in_order
+from fairseq_detg.corpus.table_header import Header
+from fairseq_detg.corpus.table_rows import NO_TABS, Cells, read_rows
+from fairseq_detg.errors import DetgError, FileError
 
-_ATTRIBUTION = re.compile(r"CC[- ]?(BY|0)\b|Attribution:", re.IGNORECASE)
-_TITLES = ({"source", "src", "term", "原文", "术语"}, {"target", "tgt", "translation", "译文"})
+logger = logging.getLogger(__name__)
+
+_MAX_ROWS_ABOVE_HEADER = 5
 
 
 @dataclass(frozen=True)
@@ -34,31 +31,78 @@ def read_pairs(
 
     `columns` count from 1. With `has_notes`, a row may have further cells of any kind.
     """
-    rows = list(_rows(path))
-    while rows and not rows[-1][1]:
-        rows.pop()
-    filled = [(line, cells) for line, cells in rows if cells]
-    if not filled:
-        raise FileError(path, None, "the file has no rows")
-    widths = Counter(len(cells) for _, cells in filled if len(cells) > 1)
-    if not widths:
-        cause = "expected columns with tabs between them; save the file as tab-separated text"
-        raise FileError(path, filled[0][0], cause)
-    width = max(widths, key=lambda size: (widths[size], -size))
+    languages = Language.of(codes[0]), Language.of(codes[1])
+    rows, separator = read_rows(path)
+    if not any(len(row.cells) > 1 for row in rows):
+        raise FileError(path, next((row.line for row in rows if row.cells), None), NO_TABS)
+    head = _find_header(path, rows, languages)
+    if head:
+        # Tables that were joined end to end repeat it.
+        rows = [row for row in rows if row.line > head.line and row.cells != head.cells]
+    split = [row.cells for row in rows if len(row.cells) > 1]
+    width = len(head.cells) if head else _usual_width(split)
+    _refuse_wider_rows(path, rows, width, has_notes)
+    if columns and max(columns) > width:
+        raise FileError(path, None, f"there is no column {max(columns)}, only {width}")
 
-    first = next(row for row in filled if len(row[1]) > 1)
-    named = _columns_in_header(first[1], codes)
-    if named:
-        rows, width = rows[rows.index(first) + 1 :], len(first[1])
+    contents = [Column.of(split, number) for number in range(width)]
+    if head and split and min(map(len, split)) > width and contents[0].is_bookkeeping():
+        raise FileError(path, head.line, "the header has no cell for the column of row numbers")
+    try:
+        if columns:
+            source, target = (column - 1 for column in columns)
+        elif head:
+            source, target = Header(head.cells, languages).choose(contents)
+        else:
+            source, target = guess_columns(contents, languages, has_notes)
+    except DetgError as error:
+        advice = f"name the two columns in a header row, as {codes[0]} and {codes[1]}"
+        raise FileError(path, head.line if head else None, f"{error}; {advice}") from error
+    if head and columns:
+        logger.info("%s, line %d is taken for a header", path, head.line)
+
+    # Plain sentences with a comma each would pass for two columns.
+    is_table = separator == "\t" or head or ".csv" in path.name.lower()
+    if not is_table and not is_in_order([contents[source], contents[target]], languages):
+        raise FileError(path, next(row.line for row in rows if row.cells), NO_TABS)
+    return [Row(line, _cell(cells, source), _cell(cells, target)) for line, cells in rows]
+
+
+def _find_header(path: Path, rows: list[Cells], languages: Languages) -> Cells | None:
+    """Only a title may stand above it, which is narrower than the table."""
+    split = [row for row in rows if len(row.cells) > 1][: _MAX_ROWS_ABOVE_HEADER + 1]
+    headers = [Header(_unrepeated(row, split), languages) for row in split]
+    for number, row in enumerate(split):
+        if headers[number].is_certain:
+            for above in split[:number]:
+                if len(above.cells) >= len(row.cells):
+                    cause = (
+                        f"this row stands above the header in line {row.line}; move or remove it"
+                    )
+                    raise FileError(path, above.line, cause)
+            return row
+    return split[0] if headers[0].is_likely else None
+
+
+def _unrepeated(row: Cells, rows: list[Cells]) -> list[str]:
+    """Some exports put the languages' tags into every row, which makes no row a header."""
+    others = [other.cells for other in rows if other.cells != row.cells]
+    return [
+        "" if others and all(_cell(cells, column) == cell for cells in others) else cell
+        for column, cell in enumerate(row.cells)
+    ]
+
+
+def _usual_width(rows: list[list[str]]) -> int:
+    widths = Counter(map(len, rows))
+    return max(widths, key=lambda size: (widths[size], -size))
+
+
+def _refuse_wider_rows(path: Path, rows: list[Cells], width: int, has_notes: bool) -> None:
     for line, cells in rows:
         if len(cells) > width and (not has_notes or _splits_a_quotation(cells)):
             cause = f"expected {width} columns, found {len(cells)}; is there a tab in a sentence?"
             raise FileError(path, line, cause)
-    if columns and max(columns) > width:
-        raise FileError(path, None, f"there is no column {max(columns)}, only {width}")
-    chosen = [column - 1 for column in columns] or named
-    source, target = chosen or _guess_columns(path, [c for _, c in filled], width, codes, has_notes)
-    return [Row(line, _cell(cells, source), _cell(cells, target)) for line, cells in rows]
 
 
 def _splits_a_quotation(cells: list[str]) -> bool:
@@ -67,74 +111,3 @@ def _splits_a_quotation(cells: list[str]) -> bool:
 
 def _cell(cells: list[str], column: int) -> str:
     return cells[column] if column < len(cells) else ""
-
-
-def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
-    """With their line numbers, and without empty cells at the end."""
-    lines = [line.rstrip(" \u00a0") for line in read_lines(path)]
-    if len(lines) == 1 and "\r" in lines[0]:
-        raise FileError(path, 1, "a CR alone does not end a line; save it with LF or CRLF")
-    reader = csv.reader(
-        (line.replace("\r", " ") + "\n" for line in lines),
-        delimiter="\t",
-        quoting=csv.QUOTE_MINIMAL if added_quotes("\n".join(lines)) else csv.QUOTE_NONE,
-    )
-    start = 1
-    try:
-        for raw in reader:
-            cells = [clean(cell) for cell in raw]
-            while cells and not cells[-1]:
-                cells.pop()
-            yield start, cells
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise FileError(path, start, str(error)) from error
-
-
-def _columns_in_header(cells: list[str], codes: tuple[str, str]) -> list[int]:
-    found = []
-    for code, titles in zip(codes, _TITLES, strict=True):
-        known = titles | {code.lower()} | _names(Language.of(code).code, codes)
-        found += [column for column, cell in enumerate(cells) if cell.lower() in known][:1]
-    return found if len(set(found)) == 2 else []
-
-
-def _names(code: str, readers: tuple[str, str]) -> set[str]:
-    found = {code}
-    for reader in ("en", *(Language.of(tag).code for tag in readers)):
-        if localedata.exists(reader):
-            name = Locale(reader).languages.get(code, code).lower()
-            found |= {name, name.replace("语", "文")}
-    return found
-
-
-def _guess_columns(
-    path: Path, rows: list[list[str]], width: int, codes: tuple[str, str], has_notes: bool
-) -> list[int]:
-    columns = [[cell for cell in cells if cell] for cells in zip_longest(*rows)][:width]
-
-    def is_mostly(test: Callable[[str], object], column: int) -> bool:
-        return 2 * sum(bool(test(cell)) for cell in columns[column]) > len(columns[column])
-
-    used = [column for column in range(width) if columns[column]]
-    credits = [column for column in used if is_mostly(_ATTRIBUTION.match, column)]
-    text = [
-        c for c in used if c not in credits and (len(used) == 2 or not is_mostly(str.isdigit, c))
-    ]
-    if len(text) < 2 or (len(text) > 2 and not has_notes):
-        cause = (
-            f"expected two columns of text, found {len(text)}; name them in a header row, "
-            f"as {codes[0]} and {codes[1]}"
-        )
-        raise FileError(path, None, cause)
-
-    def fit(order: list[int]) -> int:
-        scripts = (
-            each.letter if each.script != "Latn" else None for each in map(Language.of, codes)
-        )
-        pairs = zip(scripts, order, strict=True)
-        return sum(is_mostly(script.search, column) for script, column in pairs if script)
-
-    # If scripts cannot tell, the source is first. But Tatoeba's credited lists open with English.
-    order = text[1::-1] if credits and codes[1] == "en" else text[:2]
-    return max(order, order[::-1], key=fit)

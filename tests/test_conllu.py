@@ -92,3 +92,26 @@ def test_written_trees_read_back():
     generator = random.Random(1)
     trees = [random_tree(generator, generator.randint(0, 9), "a#_ |") for _ in range(100)]
     assert list(parse_trees("\n".join(map(format_tree, trees)).split("\n"), "f")) == trees
+
+
+@pytest.mark.parametrize("comment", [[], ["# text = something else"]])
+def test_space_after_gives_the_text_that_no_comment_does(comment):
+    def token(number, form, misc="_"):
+        return word(number, 0, form)[:-1] + misc
+
+    lines = [
+        token(1, "(", "Gloss=x|SpaceAfter=No"),
+        token("2-3", "zum", "SpaceAfter=No"),
+        *(token(2, "zu"), token(3, "dem"), token(4, ")")),
+        *(token("5-6", "don't"), token(5, "do"), token(6, "n't")),
+        *(token(7, "6", "SpaceAfter=No"), token(8, ".5")),
+    ]
+    (tree,) = parse_trees([*comment, *lines], "f")
+    assert tree.layout()[0] == "(zum) don't 6.5"
+    (stored,) = parse_trees(format_tree(tree).split("\n"), "f")
+    assert stored.layout() == tree.layout()
+
+
+def test_a_text_that_the_words_spell_is_kept():
+    lines = ["# text = a b", word(1, 0, "a")[:-1] + "SpaceAfter=No", word(2, 1, "b")]
+    assert [tree.text for tree in parse_trees(lines, "f")] == ["a b"]

@@ -12,6 +12,7 @@ from fairseq_detg.errors import FileError
 from fairseq_detg.limits import MAX_SEGMENT_WORDS
 
 _COLUMNS = 10
+_NO_SPACE = "SpaceAfter=No"
 _RANGE_OR_EMPTY_NODE = re.compile(r"([0-9]{1,9})([-.])([0-9]{1,9})")
 _WORD_AFTER_CR = re.compile(r"\r[0-9]+\t")
 SEGMENT_COMMENT = re.compile(r"#\s*(text|sent_id)\s*=")
@@ -57,6 +58,7 @@ class _TreeBuilder:
         self.is_segment = False
         self.tree = Tree.empty()
         self.line_numbers: list[int] = []
+        self.unspaced: set[int] = set()  # the words that no space follows
 
     def add_comment(self, line: str) -> None:
         if match := SEGMENT_COMMENT.match(line):
@@ -70,12 +72,15 @@ class _TreeBuilder:
         if len(fields) != _COLUMNS:
             cause = f"expected CoNLL-U's {_COLUMNS} tab-separated columns, found {len(fields)}"
             raise FileError(self.name, number, cause)
-        identifier, form, _, upos, xpos, _, head, relation, _, _ = map(str.strip, fields)
+        identifier, form, _, upos, xpos, _, head, relation, _, misc = map(str.strip, fields)
         expected = len(self.line_numbers) + 1
+        is_unspaced = _NO_SPACE in misc.split("|")
         if identifier != str(expected):
             if match := _RANGE_OR_EMPTY_NODE.fullmatch(identifier):
                 if match[2] == "-" and int(match[1]) == expected < int(match[3]) and clean(form):
                     self.tree.contractions[expected - 1] = int(match[3]) - expected + 1, clean(form)
+                    if is_unspaced:
+                        self.unspaced.add(int(match[3]) - 1)
                 return
             hint = "; is a blank line missing above?" if identifier == "1" else ""
             cause = f"expected word number {expected}, found {identifier!r}{hint}"
@@ -90,6 +95,8 @@ class _TreeBuilder:
         # Parsers make words of stray spaces. Every kind of space, there or inside a word, is one.
         self.tree.append(" ".join(form.split()) or " ", upos, xpos, int(head) - 1, relation)
         self.line_numbers.append(number)
+        if is_unspaced:
+            self.unspaced.add(expected - 1)
 
     def finish(self) -> Tree:
         heads = self.tree.heads
@@ -99,6 +106,8 @@ class _TreeBuilder:
                 raise FileError(self.name, self.line_numbers[word], cause)
         self._refuse_cycles()
         self.tree.join_roots()
+        if self.unspaced and not self.tree.spells_text():
+            return replace(self.tree, text=self.tree.spelt(self.unspaced))
         return self.tree
 
     def _refuse_cycles(self) -> None:

@@ -1,6 +1,6 @@
 """A parsed source segment."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -60,6 +60,24 @@ class Tree:
         for size, form in tokens:
             places += [(end + 1, end := end + 1 + len(form))] * size
         return " ".join(form for _, form in tokens), places
+
+    def spells_text(self) -> bool:
+        return bool(_places(self.text, list(self._tokens())))
+
+    def spelt(self, unspaced: Iterable[int]) -> str:
+        """The text that the words make, with a space after each but the `unspaced`."""
+        # The words of a contraction touch, even where they are written as they stand.
+        inner = {
+            word
+            for first, (size, _) in self.contractions.items()
+            for word in range(first, min(first + size - 1, len(self)))
+        }
+        touching = {*unspaced, *inner, len(self) - 1}
+        parts, end = [], 0
+        for size, form in self._tokens():
+            end += size
+            parts += [form, "" if end - 1 in touching else " "]
+        return "".join(parts)
 
     def _tokens(self) -> Iterator[tuple[int, str]]:
         word = 0

@@ -1,4 +1,5 @@
 import random
+import tracemalloc
 from dataclasses import replace
 
 import pytest
@@ -129,7 +130,7 @@ def test_any_words_give_one_line_with_every_fixed_wording(work, name):
         output = translator.finish(best)
         assert "\n" not in output
         fixed = (kept.text for kept in best.kept if kept.reason != "unknown")
-        assert all(text[1:] in output for text in fixed)
+        assert all(text in output or text[0].title() + text[1:] in output for text in fixed)
 
 
 def test_a_term_may_hold_a_contraction(work):
@@ -160,3 +161,14 @@ def test_a_doubtful_glossary_is_refused(tmp_path, text, message):
     (tmp_path / "g").write_text(text, "utf-8")
     with pytest.raises(FileError, match=message):
         Glossary.read(tmp_path / "g", ("zh", "en"))
+
+
+def test_long_terms_take_memory_in_proportion():
+    generator = random.Random(1)
+    terms = ["".join(generator.choices("我喜欢猫和狗", k=500)) for _ in range(30)]
+    tracemalloc.start()
+    found = list(Glossary(dict.fromkeys(terms, "x")).find(f"他{terms[7]}。"))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert [place for place, _ in found] == [(1, 501)]
+    assert peak < 100 * sum(map(len, terms))

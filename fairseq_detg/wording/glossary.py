@@ -1,6 +1,8 @@
 """Terms whose translations the user has fixed."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 
 import regex
@@ -14,13 +16,11 @@ MAX_TERM_CHARACTERS = 500
 
 # What terms are matched by: words, and single characters where a script has no spaces.
 _UNIT = regex.compile(rf"(?:(?![{UNSPACED}])\w)+|\S")
-_Key = tuple[str, ...]
 
 
 class Glossary:
     def __init__(self, terms: Mapping[str, str] | None = None) -> None:
-        self._translations: dict[_Key, str] = {}
-        self._prefixes: set[_Key] = set()
+        self._translations: dict[str, str] = {}  # by the keys of a term's units, joined
         for term, translation in (terms or {}).items():
             self._add(clean(term), clean(translation))
 
@@ -39,14 +39,25 @@ class Glossary:
     def find(self, text: str) -> Iterator[tuple[Place, Wording]]:
         """Every occurrence, overlapping ones too. Case and spacing do not matter."""
         units = list(_UNIT.finditer(text)) if self._translations else []
-        folded = [_folded(unit[0]) for unit in units]
+        keys = [_key(unit[0]) for unit in units]
         for first, unit in enumerate(units):
-            last = first
-            while last < len(units) and (key := tuple(folded[first : last + 1])) in self._prefixes:
+            key = ""
+            for last in range(first, len(units)):
+                key += keys[last]
+                if not self._starts_a_term(key):
+                    break
                 if key in self._translations:
                     place = unit.start(), units[last].end()
                     yield place, Wording(self._translations[key], "glossary")
-                last += 1
+
+    @cached_property
+    def _sorted_keys(self) -> list[str]:
+        return sorted(self._translations)
+
+    def _starts_a_term(self, key: str) -> bool:
+        """A set of all prefixes would grow with the square of a term's length."""
+        at = bisect_left(self._sorted_keys, key)
+        return at < len(self._sorted_keys) and self._sorted_keys[at].startswith(key)
 
     def _add(self, term: str, translation: str) -> None:
         if not term or not translation:
@@ -55,12 +66,12 @@ class Glossary:
             )
         if max(len(term), len(translation)) > MAX_TERM_CHARACTERS:
             raise DetgError(f"a term or its translation has over {MAX_TERM_CHARACTERS} characters")
-        key = tuple(map(_folded, _UNIT.findall(narrow(term))))
+        key = "".join(map(_key, _UNIT.findall(narrow(term))))
         earlier = self._translations.setdefault(key, translation)
         if earlier != translation:
             raise DetgError(f"{term!r} has two translations, {earlier!r} and {translation!r}")
-        self._prefixes.update(key[:size] for size in range(1, len(key) + 1))
 
 
-def _folded(unit: str) -> str:
-    return unit.casefold().replace("’", "'")
+def _key(unit: str) -> str:
+    """It ends in a space, so that one word is no prefix of a longer one."""
+    return unit.casefold().replace("’", "'") + " "

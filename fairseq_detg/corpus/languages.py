@@ -1,12 +1,14 @@
 """Language tags (BCP 47), parsed once so that every spelling of a language gives one result."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import langcodes
 import regex
 from babel.core import get_global
+from langcodes.data_dicts import MACROLANGUAGES
+from langcodes.tag_parser import LanguageTagError
 
 from fairseq_detg.errors import DetgError
 
@@ -50,9 +52,11 @@ class Language:
         """Takes any tag, as a stored system may have one. An unknown tag is its own code."""
         try:
             parsed = langcodes.Language.get(tag)
-        except langcodes.LanguageTagError:
+        except LanguageTagError:
             return Language(tag, tag, is_known=False)
-        # A real extended subtag has become the language by now, so what remains is a mistake.
+        if parsed.extlangs and MACROLANGUAGES.get(parsed.extlangs[0]) == parsed.language:
+            return replace(Language.of(parsed.to_tag().partition("-")[2]), tag=tag)  # ar-arz is arz
+        # Any other three letters after the language, as in en-tok, are no extended subtag.
         if not parsed.is_valid() or parsed.extlangs or parsed.language in _NO_LANGUAGE:
             return Language(tag, tag, is_known=False)
         code = str(parsed.prefer_macrolanguage().language)

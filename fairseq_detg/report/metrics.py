@@ -5,13 +5,23 @@ from collections.abc import Sequence
 import numpy as np
 from sacrebleu import BLEU, CHRF
 
+from fairseq_detg.corpus.languages import Language
 from fairseq_detg.storage import Array
 
 Lines = Sequence[str]
 
+# By script, for those without spaces. sacreBLEU's "zh" leaves a run of kana in one piece, and its
+# other tokenisers for these languages need a download.
+_TOKENIZERS = {
+    **dict.fromkeys(("Hans", "Hant", "Hani"), "zh"),
+    **dict.fromkeys(
+        ("Jpan", "Hrkt", "Hira", "Kana", "Thai", "Laoo", "Khmr", "Mymr", "Tibt"), "char"
+    ),
+}
+
 
 def bleu_metric(language: str, lowercase: bool = True, sentences: bool = False) -> BLEU:
-    tokenize = "zh" if language in ("zh", "ja") else "13a"
+    tokenize = _TOKENIZERS.get(Language.of(language).script or "", "13a")
     return BLEU(lowercase, force=True, tokenize=tokenize, effective_order=sentences)
 
 

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import regex
 
+from fairseq_detg.corpus.languages import Language
 from fairseq_detg.wording.source import Place, Wording
 
 _LATIN = r"\p{Latin}\p{M}"
@@ -65,7 +66,7 @@ def _trimmed(text: str, start: int, end: int) -> Place:
 
 
 def _written(value: Decimal, language: str) -> str:
-    if language != "en":
+    if Language.of(language).code != "en":
         return f"{value.normalize():f}"
     for word, power in _ENGLISH_MAGNITUDES.items():
         share = value.scaleb(-power).normalize()

@@ -2,22 +2,30 @@
 
 import io
 import pickle
+import zipfile
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from fairseq_detg.drafts import replacing
 from fairseq_detg.errors import FileError
+from fairseq_detg.storage import StoredFile
 
 
-def load_checkpoint(path: Path) -> dict[str, Any]:
+def load_checkpoint(source: Path | StoredFile) -> dict[str, Any]:
     import torch
 
-    with path.open("rb") as file:
+    path = source if isinstance(source, Path) else source.path
+    with source.open("rb") if isinstance(source, Path) else io.BytesIO(source.data) as file:
         try:
+            _check_records(file)
             return dict(torch.load(file, map_location="cpu", weights_only=True))
         except (
             pickle.UnpicklingError,
+            zipfile.BadZipFile,
+            zlib.error,
+            ValueError,
             RuntimeError,
             EOFError,
             OSError,
@@ -26,6 +34,15 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
         ) as error:
             cause = "the checkpoint is damaged, or holds more than settings and tensors"
             raise FileError(path, None, cause) from error
+
+
+def _check_records(file: BinaryIO) -> None:
+    """torch stores a checksum with each tensor, but does not check it when loading."""
+    if zipfile.is_zipfile(file):  # files from before torch 1.6 are not
+        with zipfile.ZipFile(file) as archive:
+            if damaged := archive.testzip():
+                raise zipfile.BadZipFile(damaged)
+    file.seek(0)
 
 
 def save_checkpoint(state: Mapping[str, Any], path: Path) -> None:

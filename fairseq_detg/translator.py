@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_detg.decoder.finisher import Finisher
-from fairseq_detg.decoder.system import System
+from fairseq_detg.decoder.system_folder import SystemFolder
+from fairseq_detg.decoder.system_parser import parser_advice, recall_parser
 from fairseq_detg.decoder.tag_check import TagCheck
 from fairseq_detg.decoder.translation import Translation
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
@@ -19,12 +20,10 @@ from fairseq_detg.wording.glossary import Glossary
 class Translator:
     """A loaded system. Every method is safe to call from several threads at once."""
 
-    def __init__(
-        self, folder: Path, decoder: TreeDecoder, parser: Parser | None, check_tags: bool
-    ) -> None:
-        self.folder, self.decoder = folder, decoder
+    def __init__(self, decoder: TreeDecoder, parser: Parser | None, check_tags: bool) -> None:
+        self.folder, self.decoder = decoder.folder.path, decoder
         self._parser, self._check_tags = parser, check_tags
-        self._finisher = Finisher(folder, decoder.system)
+        self._finisher = Finisher(decoder.folder, decoder.system)  # type: ignore[arg-type]
 
     @classmethod
     def load(
@@ -37,15 +36,15 @@ class Translator:
         models: Mapping[str, Any] | None = None,
     ) -> "Translator":
         """`parser` replaces the one that the system remembers, and `models` its checkpoints."""
-        folder = Path(path)
-        system = System.load(folder)
+        folder = SystemFolder.open(Path(path))
+        system = folder.system
         if glossary is None or isinstance(glossary, Mapping):
             terms = Glossary(glossary)
         else:
             terms = Glossary.read(Path(glossary), (system.source_lang, system.target_lang))
-        name = parser or system.parser
+        name = parser or recall_parser(folder)
         chosen = Parser(ParserName.of(name), system.source_lang) if name else None
-        return cls(folder, TreeDecoder(folder, models, terms, system), chosen, check_tags)
+        return cls(TreeDecoder(folder, models, terms), chosen, check_tags)
 
     def translate(self, lines: Iterable[Segment], threads: int = 1) -> list[str]:
         """One translation for each line of text or tree."""
@@ -66,4 +65,4 @@ class Translator:
 
     def reader(self, name: str | Path = "the input", skipped: int = 0) -> TreeReader:
         check = TagCheck(self.decoder.vocabularies) if self._check_tags else None
-        return TreeReader(self._parser, check, name, skipped)
+        return TreeReader(self._parser, parser_advice(self.decoder.folder), check, name, skipped)

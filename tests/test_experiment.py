@@ -9,6 +9,7 @@ from support import SMALL_RUN, Page
 
 from fairseq_detg.corpus.text import read_lines, write_lines
 from fairseq_detg.errors import DetgError
+from fairseq_detg.experiment.comparison import table_rows
 from fairseq_detg.experiment.config_loading import load_config
 from fairseq_detg.experiment.demo import SAMPLE
 from fairseq_detg.experiment.tables import TABLES
@@ -23,12 +24,21 @@ def places(work, tmp_path):
     return [f"data={SAMPLE}", f"work_dir={copy}", *SMALL_RUN]
 
 
-@pytest.mark.parametrize("table", TABLES)
+@pytest.mark.parametrize("table", [name for name in TABLES if name != "custom"])
 def test_every_row_is_a_valid_setting_and_differs_from_the_others(table):
     rows = TABLES[table]
     configs = [load_config(["data=d", "work_dir=w", *row.overrides]) for row in rows]
     assert all(configs.count(config) == 1 for config in configs)
-    assert {row.baseline for row in rows[1:]} <= {row.name for row in rows[:1]}
+    first, *others = rows
+    assert {row.baseline for row in others} == {first.name}
+
+
+def test_a_custom_table_has_only_the_rows_that_it_is_given():
+    first, second = table_rows("custom", {"a": "system=debt", "b": "system=fast 'lm.order=3'"})
+    assert (first.baseline, second.baseline) == (None, "a")
+    assert second.overrides == ("system=fast", "lm.order=3")
+    with pytest.raises(DetgError, match="needs at least one --row"):
+        table_rows("custom", {})
 
 
 def test_a_table_shares_stages_and_reports_every_row(places, tmp_path, detg, caplog):
@@ -54,7 +64,7 @@ def test_a_table_shares_stages_and_reports_every_row(places, tmp_path, detg, cap
     assert debt_detg["comparison"]["published"] == "+1.39"
     assert len(debt_detg["curves"]["training"]["detg"]) > 1
     assert debt_detg["record"]["config"]["system"]["scorers"] == ["detg"]
-    assert str(SAMPLE / "train.en") in debt_detg["record"]["input_sha256"]
+    assert "train.en" in debt_detg["record"]["input_sha256"]
     means = [np.mean(row["scores"]["bleu_by_seed"]) for row in (debt, oracle)]
     assert oracle["comparison"]["gain"] == pytest.approx(means[1] - means[0])
     assert oracle["comparison"]["examples"][-1]["output"] == junk

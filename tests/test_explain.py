@@ -15,7 +15,7 @@ LEARNT = {"word", "deletion", "phrase", "fragment", "lexical_edge"}
 @pytest.mark.parametrize("name", SYSTEMS)
 def test_an_explanation_accounts_for_the_translation(work, detg, name):
     system, examples = work / "systems" / name, 0
-    lines = detg("explain", system, "--input", TEST, "--json").splitlines()
+    lines = detg("explain", system, "--input", TEST, "--json", "--examples").splitlines()
     outputs = detg("translate", system, "--input", TEST).splitlines()
     for found, output in zip(map(json.loads, lines), outputs, strict=True):
         assert found["text"] == output

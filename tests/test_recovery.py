@@ -15,7 +15,7 @@ from fairseq_detg.experiment.demo import SAMPLE
 from fairseq_detg.experiment.publishing import publish
 from fairseq_detg.experiment.work_folder import WorkFolder
 
-FILES = {"rules.bin": "rules", "system.json": "manifest"}
+FILES = {"rules.bin": "rules", "tuning.json": "rounds"}
 
 
 def start(*arguments, **options):
@@ -27,7 +27,9 @@ def contents(file):
     if file.name != "system.json":
         return file.read_bytes()
     # With MKL, the last digits of tuned weights vary from one run to the next.
-    return json.dumps(json.loads(file.read_bytes(), parse_float=lambda text: round(float(text), 6)))
+    manifest = json.loads(file.read_bytes(), parse_float=lambda text: round(float(text), 6))
+    manifest["files"].pop("detg.pt", None)
+    return json.dumps(manifest)
 
 
 def results(work):
@@ -114,29 +116,20 @@ def test_a_damaged_stage_is_built_again(tmp_path):
 def test_publishing_replaces_only_its_own_files(tmp_path):
     folder = tmp_path / "system"
     publish(folder, [stage_of(tmp_path, {**FILES, "old.pt": "old"})])
-    users = {"notes": "mine", "new.pt": "mine too", "system.json": "edited"}
+    users = {"notes": "mine", "new.pt": "mine too", "tuning.json": "edited"}
     for name, text in users.items():
         (folder / name).write_text(text)
-    newer = {"rules.bin": "more rules", "system.json": "other", "new.pt": "new"}
+    newer = {"rules.bin": "more rules", "tuning.json": "other", "new.pt": "new"}
     publish(folder, [stage_of(tmp_path, newer)])
-    kept = {"notes": "mine", "new.pt.kept-1": "mine too", "system.json.kept-1": "edited"}
+    kept = {"notes": "mine", "new.pt.kept-1": "mine too", "tuning.json.kept-1": "edited"}
     assert texts(folder) == {**newer, **kept}
 
 
-def test_a_half_published_system_has_no_manifest(tmp_path, monkeypatch):
-    folder, newer = tmp_path / "system", stage_of(tmp_path, {**FILES, "rules.bin": "more"})
+def test_a_full_disk_leaves_what_was_published(tmp_path, monkeypatch):
+    folder, newer = tmp_path / "outputs", stage_of(tmp_path, {**FILES, "rules.bin": "more"})
     publish(folder, [stage_of(tmp_path, FILES)])
-    with monkeypatch.context() as patch, pytest.raises(FileError, match=r"rules\.bin"):
+    with monkeypatch.context() as patch, pytest.raises(FileError, match=r"outputs/rules\.bin"):
         patch.setattr(shutil, "copyfileobj", lambda *_: Path("/dev/full").write_text("x"))
         publish(folder, [newer])
-    assert texts(folder) == {}
+    assert texts(folder) == FILES
     assert texts(publish(folder, [newer])) == texts(newer.folder)
-
-
-def test_a_folder_published_by_version_1_is_taken_over(tmp_path):
-    old = stage_of(tmp_path, FILES)
-    folder = shutil.copytree(old.folder, tmp_path / "systems/debt")
-    receipt = {"stages": [old.folder.name], "files": list(FILES)}
-    (folder / ".published").write_text(json.dumps(receipt))
-    newer = {"system.json": "other"}
-    assert texts(publish(folder, [stage_of(tmp_path, newer)])) == newer

@@ -1,20 +1,16 @@
-import json
-
 import pytest
 from support import INPUTS
 
+from fairseq_detg import Translator
+from fairseq_detg.corpus.conllu import read_trees
+from fairseq_detg.explain.explanation import explain
+
 RELEASED = INPUTS / "released"
 INPUT = ["--input", RELEASED / "input.conllu"]
-FIRST = ["0.1.0/debt_detg", "0.1.0/dep2str_tagcnn"]
-SECOND = ["0.2.0/best", "0.2.0/debt", "0.2.0/dep2str"]
+SYSTEMS = ["0.2.0/best", "0.2.0/debt", "0.2.0/dep2str"]
 
 
-def examples(detg, name):
-    first = json.loads(detg("explain", RELEASED / name, *INPUT, "--json").splitlines()[0])
-    return [rule["example"] for rule in first["rules"]]
-
-
-@pytest.mark.parametrize("name", FIRST + SECOND)
+@pytest.mark.parametrize("name", SYSTEMS)
 def test_a_released_system_finds_and_scores_what_it_did(detg, name):
     def fields(text):
         rows = [line.split(" ||| ") for line in text.splitlines()]
@@ -25,14 +21,9 @@ def test_a_released_system_finds_and_scores_what_it_did(detg, name):
     assert (words, scores) == (then[0], pytest.approx(then[1], abs=1e-4))
 
 
-@pytest.mark.parametrize("name", FIRST)
-def test_the_first_release_has_no_casing_and_no_training_pairs(detg, name):
-    assert detg("translate", RELEASED / name, *INPUT).islower()
-    assert set(examples(detg, name)) == {None}
-
-
-@pytest.mark.parametrize("name", SECOND)
+@pytest.mark.parametrize("name", SYSTEMS)
 def test_casing_and_training_pairs_are_still_read(detg, name):
     then = (RELEASED / f"{name}.txt").read_text("utf-8")
     assert detg("translate", RELEASED / name, *INPUT) == then
-    assert any(examples(detg, name))
+    first = next(explain(Translator.load(RELEASED / name), read_trees(INPUT[1]), 0, True))
+    assert any(rule.example for rule in first.rules)

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from fairseq_detg._core import BLOCK_SIZE
 from fairseq_detg.drafts import replacing
 from fairseq_detg.errors import FileError
-from fairseq_detg.storage import ArrayFormat
+from fairseq_detg.storage import ArrayFormat, StoredFile, verified
 
 FORMAT = ArrayFormat("things", 1)
 ARRAYS = {"a": np.arange(3, dtype=np.uint8), "none": np.zeros(0), "b": np.array([0.5, -2])}
@@ -27,6 +28,35 @@ def test_every_truncation_is_noticed(stored):
             FORMAT.load(stored)
 
 
+def test_every_flipped_bit_is_noticed(stored):
+    whole = int.from_bytes(stored.read_bytes(), "little")
+    size = stored.stat().st_size
+    for bit in range(8 * size):
+        with pytest.raises(FileError, match=r"f\.bin"):
+            FORMAT.load(StoredFile(stored, (whole ^ 1 << bit).to_bytes(size, "little")))
+
+
+@pytest.mark.parametrize("more", [-1, 0, 1])
+def test_a_file_may_end_anywhere_in_a_block(stored, more):
+    arrays = {"a": np.ones(2 * BLOCK_SIZE - 128 + more, np.uint8)}  # after a header of 128 bytes
+    FORMAT.save(stored, arrays)
+    np.testing.assert_equal(FORMAT.load(stored), arrays)
+    stored.write_bytes(b"\1\1\1\2".join(stored.read_bytes().rsplit(b"\1" * 4, 1)))
+    with pytest.raises(FileError, match="damaged"):
+        FORMAT.load(stored)
+
+
+def test_a_lazy_load_verifies_only_what_is_read(stored):
+    FORMAT.save(stored, {"small": np.arange(3), "large": np.zeros(BLOCK_SIZE)})
+    damaged = bytearray(stored.read_bytes())
+    damaged[3 * BLOCK_SIZE] = 1
+    stored.write_bytes(damaged)
+    arrays = FORMAT.load_lazily(stored)
+    assert verified(arrays["small"]).tolist() == [0, 1, 2]
+    with pytest.raises(FileError, match=r"f\.bin: the file is truncated or damaged"):
+        verified(arrays["large"])
+
+
 def test_another_kind_or_version_is_refused(stored):
     with pytest.raises(FileError, match="expected rules, found things"):
         ArrayFormat("rules", 1).load(stored)
@@ -36,7 +66,8 @@ def test_another_kind_or_version_is_refused(stored):
 
 
 def test_python_objects_are_never_loaded(stored):
-    stored.write_bytes(stored.read_bytes().replace(b"<f8", b"|O8"))
+    header = b'{"kind": "things", "version": 1, "arrays": {"a": ["|O8", 1]}}'
+    stored.write_bytes(b"fairseq-detg\n" + header + b"\n" + bytes(200))  # it has no checksums
     with pytest.raises(FileError, match="damaged"):
         FORMAT.load(stored)
 

@@ -11,6 +11,7 @@ from support import INPUTS, SYSTEMS
 from fairseq_detg.corpus.conllu import format_tree
 from fairseq_detg.corpus.text import write_lines
 from fairseq_detg.corpus.tree import Tree
+from fairseq_detg.decoder.system import System
 from fairseq_detg.experiment.demo import SAMPLE
 
 DEV, AWKWARD = SAMPLE / "dev.zh.conllu", INPUTS / "awkward.conllu"
@@ -136,7 +137,6 @@ def test_a_truncated_file_is_named(copy, detg, name):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 2', '"version": 3', "system.json: its system format has version 3"),
         ('"beam": 100', '"beam": 0', "search.beam must be a positive"),
         ('"target_words"', '"words"', "the weights must be these"),
         ('"edge_counts"', '"counts"', "no feature named 'counts'"),
@@ -150,6 +150,7 @@ def test_a_bad_manifest_is_named(copy, detg, old, new, message):
 
 def test_a_checkpoint_cannot_choose_a_foreign_architecture(copy, detg):
     torch.save({"cfg": {"model": {"_name": "wav2vec2"}}, "model": {}}, copy / "detg.pt")
+    System.load(copy).save(copy)  # whoever made the checkpoint can list it too
     assert "'wav2vec2' is not a scorer" in detg("translate", copy, "--input", DEV, fails=True)
 
 
@@ -159,5 +160,8 @@ def test_a_checkpoint_cannot_run_code(copy, detg, tmp_path):
             return open, (str(tmp_path / "touched"), "w")
 
     (copy / "detg.pt").write_bytes(pickle.dumps(Toucher(), protocol=2))
-    assert "detg.pt" in detg("translate", copy, "--input", DEV, fails=True)
+    System.load(copy).save(copy)
+    assert "detg.pt: the checkpoint is damaged" in detg(
+        "translate", copy, "--input", DEV, fails=True
+    )
     assert not (tmp_path / "touched").exists()

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/span.h"
+#include "base/checked_span.h"
 
 namespace detg {
 
@@ -20,17 +20,25 @@ class Arrays {
     size_t bytes;
     std::string type;  // as NumPy spells it; records are plain bytes
     std::shared_ptr<const void> owner;
+    const Blocks* blocks = nullptr;  // of its file, if it is not verified yet; `owner` keeps them
   };
 
   template <typename T>
   Span<const T> get(const std::string& name) const {
+    const CheckedSpan<T> whole = get_lazily<T>(name);
+    return whole.slice(0, whole.size());
+  }
+
+  // For a large table, of which a sentence reads little. The view needs these arrays to live.
+  template <typename T>
+  CheckedSpan<T> get_lazily(const std::string& name) const {
     const auto found = arrays_.find(name);
     if (found == arrays_.end()) throw std::invalid_argument("missing array '" + name + "'");
     const Array& array = found->second;
     if (array.type != type_of<T>() || array.bytes % sizeof(T) != 0) {
       throw std::invalid_argument("array '" + name + "' has the wrong type");
     }
-    return {static_cast<const T*>(array.data), array.bytes / sizeof(T)};
+    return {{static_cast<const T*>(array.data), array.bytes / sizeof(T)}, array.blocks};
   }
 
   bool has(const std::string& name) const { return arrays_.count(name); }

@@ -6,7 +6,6 @@
 
 #include "base/hash.h"
 #include "base/large_vector.h"
-#include "base/span.h"
 
 namespace detg {
 
@@ -21,20 +20,21 @@ constexpr size_t kPrefetchAhead = 16;  // look-ups
 inline size_t first_slot(Key key, size_t slots) { return ((key >> 32) * slots) >> 32; }
 
 // Where a key is, or the free slot where it belongs; slots.size() if there is neither.
-template <typename Value>
-size_t probe(Span<const Slot<Value>> slots, Key key) {
+template <typename Slots>
+size_t probe(const Slots& slots, Key key) {
   size_t index = first_slot(key, slots.size());
   for (size_t tried = 0; tried < slots.size(); ++tried) {
-    if (slots[index].key == key || slots[index].key == 0) return index;
+    if (const Key found = slots[index].key; found == key || found == 0) return index;
     if (++index == slots.size()) index = 0;
   }
   return slots.size();
 }
 
-template <typename Value>
-const Value* find(Span<const Slot<Value>> slots, Key key) {
+template <typename Slots>
+auto find(const Slots& slots, Key key) {
   const size_t index = probe(slots, key);
-  return index < slots.size() && slots[index].key ? &slots[index].value : nullptr;
+  const auto* slot = index < slots.size() ? &slots[index] : nullptr;
+  return slot && slot->key ? &slot->value : nullptr;
 }
 
 template <typename Value>
@@ -45,7 +45,7 @@ class KeyMap {
   // A new key starts with a zero value. The reference lasts until the next insertion.
   Value& operator[](Key key) {
     if (3 * size_ >= 2 * slots_.size()) grow();
-    Slot<Value>& slot = slots_[probe<Value>(slots_, key)];
+    Slot<Value>& slot = slots_[probe(slots_, key)];
     if (!slot.key) {
       slot.key = key;
       ++size_;
@@ -53,7 +53,7 @@ class KeyMap {
     return slot.value;
   }
 
-  const Value* find(Key key) const { return detg::find<Value>(slots_, key); }
+  const Value* find(Key key) const { return detg::find(slots_, key); }
 
   // A table that is much larger than the cache would otherwise wait for every look-up.
   void prefetch(Key key) const { __builtin_prefetch(&slots_[first_slot(key, slots_.size())]); }
@@ -69,7 +69,7 @@ class KeyMap {
   void grow() {
     auto larger = large_vector<Slot<Value>>(2 * slots_.size());
     for (const Slot<Value>& slot : slots_) {
-      if (slot.key) larger[probe<Value>(larger, slot.key)] = slot;
+      if (slot.key) larger[probe(larger, slot.key)] = slot;
     }
     slots_ = std::move(larger);
   }

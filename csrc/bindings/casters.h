@@ -1,4 +1,5 @@
 // Arrays is a dict of flat NumPy arrays in Python. No data is copied in either direction.
+// An array that is not verified yet comes as a pair, with the Blocks of its file.
 #pragma once
 
 #include <pybind11/functional.h>
@@ -17,11 +18,15 @@ struct type_caster<detg::Arrays> {
   bool load(handle source, bool) {
     if (!isinstance<dict>(source)) return false;
     for (const auto [name, item] : reinterpret_borrow<dict>(source)) {
-      array values = array::ensure(item, array::c_style);
+      const bool is_lazy = isinstance<tuple>(item);
+      const tuple given = is_lazy ? reinterpret_borrow<tuple>(item) : pybind11::make_tuple(item);
+      const array values = array::ensure(object(given[0]), array::c_style);
       if (!values) return false;
       detg::Arrays::Array entry{values.data(), static_cast<size_t>(values.nbytes()),
                                 values.dtype().kind() + std::to_string(values.itemsize()), nullptr};
-      entry.owner = std::shared_ptr<PyObject>(values.release().ptr(), [](PyObject* owner) {
+      if (is_lazy) entry.blocks = given[1].cast<const detg::Blocks*>();
+      tuple owners = pybind11::make_tuple(values, given);
+      entry.owner = std::shared_ptr<PyObject>(owners.release().ptr(), [](PyObject* owner) {
         gil_scoped_acquire lock;
         Py_DECREF(owner);
       });

@@ -23,6 +23,18 @@ namespace {
 
 using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
+void bind_storage(py::module_& module) {
+  module.attr("BLOCK_SIZE") = Blocks::kSize;
+  py::class_<Blocks>(module, "Blocks")
+      .def(py::init([](const py::array_t<uint8_t>& file, std::function<void(size_t)> verify) {
+             return Blocks({file.data(), static_cast<size_t>(file.size())}, std::move(verify));
+           }),
+           py::keep_alive<1, 2>())
+      .def("check", [](const Blocks& blocks, const py::array& part) {
+        blocks.check(part.data(), part.nbytes());
+      });
+}
+
 void bind_grammar(py::module_& module) {
   module.attr("MAX_PHRASE_WORDS") = kMaxPhraseWords;
   py::register_local_exception_translator([](std::exception_ptr thrown) {
@@ -204,6 +216,7 @@ void bind_tuning(py::module_& module) {
 }  // namespace detg
 
 PYBIND11_MODULE(_core, module) {
+  detg::bind_storage(module);
   detg::bind_grammar(module);
   detg::bind_language_model(module);
   detg::bind_derivations(module);

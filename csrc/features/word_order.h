@@ -67,7 +67,8 @@ class SwapScorer : public Scorer {
 
 class WordOrder : public Feature {
  public:
-  explicit WordOrder(const Arrays& model) : model_(model), weights_(model.get<float>("weights")) {}
+  explicit WordOrder(const Arrays& model)
+      : model_(model), weights_(model.get_lazily<float>("weights")) {}
 
   std::vector<FeatureValue> values() const override {
     return {{"edge_order", 0.02}, {"sibling_order", 0.015}, {"neighbour_order", 0.01},
@@ -82,7 +83,7 @@ class WordOrder : public Feature {
 
  private:
   const Arrays model_;
-  const Span<const float> weights_;
+  const CheckedSpan<float> weights_;
 };
 
 // The same with the BiLSTM's odds, which it has put in "bilstm.swap_odds".

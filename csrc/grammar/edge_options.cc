@@ -45,7 +45,7 @@ EdgeOptions::EdgeOptions(const RuleTable<EdgeEntry>& table, int rule_limit,
 }
 
 // Skips a rule that names a string which is not on offer.
-void EdgeOptions::load(const EdgeEntry& entry, RuleKind form, const int32_t* origin) {
+void EdgeOptions::load(const EdgeEntry& entry, RuleKind form, Origin origin) {
   Rule rule{form, tree_.heads[dependent_], dependent_, Orientation(entry.orientation)};
   rule.probabilities = {entry.forward, entry.backward, 0, 0};
   rule.origin = origin;

@@ -40,7 +40,7 @@ class EdgeOptions {
     std::vector<Option> options;
   };
 
-  void load(const EdgeEntry& entry, RuleKind form, const int32_t* origin);
+  void load(const EdgeEntry& entry, RuleKind form, Origin origin);
   void add(Rule rule, int head, int filler);
   bool fits(int filler, Placement placement) const;
   void find_best_scores();

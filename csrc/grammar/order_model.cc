@@ -131,7 +131,7 @@ Arrays train_order_model(const Arrays& corpus, const Progress& progress) {
   return model;
 }
 
-std::vector<float> swap_odds(Span<const float> weights, const Tree& tree,
+std::vector<float> swap_odds(CheckedSpan<float> weights, const Tree& tree,
                              const std::vector<WordPair>& pairs) {
   const PairFeatures features(tree, weights.size());
   std::vector<float> odds;

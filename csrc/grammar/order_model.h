@@ -10,7 +10,7 @@ namespace detg {
 Arrays train_order_model(const Arrays& corpus, const Progress& progress);
 
 // The log odds of a swap, for each pair.
-std::vector<float> swap_odds(Span<const float> weights, const Tree& tree,
+std::vector<float> swap_odds(CheckedSpan<float> weights, const Tree& tree,
                              const std::vector<WordPair>& pairs);
 
 }  // namespace detg

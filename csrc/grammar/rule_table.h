@@ -53,37 +53,33 @@ template <typename Entry>
 class RuleTable {
  public:
   RuleTable(const Arrays& arrays, const std::string& name)
-      : keys_(arrays.get<Key>(name + ".keys")),
-        offsets_(arrays.get<uint32_t>(name + ".offsets")),
-        entries_(arrays.get<Entry>(name + ".entries")) {
-    if (arrays.has(name + ".origins")) origins_ = arrays.get<int32_t>(name + ".origins");
-  }
+      : keys_(arrays.get_lazily<Key>(name + ".keys")),
+        offsets_(arrays.get_lazily<uint32_t>(name + ".offsets")),
+        entries_(arrays.get_lazily<Entry>(name + ".entries")),
+        origins_(arrays.get_lazily<int32_t>(name + ".origins")) {}
 
   Span<const Entry> find(Key key, size_t limit) const {
-    const size_t index = std::lower_bound(keys_.begin(), keys_.end(), key) - keys_.begin();
+    const size_t index = keys_.lower_bound(key);
     if (index == keys_.size() || keys_[index] != key) return {};
-    const auto group = entries_.slice(offsets_.at(index), offsets_.at(index + 1));
-    return group.slice(0, std::min(limit, group.size()));
+    const size_t first = offsets_.at(index), end = offsets_.at(index + 1);
+    return entries_.slice(first, first + std::min(limit, end - first));
   }
 
   const Entry& at(uint32_t index) const { return entries_.at(index); }
-  uint32_t index_of(const Entry& entry) const { return &entry - entries_.begin(); }
-  // A pointer, so that only an explanation pays for reading it. Version 1 has no origins.
-  const int32_t* origin(const Entry& entry) const {
-    return origins_.empty() ? nullptr : &origins_.at(index_of(entry));
-  }
+  uint32_t index_of(const Entry& entry) const { return entries_.index_of(entry); }
+  Origin origin(const Entry& entry) const { return {&origins_, index_of(entry)}; }
 
  private:
-  Span<const Key> keys_;
-  Span<const uint32_t> offsets_;
-  Span<const Entry> entries_;
-  Span<const int32_t> origins_;
+  CheckedSpan<Key> keys_;
+  CheckedSpan<uint32_t> offsets_;
+  CheckedSpan<Entry> entries_;
+  CheckedSpan<int32_t> origins_;
 };
 
 struct PhraseTable : RuleTable<PhraseEntry> {
   PhraseTable(const Arrays& tables, const std::string& name)
-      : RuleTable(tables, name), targets_(tables.get<TargetWord>(name + ".targets")) {
-    if (tables.has(name + ".counts")) counts_ = tables.get<float>(name + ".counts");
+      : RuleTable(tables, name), targets_(tables.get_lazily<TargetWord>(name + ".targets")) {
+    if (tables.has(name + ".counts")) counts_ = tables.get_lazily<float>(name + ".counts");
   }
 
   float count(const PhraseEntry& entry) const {
@@ -95,8 +91,8 @@ struct PhraseTable : RuleTable<PhraseEntry> {
   }
 
  private:
-  Span<const TargetWord> targets_;
-  Span<const float> counts_;
+  CheckedSpan<TargetWord> targets_;
+  CheckedSpan<float> counts_;
 };
 
 }  // namespace detg

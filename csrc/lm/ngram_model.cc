@@ -79,10 +79,12 @@ Key Piece::signature() const {
 Arrays NgramModel::compile(const NgramList& list) { return Compiler(list).finish(); }
 
 NgramModel::NgramModel(const Arrays& compiled)
-    : arrays_(compiled), unigrams_(compiled.get<Weights>(table_name(1))) {
+    : arrays_(compiled), unigrams_(compiled.get_lazily<Weights>(table_name(1))) {
   const int order = compiled.number("order");
   if (order > kMaxOrder) throw std::invalid_argument("the model's order is too high");
-  for (int n = 2; n <= order; ++n) tables_.push_back(compiled.get<Slot<Weights>>(table_name(n)));
+  for (int n = 2; n <= order; ++n) {
+    tables_.push_back(compiled.get_lazily<Slot<Weights>>(table_name(n)));
+  }
 }
 
 Piece NgramModel::sentence_start() const {

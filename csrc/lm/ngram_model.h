@@ -5,6 +5,7 @@
 // any bracketing add up to the same total. Values are log10.
 #pragma once
 
+#include "base/checked_span.h"
 #include "base/key_map.h"
 #include "lm/ngram_list.h"
 
@@ -47,8 +48,8 @@ class NgramModel {
   int order() const { return length(tables_) + 1; }
 
   Arrays arrays_;
-  Span<const Weights> unigrams_;
-  std::vector<Span<const Slot<Weights>>> tables_;  // bigrams first; keys run from the last word
+  CheckedSpan<Weights> unigrams_;
+  std::vector<CheckedSpan<Slot<Weights>>> tables_;  // bigrams first; keys run from the last word
 };
 
 }  // namespace detg

@@ -17,7 +17,7 @@ Step describe(const Hypothesis& hypothesis, size_t value_count) {
             {},
             {},
             {rule.values, rule.values + value_count},
-            rule.origin ? *rule.origin : -1,
+            rule.origin.pair(),
             {rule.first, rule.middle, rule.end}};
   for (const Symbol& symbol : rule.target) {
     if (rule.kind >= RuleKind::kSwap) break;

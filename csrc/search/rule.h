@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 
+#include "base/checked_span.h"
 #include "base/hash.h"
 #include "corpus/tree.h"
 
@@ -85,6 +86,14 @@ struct Symbol {
 constexpr Symbol kSecondTailLeft[] = {Symbol::slot(1), Symbol::slot(0)};
 constexpr Symbol kSecondTailRight[] = {Symbol::slot(0), Symbol::slot(1)};
 
+// Where the number of a rule's training pair is stored. Only an explanation pays for reading it.
+struct Origin {
+  const CheckedSpan<int32_t>* pairs = nullptr;
+  uint32_t index = 0;
+
+  int32_t pair() const { return pairs ? pairs->at(index) : -1; }
+};
+
 struct Rule {
   RuleKind kind;
   int head;
@@ -93,7 +102,7 @@ struct Rule {
   Probabilities probabilities{};
   Span<const int> source{};  // the positions that the rule itself translates
   Span<const Symbol> target{};
-  const int32_t* origin = nullptr;     // the number of a training pair that it came from
+  Origin origin{};
   float count = 0;                     // how often it was seen; only the span grammar keeps that
   int first = 0, middle = 0, end = 0;  // of the two spans that it puts together
   bool is_broken = false;              // of a phrase: whether the tree does not hold it together

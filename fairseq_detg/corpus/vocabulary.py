@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from fairseq_detg.corpus.scripts import narrow
-from fairseq_detg.storage import Array, ArrayFormat
+from fairseq_detg.storage import Array, ArrayFormat, Folder
 
 UNKNOWN = -1
 
@@ -68,7 +68,7 @@ class Vocabularies:
         _FORMAT.save(folder / self.FILE, arrays)
 
     @classmethod
-    def load(cls, folder: Path) -> "Vocabularies":
+    def load(cls, folder: Folder) -> "Vocabularies":
         arrays = _FORMAT.load(folder / cls.FILE)
         names = (field.name for field in fields(cls))
         return cls(*(Vocabulary(unpack_words(arrays[n]), arrays[f"{n}.counts"]) for n in names))

@@ -19,7 +19,7 @@ from fairseq_detg.checkpoints import load_checkpoint, save_checkpoint
 from fairseq_detg.corpus.text import read_lines
 from fairseq_detg.errors import FileError
 from fairseq_detg.parallel import batched
-from fairseq_detg.storage import check_version
+from fairseq_detg.storage import Folder, StoredFile, check_version
 
 NMT_FILE = "nmt.pt"
 
@@ -28,6 +28,8 @@ _SIDES = ("source", "target")
 _FAMILIES = {f"fairseq.models.{name}" for name in ("transformer", "lstm", "fconv", "lightconv")}
 # fairseq passes some settings to `eval`. A name is harmless there, and so is a list of numbers.
 _HARMLESS = re.compile(r"[\w.-]*|(?!.*\*\*)([\d\s,.()\[\]*+]|True|False)*")
+# Settings of training that name files and folders, which may be relative and so look harmless.
+_PLACE = re.compile(r"(.*_)?(data|dir|logdir|path|file)|(finetune_from|sentencepiece)_model")
 _TOKENS_AT_ONCE = 2000
 
 
@@ -74,8 +76,9 @@ class Nmt:
         self._model = self._build(bundle, path).to(self._device).eval()
 
     @classmethod
-    def load(cls, folder: Path) -> "Nmt":
-        return cls(load_checkpoint(folder / NMT_FILE), folder / NMT_FILE)
+    def load(cls, folder: Folder) -> "Nmt":
+        file = StoredFile.of(folder / NMT_FILE)
+        return cls(load_checkpoint(file), file.path)
 
     @torch.inference_mode()
     def scores(self, source: str, translations: Sequence[str]) -> list[float]:
@@ -146,11 +149,17 @@ class Nmt:
 
 
 def _harmless(settings: Any) -> Any:
-    """Without any text that could be code, or name a file to read. No model needs either."""
+    """Without any text that could be code, or name a file or folder. No model needs either."""
     if isinstance(settings, Namespace):
         return Namespace(**_harmless(vars(settings)))
     if isinstance(settings, dict):
-        return {k: None if k.endswith("embed_path") else _harmless(v) for k, v in settings.items()}
+        return {key: _harmless_setting(key, value) for key, value in settings.items()}
     if isinstance(settings, list | tuple):
         return [_harmless(value) for value in settings]
     return "" if isinstance(settings, str) and not _HARMLESS.fullmatch(settings) else settings
+
+
+def _harmless_setting(key: str, value: Any) -> Any:
+    if key.endswith("embed_path"):
+        return None
+    return "" if isinstance(value, str) and _PLACE.fullmatch(key) else _harmless(value)

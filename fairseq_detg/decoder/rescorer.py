@@ -2,18 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.decoder.finisher import Finisher
 from fairseq_detg.decoder.nmt import Nmt
-from fairseq_detg.decoder.system import NMT_FEATURE, System
+from fairseq_detg.decoder.system import NMT_FEATURE
+from fairseq_detg.decoder.system_folder import SystemFolder
 from fairseq_detg.decoder.translation import Translation
 
 
 class Rescorer:
-    def __init__(self, folder: Path, system: System) -> None:
-        self._nmt, self._finish = Nmt.load(folder), Finisher(folder, system)
+    def __init__(self, folder: SystemFolder) -> None:
+        self._nmt = Nmt.load(folder)
+        self._finish = Finisher(folder, folder.system)  # type: ignore[arg-type]
 
     def __call__(
         self, tree: Tree, found: list[Translation], weights: Mapping[str, float]

@@ -16,23 +16,25 @@ from fairseq_detg.decoder.detg_scorer import DetgScorer
 from fairseq_detg.decoder.joint_scorer import JointScorer
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.models.scorer_model import build_scorer
+from fairseq_detg.storage import Folder, StoredFile
 
 _BRIDGES: dict[str, type[Bridge]] = {"detg": DetgScorer, "bilstm": BilstmScorer}
 
 
-def load_scorer(name: str, folder: Path, vocabularies: Vocabularies, model: Any = None) -> Bridge:
+def load_scorer(name: str, folder: Folder, vocabularies: Vocabularies, model: Any = None) -> Bridge:
     """From the folder's checkpoint, unless a model is given."""
-    path = folder / f"{name}.pt"
     if model is None:
-        model = load_model(path, vocabularies).to("cuda" if torch.cuda.is_available() else "cpu")
-    if model.scorer != name:
-        raise FileError(path, None, f"expected a {name} model, found {model.scorer}")
+        file = StoredFile.of(folder / f"{name}.pt")
+        model = load_model(file, vocabularies).to("cuda" if torch.cuda.is_available() else "cpu")
+        if model.scorer != name:
+            raise FileError(file.path, None, f"expected a {name} model, found {model.scorer}")
     return _BRIDGES.get(name, JointScorer)(model)
 
 
-def load_model(path: Path, vocabularies: Vocabularies) -> Any:
+def load_model(source: Path | StoredFile, vocabularies: Vocabularies) -> Any:
     """Needs no training data, unlike fairseq's own loader."""
-    state = load_checkpoint(path)
+    file = StoredFile.of(source)
+    state = load_checkpoint(file)
     config = (state.get("cfg") or {}).get("model", {})
     if not isinstance(config, Namespace):
         config = OmegaConf.create(config)
@@ -40,5 +42,5 @@ def load_model(path: Path, vocabularies: Vocabularies) -> Any:
         model = build_scorer(config, vocabularies, from_checkpoint=True)
         model.load_state_dict(state["model"])
     except DetgError as error:
-        raise FileError(path, None, str(error)) from error
+        raise FileError(file.path, None, str(error)) from error
     return model

@@ -2,8 +2,12 @@
 
 import json
 import math
+import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from fairseq_detg import _core
 from fairseq_detg.corpus.text import read_lines
@@ -11,15 +15,19 @@ from fairseq_detg.drafts import replacing
 from fairseq_detg.errors import FileError
 from fairseq_detg.grammar.tables import GRAMMARS
 from fairseq_detg.limits import MAX_NBEST
-from fairseq_detg.storage import check_version
+from fairseq_detg.storage import StoredFile, check_version
 
 SYSTEM_FILE = "system.json"
 TUNING_FILE = "tuning.json"
 NMT_FEATURE = "nmt"
 SCORERS = ("detg", "nnjm", "generic_cnn", "tagcnn", "tagcnn_dep", "incnn", "bilstm")
+MODEL_FILES = (
+    *(f"{name}.bin" for name in ("vocabularies", "rules", "lm", "order", "casing", "sentences")),
+    *(f"{name}.pt" for name in (*SCORERS, NMT_FEATURE)),
+)
 
 _SET_UP_ELSEWHERE = ("detg", "joint_lm", "bilstm_order", "bilstm_fertility", "reference_ngrams")
-_VERSION = 2  # version 1 has no parser and no casing
+_VERSION, _OLDEST_VERSION = 3, 2  # version 2 does not list the files
 
 
 @dataclass
@@ -31,8 +39,7 @@ class SearchConfig:
 
     def __post_init__(self) -> None:
         for name in ("beam", "rule_limit", "pop_limit"):
-            value = getattr(self, name)
-            if not isinstance(value, int) or not 0 < value < 2**31:
+            if not 0 < getattr(self, name) < 2**31:
                 raise ValueError(f"search.{name} must be a positive whole number")
         if not 0 <= self.threshold <= 1:
             raise ValueError("search.threshold must be from 0 to 1")
@@ -59,9 +66,9 @@ class System:
     rescoring_weights: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if not all(isinstance(s, str) for s in (self.source_lang, self.target_lang, self.parser)):
-            raise ValueError("the languages and the parser must be text")
-        if not isinstance(self.rescored, int) or not 0 <= self.rescored <= MAX_NBEST:
+        if not all(map(math.isfinite, [*self.weights.values(), *self.rescoring_weights.values()])):
+            raise ValueError("weights must be finite")
+        if not 0 <= self.rescored <= MAX_NBEST:
             raise ValueError(f"rescored must be from 0 to {MAX_NBEST}")
         counted = [name for name in _core.feature_names() if name not in _SET_UP_ELSEWHERE]
         for kind, names, known in (
@@ -76,24 +83,47 @@ class System:
                 raise ValueError(f"a {kind} is listed twice")
 
     def save(self, folder: Path) -> None:
+        """As the manifest of the files that the folder holds now."""
+        paths = filter(Path.exists, (folder / name for name in MODEL_FILES))
+        Manifest(self, {path.name: StoredFile.of(path).identity for path in paths}).save(folder)
+
+    @staticmethod
+    def load(folder: Path) -> "System":
+        return Manifest.load(folder).system
+
+
+@dataclass(frozen=True)
+class Manifest:
+    system: System
+    identities: dict[str, str] | None  # of the system's files, by name; version 2 has none
+
+    def save(self, folder: Path) -> None:
+        stored = {"version": _VERSION, **asdict(self.system), "files": self.identities}
         with replacing(folder / SYSTEM_FILE) as file:
-            file.write(json.dumps({"version": _VERSION, **asdict(self)}, indent=2).encode() + b"\n")
+            file.write(json.dumps(stored, indent=2).encode() + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
 
     @classmethod
-    def load(cls, folder: Path) -> "System":
+    def load(cls, folder: Path) -> "Manifest":
         path = folder / SYSTEM_FILE
         if not path.exists():
             raise FileError(folder, None, f"this is not a system folder: it has no {SYSTEM_FILE}")
         try:
-            stored = dict(json.loads("\n".join(read_lines(path))))
-            check_version(path, "system", stored.pop("version"), _VERSION)
-            system = cls(**{**stored, "search": SearchConfig(**stored["search"])})
-            if not all(map(math.isfinite, (system.weights | system.rescoring_weights).values())):
-                raise ValueError("weights must be finite")
+            stored = msgspec.convert(json.loads("\n".join(read_lines(path))), dict[str, Any])
+            version, identities = stored.pop("version"), None
+            check_version(path, "system", version, _VERSION, _OLDEST_VERSION)
+            if version > _OLDEST_VERSION:
+                identities = msgspec.convert(stored.pop("files"), dict[str, str])
+            system = msgspec.convert(stored, System)
         except json.JSONDecodeError as error:
             raise FileError(path, error.lineno, f"this is not JSON: {error.msg}") from error
         except KeyError as error:
             raise FileError(path, None, f"{error} is missing") from error
-        except (TypeError, ValueError, AttributeError) as error:
+        except msgspec.ValidationError as error:
             raise FileError(path, None, f"a setting is wrong: {error}") from error
-        return system
+        # msgspec passes over keys that a dataclass lacks, and so would over a misspelt setting.
+        for given, known in ((stored, system), (stored["search"], system.search)):
+            if unknown := given.keys() - vars(known).keys():
+                raise FileError(path, None, f"there is no setting named {min(unknown)!r}")
+        return cls(system, identities)

@@ -9,7 +9,8 @@ from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.corpus.vocabulary import Vocabularies
 from fairseq_detg.decoder.features import load_feature
 from fairseq_detg.decoder.sentence_encoder import Prepared, SentenceEncoder
-from fairseq_detg.decoder.system import NMT_FEATURE, SYSTEM_FILE, SearchConfig, System
+from fairseq_detg.decoder.system import NMT_FEATURE, SYSTEM_FILE, SearchConfig
+from fairseq_detg.decoder.system_folder import SystemFolder
 from fairseq_detg.decoder.translation import AppliedRule, Kept, Translation
 from fairseq_detg.errors import FileError
 from fairseq_detg.grammar.tables import load_grammar
@@ -23,13 +24,13 @@ class TreeDecoder:
 
     def __init__(
         self,
-        folder: Path,
+        folder: Path | SystemFolder,
         models: Mapping[str, Any] | None = None,
         glossary: Glossary | None = None,
-        system: System | None = None,
     ) -> None:
-        """`models`, by scorer name, and `system` stand in for those in the folder."""
-        self.system = system or System.load(folder)
+        """`models`, by scorer name, stand in for the folder's checkpoints."""
+        folder = SystemFolder.open(folder) if isinstance(folder, Path) else folder
+        self.folder, self.system = folder, folder.system
         self.vocabularies = Vocabularies.load(folder)
         self.encoder = SentenceEncoder(self.vocabularies, self.system, glossary or Glossary())
         features = [load_feature(name, folder, self.vocabularies) for name in self.system.features]
@@ -46,7 +47,7 @@ class TreeDecoder:
         self.weights = self._decoder.initial_weights()
         if self.system.weights and self.system.weights.keys() != self.weights.keys():
             cause = f"the weights must be these: {', '.join(self.weights)}"
-            raise FileError(folder / SYSTEM_FILE, None, cause)
+            raise FileError(folder.path / SYSTEM_FILE, None, cause)
         self.weights.update(self.system.weights)
         self.final_weights = self.system.rescoring_weights if self.system.rescored else self.weights
         if self.system.rescored:
@@ -54,8 +55,8 @@ class TreeDecoder:
 
             if self.final_weights.keys() != {*self.weights, NMT_FEATURE}:
                 cause = f"the rescoring weights must be the others and {NMT_FEATURE}"
-                raise FileError(folder / SYSTEM_FILE, None, cause)
-            self._rescore = Rescorer(folder, self.system)
+                raise FileError(folder.path / SYSTEM_FILE, None, cause)
+            self._rescore = Rescorer(folder)
 
     def translate(
         self,
@@ -101,7 +102,7 @@ class TreeDecoder:
     ) -> list[Translation]:
         """Positions are those of `sentence.source`. `weights` replace the system's, in order."""
         found = self.search_ids(sentence, self.system.rescored or nbest, weights, trace)
-        translations = [self._spell_out(translation, sentence) for translation in found]
+        translations = [self.spell_out(translation, sentence) for translation in found]
         if self.system.rescored:
             return self._rescore(sentence.given, translations, self.final_weights)[:nbest]
         return translations
@@ -119,7 +120,7 @@ class TreeDecoder:
         chosen = list(self.weights.values()) if weights is None else weights
         return self._decoder.translate(sentence.inputs, chosen, options, nbest, trace)
 
-    def _spell_out(self, found: _core.Translation, sentence: Prepared) -> Translation:
+    def spell_out(self, found: _core.Translation, sentence: Prepared) -> Translation:
         words, kept = self._spelt(found.words), []
         for position, start in found.copies:
             wording, copy = sentence.copies[position]

@@ -19,10 +19,16 @@ class TreeReader:
     """Parses and checks one input, which may arrive in several parts."""
 
     def __init__(
-        self, parser: Parser | None, check: TagCheck | None, name: str | Path, skipped: int
+        self,
+        parser: Parser | None,
+        advice: str,
+        check: TagCheck | None,
+        name: str | Path,
+        skipped: int,
     ) -> None:
+        """`advice` says what to do about plain text if there is no parser."""
         self._parser, self._check, self._name = parser, check, name
-        self._count = skipped
+        self._advice, self._count = advice, skipped
 
     def trees(self, segments: Iterable[Segment]) -> Iterator[Tree]:
         if isinstance(segments, str):
@@ -44,8 +50,5 @@ class TreeReader:
         if self._parser:
             return self._parser.parse(lines)
         if any(lines):
-            raise DetgError(
-                f"{self._name} is plain text, and this system learnt from supplied trees; name the "
-                "parser that made them, as in --parser stanza or --parser spacy:PACKAGE"
-            )
+            raise DetgError(f"{self._name} is plain text, and {self._advice}")
         return [Tree.empty() for _ in lines]

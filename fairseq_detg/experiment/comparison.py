@@ -12,7 +12,7 @@ from fairseq_detg.corpus.text import read_lines, read_parallel_lines
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.experiment.config_loading import check_name, load_config
 from fairseq_detg.experiment.publishing import check_free, publish
-from fairseq_detg.experiment.record import RECORD_FILE
+from fairseq_detg.experiment.record import RECORD_FILE, without_paths
 from fairseq_detg.experiment.run import Run
 from fairseq_detg.experiment.tables import TABLES, Row
 from fairseq_detg.report.curves import read_curves
@@ -66,8 +66,7 @@ def run_experiment(
         write_report(make_report(name, [*entries, *others], sets, configs[0].target_lang), folder)
 
     report = first.work.stage("report", [name, entries, others, sets], build)
-    with first.work.locked("publish"):
-        return publish(place, [report])
+    return publish(place, [report])
 
 
 def _check_same_references(run: Run, sets: Sequence[HeldOutSet]) -> None:
@@ -97,7 +96,7 @@ def _entry(row: Row, run: Run, seeds: int, sets: Sequence[HeldOutSet]) -> Entry:
         {each.name: list(read_lines(result.outputs.folder / f"{each.name}.txt")) for each in sets}
         for result in results
     ]
-    record = json.loads((results[0].record.folder / RECORD_FILE).read_bytes())
+    record = without_paths(json.loads((results[0].record.folder / RECORD_FILE).read_bytes()))
     curves = read_curves([result.system.folder for result in results])
     return Entry(row.name, row.baseline, row.published, outputs, curves, record)
 

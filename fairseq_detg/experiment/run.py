@@ -1,25 +1,28 @@
 """`detg run`: the order of the stages, from the user's files to a tuned and tested system."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from fairseq_detg.corpus.sentences import SENTENCES_FILE, kept_name
 from fairseq_detg.corpus.sets import HeldOutSet
 from fairseq_detg.corpus.vocabulary import Vocabularies
 from fairseq_detg.decoder.system import SYSTEM_FILE, System
+from fairseq_detg.decoder.system_folder import SYSTEMS, SystemFolder
+from fairseq_detg.decoder.system_parser import remember_parser
 from fairseq_detg.decoder.tag_check import TagCheck
 from fairseq_detg.experiment.config import RunConfig
 from fairseq_detg.experiment.digests import file_digests
 from fairseq_detg.experiment.evaluation import evaluate, score_lines
 from fairseq_detg.experiment.fairseq_data import write_empty_checkpoint, write_sets
 from fairseq_detg.experiment.inputs import InputStages
-from fairseq_detg.experiment.publishing import check_free, publish
+from fairseq_detg.experiment.publishing import add_file, check_free, publish
 from fairseq_detg.experiment.record import describe_run, write_record
 from fairseq_detg.experiment.sources import choose_parser, find_files
 from fairseq_detg.experiment.stages import TrainingStages
-from fairseq_detg.experiment.system_tuning import tune_rescoring, tune_system
+from fairseq_detg.experiment.system_tuning import save_rounds, tune_rescoring, tune_system
 from fairseq_detg.experiment.work_folder import Stage, WorkFolder, link
+from fairseq_detg.storage import StoredFile
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +41,7 @@ class Run:
         self.parser = choose_parser(config, self.files)
         self.work = WorkFolder(Path(config.work_dir))
         self.places = {
-            kind: self.work.root / kind / config.system.name for kind in ("systems", "outputs")
+            kind: self.work.root / kind / config.system.name for kind in (SYSTEMS, "outputs")
         }
         self.places["data"] = self.work.root / "data"
         for place in self.places.values():
@@ -51,10 +54,11 @@ class Run:
 
     def execute(self) -> Result:
         result = self.build()
-        self._publish(systems=[result.system], outputs=[result.outputs, result.record])
+        self._publish_system(result.system)
+        publish(self.places["outputs"], [result.outputs, result.record])
         for line in score_lines(self.places["outputs"]):
             logger.info("%s", line)
-        logger.info("the system is in %s", self.places["systems"])
+        logger.info("the system is in %s", self.places[SYSTEMS])
         return result
 
     def build(self) -> Result:
@@ -62,7 +66,7 @@ class Run:
         partner = self._partner() if self.config.rescoring.checkpoint else None
         if self.config.check_tags:
             self._check_tags()
-        self._publish(data=[self.stages.corpus, self.stages.examples, self._sets()])
+        publish(self.places["data"], [self.stages.corpus, self.stages.examples, self._sets()])
         parts, untuned = self.stages.count_based(), self.config.untuned_system()
         tuned = self._tuned(replace(untuned, scorers=[]), parts, None)
         if untuned.scorers:
@@ -80,10 +84,12 @@ class Run:
             system, outputs, self.work.stage("record", [record], lambda f: write_record(record, f))
         )
 
-    def _publish(self, **stages: Sequence[Stage]) -> None:
-        with self.work.locked("publish"):
-            for kind, parts in stages.items():
-                publish(self.places[kind], parts)
+    def _publish_system(self, system: Stage) -> None:
+        """The training pairs stay in the work folder, where explanations find them."""
+        pairs = system.folder / SENTENCES_FILE
+        add_file(pairs, self.work.root / kept_name(StoredFile.of(pairs).identity))
+        published = system if self.config.include_examples else system.without(SENTENCES_FILE)
+        publish(self.places[SYSTEMS], [published])
 
     def _check_tags(self) -> None:
         vocabularies = Vocabularies.load(self.stages.corpus.folder)
@@ -106,27 +112,41 @@ class Run:
         inputs = [file_digests(files.values())]
         return self.work.stage("nmt", inputs, lambda folder: import_nmt(files, folder))
 
+    def _dev_file(self) -> Path:
+        """Where the user can look at dev's references, line by line."""
+        files = self.files.dev
+        if not files:  # they were held out from the training pairs
+            return self.places["data"] / f"{self.dev.name}.ref"
+        return files.source if files.form == "table" else files.translations[0]
+
     def _tuned(self, system: System, parts: list[Stage], start: Stage | None) -> Stage:
         config = self.config
 
         def build(folder: Path) -> None:
             links = link(parts, folder)
             weights = System.load(start.folder).weights if start else None
-            tune_system(folder, system, self.dev, config.tuning, config.cores, weights)
+            untuned = SystemFolder.assemble(folder, system)
+            tuned, rounds = tune_system(
+                untuned, self.dev, self._dev_file(), config.tuning, config.cores, weights
+            )
+            tuned.save(folder)
+            save_rounds(rounds, folder)
             for each in links:
                 each.unlink()
 
         return self.work.stage("tuning", [*parts, start, system, self.dev, config.tuning], build)
 
     def _system(self, tuned: Stage, parts: list[Stage], partner: Stage | None) -> Stage:
-        config, parser = self.config, str(self.parser.name) if self.parser else ""
+        config = self.config
+        parser = remember_parser(self.parser.name, self.work.root) if self.parser else ""
 
         def build(folder: Path) -> None:
             link([tuned.without(SYSTEM_FILE), *parts, *filter(None, [partner])], folder)
             system = replace(System.load(tuned.folder), parser=parser, cased=True)
             if partner:
                 system = replace(system, rescored=config.rescoring.nbest)
-                system = tune_rescoring(folder, system, self.dev, config.tuning, config.cores)
+                untuned = SystemFolder.assemble(folder, system)
+                system = tune_rescoring(untuned, self.dev, config.tuning, config.cores)
             system.save(folder)
 
         rescoring = [partner, config.rescoring.nbest] if partner else []

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from fairseq_detg.corpus.misalignment import check_tuning_set
 from fairseq_detg.corpus.sets import HeldOutSet
 from fairseq_detg.corpus.text import write_lines
 from fairseq_detg.corpus.tree import Tree
-from fairseq_detg.decoder.sentence_encoder import Prepared
 from fairseq_detg.decoder.system import NMT_FEATURE, TUNING_FILE, System
+from fairseq_detg.decoder.system_folder import SystemFolder
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.limits import BATCH_SIZE
 from fairseq_detg.parallel import batched, ordered_map
@@ -25,27 +26,33 @@ logger = logging.getLogger(__name__)
 
 
 def tune_system(
-    folder: Path,
-    system: System,
+    folder: SystemFolder,
     dev: HeldOutSet,
+    dev_file: Path,
     config: TuningConfig,
     threads: int,
     start: Mapping[str, float] | None = None,
-) -> None:
-    """Saves the system beside its models. A weight starts from `start`, if it is there."""
-    decoder = TreeDecoder(folder, system=replace(system, rescored=0))
+) -> tuple[System, list[Round]]:
+    """A weight starts from `start`, if it is there. `dev_file` is blamed for bad references."""
+    system = folder.system
+    decoder = TreeDecoder(folder.having(replace(system, rescored=0)))
     # What the neural scorers compute before search is the same in every round.
     batches = ordered_map(decoder.prepare, batched(dev.trees, BATCH_SIZE), threads)
     sentences = list(tracked(chain.from_iterable(batches), "scoring dev", len(dev.trees)))
 
-    def translate(weights: Weights, nbest: int) -> Iterator[list[Candidate]]:
-        def candidates(sentence: Prepared) -> list[Candidate]:
-            return [
-                (found.words, found.values)
-                for found in decoder.search_ids(sentence, nbest, weights)
-            ]
+    is_checked = False
 
-        return ordered_map(candidates, sentences, threads)
+    def translate(weights: Weights, nbest: int) -> Iterator[list[Candidate]]:
+        nonlocal is_checked
+        lists = ordered_map(lambda s: decoder.search_ids(s, nbest, weights), sentences, threads)
+        best = []
+        for sentence, found in zip(sentences, lists, strict=True):
+            if not is_checked:
+                best.append([word.lower() for word in decoder.spell_out(found[0], sentence).words])
+            yield [(each.words, each.values) for each in found]
+        if not is_checked:
+            check_tuning_set(best, dev.reference_words[0], dev_file)
+            is_checked = True
 
     references = [
         [decoder.encoder.target_ids(sentence, words) for words in several]
@@ -55,21 +62,24 @@ def tune_system(
     rounds = tune(translate, references, list(initial.values()), config, threads)
     system = replace(system, weights=_best(rounds, decoder.weights))
     if system.rescored:
-        system = tune_rescoring(folder, system, dev, config, threads)
-    system.save(folder)
-    write_lines(
-        folder / TUNING_FILE, [json.dumps({"version": 1, "dev_bleu": [r.bleu for r in rounds]})]
-    )
+        system = tune_rescoring(folder.having(system), dev, config, threads)
+    return system, rounds
+
+
+def save_rounds(rounds: list[Round], folder: Path) -> None:
+    record = {"version": 1, "dev_bleu": [tried.bleu for tried in rounds]}
+    write_lines(folder / TUNING_FILE, [json.dumps(record)])
 
 
 def tune_rescoring(
-    folder: Path, system: System, dev: HeldOutSet, config: TuningConfig, threads: int
+    folder: SystemFolder, dev: HeldOutSet, config: TuningConfig, threads: int
 ) -> System:
     """Search keeps its weights, so the lists are made and scored only once."""
     from fairseq_detg.decoder.rescorer import Rescorer  # imports fairseq
 
-    decoder = TreeDecoder(folder, system=replace(system, rescored=0))
-    rescore, initial = Rescorer(folder, system), {**system.weights, NMT_FEATURE: 0.0}
+    system = folder.system
+    decoder = TreeDecoder(folder.having(replace(system, rescored=0)))
+    rescore, initial = Rescorer(folder), {**system.weights, NMT_FEATURE: 0.0}
 
     def listed(tree: Tree, references: list[list[str]]) -> tuple[list[list[int]], list[Candidate]]:
         (sentence,) = decoder.prepare([tree])

@@ -1,19 +1,19 @@
 """The stages in a work folder. Each is keyed by its inputs, its settings and its code."""
 
-import fcntl
 import json
 import logging
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
 from fairseq_detg.drafts import replacing
 from fairseq_detg.errors import FileError
 from fairseq_detg.experiment.digests import code_digest, digest_of, file_digests
+from fairseq_detg.experiment.locks import locked
 
 logger = logging.getLogger(__name__)
 
@@ -73,15 +73,8 @@ class WorkFolder:
             logger.info("%s: done in %.0f s", name, time.monotonic() - start)
         return Stage(folder, contents)
 
-    @contextmanager
-    def locked(self, name: str) -> Iterator[None]:
-        with (self.stages / f".{name}.lock").open("a") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                logger.info("%s: waiting for another run", name)
-                fcntl.flock(lock, fcntl.LOCK_EX)
-            yield
+    def locked(self, name: str) -> AbstractContextManager[None]:
+        return locked(self.stages / f".{name}.lock", name)
 
 
 def link(stages: Sequence[Stage], folder: Path) -> list[Path]:

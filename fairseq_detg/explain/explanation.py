@@ -8,6 +8,7 @@ from fairseq_detg.corpus.sentences import TrainingSentences
 from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.decoder.sentence_encoder import Prepared
 from fairseq_detg.decoder.translation import AppliedRule, Translation
+from fairseq_detg.explain.training_pairs import find_pairs
 from fairseq_detg.translator import Translator
 
 
@@ -36,7 +37,7 @@ class Rule:
     target: str
     score: float  # of the features that need no context
     values: dict[str, float]
-    example: Example | None  # a training pair that it came from
+    example: Example | None  # a training pair that it came from, if examples were asked for
 
 
 @dataclass(frozen=True)
@@ -68,15 +69,17 @@ class Explanation:
 
 
 def explain(
-    translator: Translator, trees: Iterable[Tree], runners_up: int
+    translator: Translator, trees: Iterable[Tree], runners_up: int, with_examples: bool = False
 ) -> Iterator[Explanation]:
+    """Only `with_examples` do the explanations hold training pairs."""
     decoder = translator.decoder
-    sentences = TrainingSentences(translator.folder, decoder.vocabularies)
-    for tree in trees:
+    sentences = find_pairs(decoder.folder, decoder.vocabularies) if with_examples else None
+
+    def explain_tree(tree: Tree) -> Explanation:
         (sentence,) = decoder.prepare([tree])
         best, *others = decoder.search(sentence, 1 + runners_up, trace=True)
         reader = _DerivationReader(sentence, best, decoder.final_weights, sentences)
-        yield Explanation(
+        return Explanation(
             source=tree.layout()[0],
             text=translator.finish(best),
             score=best.score,
@@ -94,6 +97,8 @@ def explain(
             ],
         )
 
+    return map(explain_tree, trees)
+
 
 class _DerivationReader:
     def __init__(
@@ -101,7 +106,7 @@ class _DerivationReader:
         sentence: Prepared,
         best: Translation,
         weights: dict[str, float],
-        sentences: TrainingSentences,
+        sentences: TrainingSentences | None,
     ) -> None:
         self._source, self._tree, self._best = sentence.source, sentence.source.tree, best
         self._weights, self._sentences = weights, sentences
@@ -145,7 +150,9 @@ class _DerivationReader:
             source, target = (
                 self._edge_sides(rule) if rule.orientation else self._string_sides(rule)
             )
-        pair = self._sentences.pair(rule.pair)
+        pair = (
+            self._sentences.pair(rule.pair) if self._sentences and rule.pair is not None else None
+        )
         return Rule(
             kind=kind,
             positions=sorted(positions),

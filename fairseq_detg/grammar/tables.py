@@ -11,18 +11,17 @@ import numpy as np
 from fairseq_detg import _core
 from fairseq_detg.corpus.aligned import AlignedCorpus
 from fairseq_detg.progress import reporter
-from fairseq_detg.storage import ArrayFormat, Arrays
+from fairseq_detg.storage import ArrayFormat, Arrays, Folder, LazyArrays
 
 RULES_FILE = "rules.bin"
 MEMORY_GB = 8.0
 
-# Version 1 of the first two lacks the training pair that each rule came from.
 _FORMATS = {
-    "edges": ArrayFormat("edge rules", 2),
-    "dep2str": ArrayFormat("dep2str rules", 2),
+    "edges": ArrayFormat("edge rules", 2, oldest=2),
+    "dep2str": ArrayFormat("dep2str rules", 2, oldest=2),
     "spans": ArrayFormat("span rules", 1),
 }
-_CLASSES: dict[str, Callable[[Arrays], _core.Grammar]] = {
+_CLASSES: dict[str, Callable[[LazyArrays], _core.Grammar]] = {
     "edges": _core.EdgeGrammar,
     "dep2str": _core.FragmentGrammar,
     "spans": _core.SpanGrammar,
@@ -77,8 +76,8 @@ def _extract(
         return _core.extract_fragment_grammar(corpus.arrays, open_classes, options, report)
 
 
-def load_grammar(name: str, folder: Path) -> _core.Grammar:
-    return _CLASSES[name](_FORMATS[name].load(folder / RULES_FILE))
+def load_grammar(name: str, folder: Folder) -> _core.Grammar:
+    return _CLASSES[name](_FORMATS[name].load_lazily(folder / RULES_FILE))
 
 
 def describe_coverage(name: str, corpus: AlignedCorpus) -> str:

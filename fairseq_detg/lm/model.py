@@ -9,7 +9,7 @@ import numpy as np
 from fairseq_detg import _core
 from fairseq_detg.corpus.vocabulary import pack_words, unpack_words
 from fairseq_detg.lm.ngrams import RESERVED, SENTENCE_END, UNKNOWN
-from fairseq_detg.storage import Array, ArrayFormat, Arrays
+from fairseq_detg.storage import Array, ArrayFormat, LazyArrays, StoredFile, verified
 
 LM_FILE = "lm.bin"
 
@@ -17,7 +17,7 @@ _FORMAT = ArrayFormat("language model", 1)
 
 
 class LanguageModel:
-    def __init__(self, arrays: Arrays) -> None:
+    def __init__(self, arrays: LazyArrays) -> None:
         self.arrays = arrays
         self.native = _core.NgramModel(arrays)
 
@@ -26,15 +26,15 @@ class LanguageModel:
         return cls({**ngrams.compile(), "vocabulary": pack_words(ngrams.vocabulary)})
 
     @classmethod
-    def load(cls, path: Path) -> "LanguageModel":
-        return cls(_FORMAT.load(path))
+    def load(cls, source: Path | StoredFile) -> "LanguageModel":
+        return cls(_FORMAT.load_lazily(source))
 
     def save(self, path: Path) -> None:
-        _FORMAT.save(path, self.arrays)
+        _FORMAT.save(path, {name: verified(array) for name, array in self.arrays.items()})
 
     @cached_property
     def _ids(self) -> dict[str, int]:
-        words = unpack_words(self.arrays["vocabulary"])
+        words = unpack_words(verified(self.arrays["vocabulary"]))
         return {word: index for index, word in enumerate(words) if index >= len(RESERVED)}
 
     def encode(self, words: Iterable[str]) -> Array:

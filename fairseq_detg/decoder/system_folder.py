@@ -1,0 +1,113 @@
+"""A system, opened as it was at one moment, with each file checked against its manifest.
+
+A run replaces a system in one step: it gathers the new files in a hidden folder, renames the new
+`system.json` into place, and only then moves the files after it. So a reader looks in the hidden
+folder first, opens all files at once, and starts again if the manifest was replaced meanwhile.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import xxhash
+
+from fairseq_detg.decoder.system import MODEL_FILES, SYSTEM_FILE, Manifest, System
+from fairseq_detg.errors import FileError
+from fairseq_detg.storage import StoredFile
+
+PENDING = ".pending-"
+SYSTEMS = "systems"  # their place in a work folder
+
+
+def pending_name(identities: Mapping[str, str] | None) -> str:
+    """It depends on the files, so that no reader of the old manifest looks among the new ones."""
+    return PENDING + xxhash.xxh3_64_hexdigest(json.dumps(identities, sort_keys=True).encode())
+
+
+@dataclass(frozen=True)
+class SystemFolder:
+    """`folder / NAME` gives one of the files, or refuses it."""
+
+    path: Path
+    system: System
+    identities: Mapping[str, str] | None  # None if the manifest is from before it listed them
+    files: Mapping[str, StoredFile]
+
+    @classmethod
+    def open(cls, path: Path) -> "SystemFolder":
+        while True:
+            stamp = _stamp(path)
+            manifest = Manifest.load(path)
+            files = _open_files([path / pending_name(manifest.identities), path])
+            if _stamp(path) == stamp:
+                return cls(path, manifest.system, manifest.identities, files)
+
+    @classmethod
+    def assemble(cls, path: Path, system: System) -> "SystemFolder":
+        """A new system, of whatever files the folder holds."""
+        files = _open_files([path])
+        return cls(path, system, {name: file.identity for name, file in files.items()}, files)
+
+    def __truediv__(self, name: str) -> StoredFile:
+        if name not in self.files:
+            raise FileError(self.path / name, None, "the system needs this file, and it is missing")
+        file = self.files[name]
+        if self.identities is None:
+            # Such a system's own files are all from before there were checksums.
+            is_own = not file.has_checksums
+        else:
+            is_own = file.identity == self.identities.get(name)
+        if not is_own:
+            cause = f"it is damaged or from another system: {SYSTEM_FILE} does not list this file"
+            if file.path.stem in self.system.scorers:
+                scorers = " ".join(self.system.scorers)
+                cause += f"; if you put it there, run `detg tune` with --scorers {scorers}"
+            raise FileError(self.path / name, None, cause)
+        return file
+
+    def having(self, system: System) -> "SystemFolder":
+        """The same files with other settings."""
+        return replace(self, system=system)
+
+    def adopting(self, names: Iterable[str]) -> "SystemFolder":
+        """Takes these files as they are now for the system's own."""
+        if self.identities is None:
+            return self
+        new = {name: self.files[name].identity for name in names if name in self.files}
+        return replace(self, identities={**self.identities, **new})
+
+    def save(self) -> None:
+        """Writes the manifest. One that listed no files lists them from now on."""
+        identities = self.identities or {name: file.identity for name, file in self.files.items()}
+        Manifest(self.system, dict(identities)).save(self.path)
+
+    def find_in_work(self, name: str | Path) -> Path | None:
+        """A file of the work folder, as long as the system is in that folder's `systems`."""
+        for path in (Path(os.path.abspath(self.path)), self.path.resolve()):
+            if path.parent.name == SYSTEMS and (found := path.parent.parent / name).exists():
+                return found
+        return None
+
+
+def _stamp(folder: Path) -> tuple[int, int] | None:
+    """Changes whenever the manifest is replaced, even by one with the same text."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        # NFS refreshes what it knows of a file only when that file is opened.
+        with (folder / SYSTEM_FILE).open("rb") as file:
+            status = os.fstat(file.fileno())
+        return status.st_ino, status.st_ctime_ns
+    return None
+
+
+def _open_files(places: list[Path]) -> dict[str, StoredFile]:
+    """Each from the first place that has it."""
+    files = {}
+    for name in MODEL_FILES:
+        for place in places:
+            with suppress(FileNotFoundError):
+                files[name] = StoredFile.of(place / name)
+                break
+    return files

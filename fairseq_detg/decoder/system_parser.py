@@ -1,0 +1,50 @@
+"""How a system remembers a parser that is in a folder, without holding that folder's path.
+
+The work folder keeps a link to the parser, and the system names the link.
+"""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import xxhash
+
+from fairseq_detg.decoder.system_folder import SystemFolder
+from fairseq_detg.parsing.parser import ParserName
+
+_WORK = "WORK/"  # stands for the work folder that the system is in
+
+
+def remember_parser(name: ParserName, work: Path) -> str:
+    """Returns what `system.json` is to say."""
+    folder = Path(name.model)
+    if not folder.is_absolute():
+        return str(name)
+    link = Path("parsers", f"{folder.name}-{xxhash.xxh3_64_hexdigest(os.fsencode(folder))}")
+    (work / link.parent).mkdir(exist_ok=True)
+    with suppress(FileExistsError):
+        (work / link).symlink_to(folder)
+    return f"{name.library}:{_WORK}{link}"
+
+
+def recall_parser(folder: SystemFolder) -> str:
+    """Empty if the system has no parser, or has left the work folder that knows where it is."""
+    library, _, model = folder.system.parser.partition(":")
+    if not model.startswith(_WORK):
+        return folder.system.parser
+    link = folder.find_in_work(model.removeprefix(_WORK))
+    return f"{library}:{link.resolve()}" if link else ""
+
+
+def parser_advice(folder: SystemFolder) -> str:
+    """For plain text that is given to a system whose parser is unknown."""
+    library, _, model = folder.system.parser.partition(":")
+    if not library:
+        return (
+            "this system learnt from supplied trees; name the parser that made them, as in "
+            "--parser stanza or --parser spacy:PACKAGE"
+        )
+    return (
+        f"this system's parser was in a folder named {Path(model).name.rpartition('-')[0]}, which "
+        f"cannot be found from here; name it with --parser {library}:FOLDER"
+    )

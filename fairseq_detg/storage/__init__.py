@@ -1,0 +1,16 @@
+"""The stored form of arrays, and how a file is known to be whole."""
+
+from fairseq_detg.storage.arrays import Array, ArrayFormat, Arrays, LazyArrays, verified
+from fairseq_detg.storage.stored_file import Folder, StoredFile
+from fairseq_detg.storage.versions import check_version
+
+__all__ = [
+    "Array",
+    "ArrayFormat",
+    "Arrays",
+    "Folder",
+    "LazyArrays",
+    "StoredFile",
+    "check_version",
+    "verified",
+]

@@ -1,0 +1,40 @@
+"""A file that is open, and so stays as it is when another takes its name."""
+
+import mmap
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+from fairseq_detg.storage.checksums import MAGIC, identity_of
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    path: Path  # for messages
+    data: bytes | mmap.mmap
+
+    @classmethod
+    def of(cls, source: "Path | StoredFile") -> "StoredFile":
+        if isinstance(source, StoredFile):
+            return source
+        with source.open("rb") as file:
+            if not os.fstat(file.fileno()).st_size:  # an empty file cannot be mapped
+                return cls(source, b"")
+            return cls(source, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+
+    @property
+    def has_checksums(self) -> bool:
+        return self.data[: len(MAGIC)] == MAGIC
+
+    @cached_property
+    def identity(self) -> str:
+        """It tells this file from any other."""
+        return identity_of(self.data)
+
+
+class Folder(Protocol):
+    """A `Path`, or a system that is open."""
+
+    def __truediv__(self, name: str, /) -> Path | StoredFile: ...

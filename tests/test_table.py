@@ -180,6 +180,8 @@ def test_columns_of_tags_say_what_source_and_target_are(tmp_path):
         ("zh en", "英语|English/猫|cat"),
         ("zh en", "猫|cat|a note/狗|dog|another"),
         ("zh en", "医生|physician|yīshēng/姐姐|elder sister|jiějie"),
+        ("zh en", "猫|cat|a note/猫咪|cat|another"),
+        ("zh en", "一号线1|line one|a note/一号线2|line two|another"),
         ("zh en", "GDP|output|a note"),
         ("zh en", "北京|Beijing|noun"),
         ("en zh", "cat|猫|a note"),

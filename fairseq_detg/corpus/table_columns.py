@@ -9,14 +9,13 @@ from itertools import pairwise
 import regex
 from anyascii import anyascii
 
-from fairseq_detg.corpus.headings import common_language
 from fairseq_detg.corpus.languages import Language
 from fairseq_detg.errors import DetgError
 
 _ATTRIBUTION = re.compile(r"CC[- ]?(BY|0)\b|Attribution:", re.IGNORECASE)
 _NUMBER = re.compile(r"[0-9][-0-9.,:/ ]*")
 _CODE = re.compile(r"(?=.*[0-9_])[!-~]+")
-_SERIAL = re.compile(r"([^\s0-9]{1,40})([0-9]{1,18})")
+_SERIAL = re.compile(r"([-A-Za-z_.:#]{1,40})([0-9]{1,18})")
 _PART_OF_SPEECH = re.compile(r"(n|v[it]?|adj|adv|(proper )?noun|verb|adjective|adverb)\.?", re.I)
 _LETTER = regex.compile(r"\p{L}")
 _NOT_LATIN = regex.compile(r"(?!\p{Latin})\p{L}")
@@ -51,17 +50,17 @@ class Column:
         return self.is_mostly(_CODE.fullmatch)
 
     def is_bookkeeping(self) -> bool:
-        """Numbers, dates, serial numbers such as T1 and T2, or one language tag throughout."""
+        """Numbers, dates, or serial numbers such as T1 and T2."""
         serials = map(_SERIAL.fullmatch, self.cells[:_SAMPLE_SIZE])
         steps = [
             a and b and (a[1], int(a[2]) + 1) == (b[1], int(b[2])) for a, b in pairwise(serials)
         ]
-        is_tag = len(self.cells) > 1 == len(set(self.cells)) and common_language(self.cells[0])
-        return (
-            self.is_mostly(lambda cell: cell.isdigit() or _NUMBER.fullmatch(cell))
-            or 2 * sum(map(bool, steps)) > len(steps)
-            or bool(is_tag)
-        )
+        return self.is_mostly(lambda cell: cell.isdigit() or _NUMBER.fullmatch(cell)) or 2 * sum(
+            map(bool, steps)
+        ) > len(steps)
+
+    def is_tags(self, languages: Languages) -> bool:
+        return any(self.is_mostly(language.names_same) for language in languages)
 
     def is_labels(self) -> bool:
         """Keys, parts of speech, or a few categories over and over."""
@@ -85,7 +84,8 @@ def guess_columns(columns: Sequence[Column], languages: Languages, has_notes: bo
     text = [
         column
         for column in used
-        if column.number not in credits and (len(used) == 2 or not column.is_bookkeeping())
+        if column.number not in credits
+        and (len(used) == 2 or not (column.is_bookkeeping() or column.is_tags(languages)))
     ]
     if len(text) == 2:
         # If scripts cannot tell, the source is first, but Tatoeba's lists open with English.
@@ -111,7 +111,7 @@ def guess_columns(columns: Sequence[Column], languages: Languages, has_notes: bo
 
 def is_in_order(pair: Sequence[Column], languages: Languages) -> bool:
     """Whether the scripts show that the first column is the source and the second the target."""
-    return _fit(pair, languages) > 0 == _fit(pair[::-1], languages)
+    return _fit(pair, languages) > 0 and _fit(pair[::-1], languages) == 0
 
 
 def is_reversed(pair: Sequence[Column], languages: Languages) -> bool:

@@ -1,8 +1,9 @@
 """Builds the training corpus from files: drops unusable pairs, tokenises and aligns."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from fairseq_detg.corpus.conllu import read_trees
 from fairseq_detg.corpus.folder import SetFiles
 from fairseq_detg.corpus.links import Link, parse_links
 from fairseq_detg.corpus.sets import first_tokenizer
-from fairseq_detg.corpus.text import read_parallel_lines
+from fairseq_detg.corpus.text import OMISSION, read_parallel_lines
+from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.corpus.vocabulary import Vocabularies, Vocabulary
 from fairseq_detg.errors import FileError
 from fairseq_detg.limits import MAX_SEGMENT_CHARACTERS, MAX_TARGET_VOCABULARY
@@ -30,6 +32,7 @@ class Selection:
 
     max_words: int = MAX_PAIR_WORDS  # on either side
     held_out: Collection[int] = ()  # counted from 0
+    overlapping: Collection[int] = ()  # likewise; these are also in a dev or test set
 
 
 @dataclass(frozen=True)
@@ -47,22 +50,29 @@ def build_corpus(
     files: SetFiles, language: str, seed: int, threads: int, selection: Selection | None = None
 ) -> BuiltCorpus:
     """Tokenises and aligns, unless the files bring their own words and links."""
+    files = files.for_training()
     columns = {name: WordColumn() for name in (*_TREE_COLUMNS, "target")}
     heads, sizes = NumberColumn(), []
     for tree in tracked(read_trees(files.source, any_length=True), "reading trees"):
         heads.append(tree.heads)
         for name in _TREE_COLUMNS:
             columns[name].append(getattr(tree, name))
-        # A line that was too long to parse has its text, but no words.
-        sizes.append(len(tree) or (MAX_SEGMENT_CHARACTERS if tree.text else 0))
+        sizes.append(source_size(tree))
     if not any(sizes):
         raise FileError(files.source, None, "there are no trees to learn from")
     for words in tracked(_targets(files, len(sizes), language), "reading translations", len(sizes)):
         columns["target"].append(words)
+    link_lines = read_parallel_lines(files.links, len(sizes), files.source) if files.links else []
+    for number, line in enumerate(link_lines):
+        if OMISSION in line:
+            sizes[number] = MAX_SEGMENT_CHARACTERS
     causes = _causes_to_drop(sizes, np.diff(columns["target"].offsets()).tolist(), selection)
     keep = np.array([not cause for cause in causes])
     if not keep.any():
-        raise FileError(files.source, None, "every pair has an empty or an overlong side")
+        cause = "every pair has an empty or an overlong side"
+        if "overlapping" in causes:
+            cause += " or is also in the dev set or a test set, which leaves nothing to train on"
+        raise FileError(files.source, None, cause)
 
     arrays: Arrays = {}
     arrays["heads"], arrays["source_offsets"] = heads.select(keep)
@@ -76,8 +86,16 @@ def build_corpus(
 
     corpus = AlignedCorpus(Vocabularies(**vocabularies), arrays)
     built = BuiltCorpus(corpus, np.flatnonzero(keep).tolist(), Counter(filter(None, causes)))
-    _add_links(files, built, seed, threads)
+    links = _given(files.links, link_lines, built) if files.links else _found(corpus, seed, threads)
+    _add_links(corpus, links, files.links or files.source)
     return built
+
+
+def source_size(tree: Tree) -> int:
+    """Its number of words, or a number past every limit if its text is overlong."""
+    is_overlong = max(len(tree.text), sum(map(len, tree.words))) > MAX_SEGMENT_CHARACTERS
+    # A line that was too long to parse has its text, but no words.
+    return MAX_SEGMENT_CHARACTERS if is_overlong or (tree.text and not tree) else len(tree)
 
 
 def describe_pairs(built: BuiltCorpus) -> str:
@@ -86,7 +104,7 @@ def describe_pairs(built: BuiltCorpus) -> str:
     return (
         f"{len(built.kept)} pairs, of which {unlinked} have no link and give no rules; dropped "
         f"{dropped['empty']} empty and {dropped['overlong']} overlong; "
-        f"{dropped['held out']} held out"
+        f"{dropped['held out']} held out; {dropped['overlapping']} also in dev or a test set"
     )
 
 
@@ -96,6 +114,8 @@ def _causes_to_drop(sources: list[int], targets: list[int], chosen: Selection | 
         "empty" if not min(sizes) else "overlong" if max(sizes) > selection.max_words else ""
         for sizes in zip(sources, targets, strict=True)
     ]
+    for line in selection.overlapping:
+        causes[line] = "overlapping"
     for line in selection.held_out:
         causes[line] = "held out"
     return causes
@@ -124,28 +144,28 @@ def _targets(files: SetFiles, count: int, language: str) -> Iterator[list[str]]:
         yield words
 
 
-def _add_links(files: SetFiles, built: BuiltCorpus, seed: int, threads: int) -> None:
+def _add_links(corpus: AlignedCorpus, rows: Iterable[list[Link]], origin: Path) -> None:
     sources, targets = NumberColumn(), NumberColumn()
-    for links in _links(files, built, seed, threads):
+    for links in rows:
         sources.append(source for source, _ in links)
         targets.append(target for _, target in links)
-    built.corpus.arrays.update(
+    corpus.arrays.update(
         link_sources=sources.values(), link_targets=targets.values(), link_offsets=sources.offsets()
     )
-    if not built.corpus.arrays["link_sources"].size:
-        raise FileError(files.links or files.source, None, "no pair has a link")
+    if not corpus.arrays["link_sources"].size:
+        raise FileError(origin, None, "no pair has a link")
 
 
-def _links(files: SetFiles, built: BuiltCorpus, seed: int, threads: int) -> Iterator[list[Link]]:
+def _found(corpus: AlignedCorpus, seed: int, threads: int) -> Iterator[list[Link]]:
+    from fairseq_detg.corpus.aligner import align
+
+    sources, targets = (list(corpus.sentences(side)) for side in ("source", "target"))
+    return align(sources, targets, seed, threads)
+
+
+def _given(path: Path, lines: list[str], built: BuiltCorpus) -> Iterator[list[Link]]:
     corpus = built.corpus
-    if not files.links:
-        from fairseq_detg.corpus.aligner import align
-
-        sources, targets = (list(corpus.sentences(side)) for side in ("source", "target"))
-        yield from align(sources, targets, seed, threads)
-        return
-    lines = read_parallel_lines(files.links, len(corpus) + built.dropped.total(), files.source)
     lengths = (np.diff(corpus.arrays[f"{side}_offsets"]).tolist() for side in ("source", "target"))
     rows = tracked(zip(built.kept, *lengths, strict=True), "reading links", len(corpus))
-    for line, source_size, target_size in rows:
-        yield parse_links(lines[line], (source_size, target_size), files.links, line + 1)
+    for line, source_length, target_length in rows:
+        yield parse_links(lines[line], (source_length, target_length), path, line + 1)

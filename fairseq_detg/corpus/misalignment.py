@@ -69,7 +69,9 @@ def check_tuning_set(translations: Segments, references: Segments, name: str | P
     if shift := _first_shift(pairing, distinct):
         raise FileError(name, shift.start + 1, str(shift))
     cause = "these are not translations of the sources"
-    sentences = distinct & np.array([len(words) >= _MIN_SENTENCE_WORDS for words in references])
+    sentences = distinct & np.array(
+        [len(words) >= _MIN_SENTENCE_WORDS for words in references], bool
+    )
     if np.count_nonzero(sentences) < _MIN_SENTENCES:
         return
     if _lacks_common_words(*sides) and _lacks_common_words(references, translations):

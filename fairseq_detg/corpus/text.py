@@ -8,18 +8,32 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PosixPath
 from typing import Any, BinaryIO
 
 from fairseq_detg.corpus.quoting import added_quotes
 from fairseq_detg.drafts import replacing
 from fairseq_detg.errors import FileError
-from fairseq_detg.limits import MAX_LINE_BYTES
+from fairseq_detg.limits import MAX_LINE_BYTES, MAX_SEGMENT_CHARACTERS
 
 COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open}
 STANDARD_INPUT = "standard input"
 
+# Stands for the middle of an overlong cell, which it keeps too long for any segment. The comma
+# is a reason for a spreadsheet to have quoted the cell.
+OMISSION = "," + "_" * MAX_SEGMENT_CHARACTERS
+
 _MIN_QUOTED_LINES = 3
+_MAX_CELL_BYTES = 5 * MAX_SEGMENT_CHARACTERS  # more than a segment takes, less than csv refuses
+_MAX_CELLS = 64
+_KEPT_BYTES = 100
+
+
+class TrainingPath(PosixPath):
+    """A file of training pairs. Whatever reads it gets overlong lines shortened, not refused.
+
+    Such a line keeps its place and its columns, and its pair is dropped later for its length.
+    """
 
 
 def decode_lines(stream: BinaryIO, name: str | Path) -> Iterator[str]:
@@ -27,9 +41,13 @@ def decode_lines(stream: BinaryIO, name: str | Path) -> Iterator[str]:
     number = 0
     try:
         for number, raw in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 1), b""), 1):
-            if len(raw) > MAX_LINE_BYTES:
+            if len(raw) > _MAX_CELL_BYTES and isinstance(name, TrainingPath):
+                line = _shortened(raw, stream)
+            elif len(raw) > MAX_LINE_BYTES:
                 raise FileError(name, number, f"the line is over {MAX_LINE_BYTES >> 20} MB long")
-            line = raw.decode().removeprefix("\ufeff").rstrip("\r\n")
+            else:
+                line = raw.decode()
+            line = line.removeprefix("\ufeff").rstrip("\r\n")
             if "\0" in line:
                 raise FileError(name, number, "this is not text (NUL byte); save it as UTF-8")
             yield unicodedata.normalize("NFC", line)
@@ -39,8 +57,26 @@ def decode_lines(stream: BinaryIO, name: str | Path) -> Iterator[str]:
         raise FileError(name, number + 1, f"cannot be decompressed: {error}") from error
 
 
+def _shortened(start: bytes, stream: BinaryIO) -> str:
+    """Reads the line to its end, piece by piece, and keeps only the ends of overlong cells."""
+    line, piece = b"", start
+    while piece:
+        line = b"\t".join(map(_shortened_cell, (line + piece).split(b"\t", _MAX_CELLS)))
+        piece = b"" if piece.endswith(b"\n") else stream.readline(MAX_LINE_BYTES)
+    return line.decode()
+
+
+def _shortened_cell(cell: bytes) -> bytes:
+    if len(cell) <= _MAX_CELL_BYTES:
+        return cell
+    # A cut must split neither a character nor a spreadsheet's doubled quotation mark.
+    head = cell[:_KEPT_BYTES].decode(errors="ignore").rstrip('"').encode()
+    tail = cell[-_KEPT_BYTES:].lstrip(bytes(range(0x80, 0xC0))).lstrip(b'"')
+    return head + OMISSION.encode() + tail
+
+
 def read_lines(path: Path) -> Iterator[str]:
-    with COMPRESSED.get(path.suffix, open)(path, "rb") as stream:
+    with COMPRESSED.get(path.suffix.lower(), open)(path, "rb") as stream:
         yield from decode_lines(stream, path)
 
 

@@ -8,8 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from fairseq_detg.corpus.building import source_size
 from fairseq_detg.corpus.conllu import format_tree, read_trees
 from fairseq_detg.corpus.folder import DataFolder, SetFiles
+from fairseq_detg.corpus.languages import Language
+from fairseq_detg.corpus.overlap import overlapping
 from fairseq_detg.corpus.scripts import clean
 from fairseq_detg.corpus.table import read_pairs
 from fairseq_detg.corpus.text import read_column, read_lines, read_parallel_lines, write_lines
@@ -17,14 +20,17 @@ from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.errors import FileError
 from fairseq_detg.experiment.config import RunConfig
 from fairseq_detg.experiment.digests import file_digests
+from fairseq_detg.experiment.input_checks import TextSet, check_sets, written_form
 from fairseq_detg.experiment.parse_cache import parse_with_cache
 from fairseq_detg.experiment.work_folder import WorkFolder
+from fairseq_detg.limits import MAX_SEGMENT_CHARACTERS
 from fairseq_detg.parsing.parser import Parser
 from fairseq_detg.parsing.segments import checked_line
 
 logger = logging.getLogger(__name__)
 
 _MAX_DEV_SHARE = 10  # at most one pair in this many is held out
+_LINES_FILE = "lines.json"
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,7 @@ class Inputs:
     held_out: list[int]  # the training pairs that became dev, from 0
     dev: SetFiles
     tests: list[SetFiles]
+    overlapping: list[int]  # the other training pairs that dev or a test set has, from 0
 
 
 class InputStages:
@@ -41,18 +48,39 @@ class InputStages:
 
     def prepare(self, found: DataFolder) -> Inputs:
         """Checks all text before it parses any, and parses the training set last."""
-        given = [*found.tests, *filter(None, [found.dev]), found.train]
-        split = [self._split(files) if files.form == "table" else files for files in given]
-        texts = [_source_lines(files) if files.form == "text" else None for files in split]
-        *others, train = (
-            files if lines is None else self._parsed(files, lines)
-            for files, lines in zip(split, texts, strict=True)
+        given = [*found.tests, *filter(None, [found.dev]), found.train.for_training()]
+        sets = [
+            self._split(files) if files.form == "table" else _text_set(files) for files in given
+        ]
+        shared = self._checked(sets[-1], sets[:-1])
+        *tests, train = (
+            each.files if each.lines is None else self._parsed(each.files, each.lines)
+            for each in sets
         )
-        if found.dev:
-            return Inputs(train, [], others[-1], others[:-1])
-        return Inputs(train, *self._hold_out(train), others)
+        train = train.for_training()
+        held_out, repeats, dev = (
+            ([], [], tests.pop()) if found.dev else self._hold_out(train, shared)
+        )
+        left_out = sorted({*shared, *repeats})
+        if left_out:
+            logger.info(
+                "%d training pairs are left out, as dev or a test set has them", len(left_out)
+            )
+        return Inputs(train, held_out, dev, tests, left_out)
 
-    def _split(self, files: SetFiles) -> SetFiles:
+    def _checked(self, train: TextSet, others: list[TextSet]) -> list[int]:
+        """The training pairs that are also in another set."""
+        codes = self._config.source_lang, self._config.target_lang
+
+        def build(folder: Path) -> None:
+            shared = check_sets(train, others, (Language.of(codes[0]), Language.of(codes[1])))
+            write_lines(folder / _LINES_FILE, [json.dumps(shared)])
+
+        inputs = [codes, *(file_digests(each.files.all()) for each in (train, *others))]
+        folder = self._work.stage("checks", inputs, build).folder
+        return list(json.loads((folder / _LINES_FILE).read_bytes()))
+
+    def _split(self, files: SetFiles) -> TextSet:
         config = self._config
         codes = config.source_lang, config.target_lang
         names = f"{files.name}.source", f"{files.name}.target"
@@ -65,11 +93,14 @@ class InputStages:
                 logger.info("%s is read as %r → %r", files.source, first.source, first.target)
             write_lines(folder / names[0], (row.source for row in rows))
             write_lines(folder / names[1], (row.target for row in rows))
+            write_lines(folder / _LINES_FILE, [json.dumps([row.line for row in rows])])
 
         inputs = [file_digests([files.source]), names, codes, config.columns]
         folder = self._work.stage("table", inputs, build, ("corpus",)).folder
         translations = [folder / names[1], *files.translations]
-        return replace(files, source=folder / names[0], translations=translations, form="text")
+        split = replace(files, source=folder / names[0], translations=translations, form="text")
+        lines = json.loads((folder / _LINES_FILE).read_bytes())
+        return replace(_text_set(split), table=files.source, rows=lines)
 
     def _parsed(self, files: SetFiles, lines: list[str]) -> SetFiles:
         parser, name = self._parser, f"{files.name}.conllu"
@@ -83,11 +114,19 @@ class InputStages:
         folder = self._work.stage("parsing", inputs, build, ("parsing", "corpus")).folder
         return replace(files, source=folder / name, form="trees")
 
-    def _hold_out(self, train: SetFiles) -> tuple[list[int], SetFiles]:
+    def _hold_out(
+        self, train: SetFiles, shared: list[int]
+    ) -> tuple[list[int], list[int], SetFiles]:
+        """The pairs that become dev, their repeats in the training set, and the dev set."""
         config = self._config
 
         def build(folder: Path) -> None:
-            sources = [tree.words for tree in read_trees(train.source, any_length=True)]
+            sources, texts = [], []
+            for tree in read_trees(train.source, any_length=True):
+                sources.append(tree.words if source_size(tree) <= config.max_pair_words else [])
+                texts.append(written_form(tree))
+            for line in shared:  # or else tuning would see a test set's pairs
+                sources[line] = []
             targets = read_parallel_lines(train.translations[0], len(sources), train.source)
             chosen = _choose_dev(sources, targets, config.dev_size, config.max_pair_words)
             if not chosen:
@@ -98,12 +137,20 @@ class InputStages:
             trees = _picked(read_trees(train.source, any_length=True), chosen)
             write_lines(folder / "dev.conllu", map(format_tree, trees))
             write_lines(folder / "dev.txt", (targets[line] for line in chosen))
-            write_lines(folder / "lines.json", [json.dumps(chosen)])
+            pairs = [(texts[line], targets[line]) for line in chosen]
+            repeats = set(overlapping(zip(texts, targets, strict=True), pairs)) - set(chosen)
+            write_lines(folder / _LINES_FILE, [json.dumps([chosen, sorted(repeats)])])
 
-        inputs = [file_digests(train.all()), config.dev_size, config.max_pair_words]
+        inputs = [file_digests(train.all()), shared, config.dev_size, config.max_pair_words]
         folder = self._work.stage("dev", inputs, build).folder
         dev = SetFiles("dev", folder / "dev.conllu", [folder / "dev.txt"])
-        return json.loads((folder / "lines.json").read_bytes()), dev
+        chosen, repeats = json.loads((folder / _LINES_FILE).read_bytes())
+        return chosen, repeats, dev
+
+
+def _text_set(files: SetFiles) -> TextSet:
+    files = files.for_training() if files.name == "train" else files
+    return TextSet(files, _source_lines(files) if files.form == "text" else None)
 
 
 def _source_lines(files: SetFiles) -> list[str]:
@@ -130,7 +177,8 @@ def _choose_dev(
     usable = [
         line
         for line, words in enumerate(sources)
-        if all(0 < len(side) <= max_words for side in (words, targets[line].split()))
+        if len(targets[line]) <= MAX_SEGMENT_CHARACTERS
+        and all(0 < len(side) <= max_words for side in (words, targets[line].split()))
     ]
     usable.sort(key=lambda line: (counts[keys[line]], keys[line]))
     return sorted(usable[: min(size, max(len(usable) // _MAX_DEV_SHARE, len(usable) > 1))])

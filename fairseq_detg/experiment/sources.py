@@ -1,33 +1,55 @@
 """Which files a run reads, and which parser it reads them with."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
+from fairseq_detg.corpus.file_names import NameReader
 from fairseq_detg.corpus.folder import DataFolder, Form, SetFiles
 from fairseq_detg.errors import FileError
 from fairseq_detg.experiment.config import RunConfig
 from fairseq_detg.parsing.parser import Parser, ParserName
+
+logger = logging.getLogger(__name__)
 
 
 def find_files(config: RunConfig) -> DataFolder:
     if config.data:
         found = DataFolder.scan(Path(config.data), config.source_lang, config.target_lang)
     else:
-        source = Path(config.source)
-        form: Form = "trees" if ".conllu" in source.suffixes else "text"
-        found = DataFolder(SetFiles("train", source, [Path(config.target)], form=form))
-    found = replace(
-        found,
-        arpa=Path(config.lm.arpa) if config.lm.arpa else found.arpa,
-        monolingual=[Path(config.lm.text)] if config.lm.text else found.monolingual,
-    )
-    for path in filter(None, (*found.train.all(), found.arpa, *found.monolingual)):
-        if not path.is_file():
+        found = DataFolder(_two_files(config))
+    found = _with_lm_settings(config, found)
+    for path, use in found.uses():
+        if path not in found.ignored and not path.is_file():
             raise FileError(path, None, "there is no such file")
+        logger.info("%s: %s", path, use)
     if found.arpa and found.monolingual:
         cause = f"{found.arpa} replaces the language model, so this text would go unused"
         raise FileError(found.monolingual[0], None, cause)
     return found
+
+
+def _two_files(config: RunConfig) -> SetFiles:
+    source, target = Path(config.source), Path(config.target)
+    names = NameReader(config.source_lang, config.target_lang)
+    if (names.sides_named(source), names.sides_named(target)) == ({"target"}, {"source"}):
+        cause = (
+            f"source and target are swapped: by their names, this file is {config.target_lang} "
+            f"and {target.name} is {config.source_lang}; exchange the files, or source_lang and "
+            "target_lang"
+        )
+        raise FileError(source, None, cause)
+    form: Form = "trees" if ".conllu" in map(str.lower, source.suffixes) else "text"
+    return SetFiles("train", source, [target], form=form)
+
+
+def _with_lm_settings(config: RunConfig, found: DataFolder) -> DataFolder:
+    arpa = Path(config.lm.arpa) if config.lm.arpa else found.arpa
+    monolingual = [Path(config.lm.text)] if config.lm.text else found.monolingual
+    replaced = filter(None, (found.arpa, *found.monolingual))
+    unused = found.ignored | dict.fromkeys(replaced, "a setting names another file in its place")
+    ignored = {path: reason for path, reason in unused.items() if path not in (arpa, *monolingual)}
+    return replace(found, arpa=arpa, monolingual=monolingual, ignored=ignored)
 
 
 def choose_parser(config: RunConfig, found: DataFolder) -> Parser | None:

@@ -47,7 +47,9 @@ class TrainingStages:
     def corpus(self) -> Stage:
         config, files = self._config, self._inputs.train
         language, seed = config.target_lang, config.seed
-        selection = Selection(config.max_pair_words, self._inputs.held_out)
+        selection = Selection(
+            config.max_pair_words, self._inputs.held_out, self._inputs.overlapping
+        )
 
         def build(folder: Path) -> None:
             built = build_corpus(files, language, seed, config.cores, selection)

@@ -32,6 +32,8 @@ _STRETCH_SHARE, _LONG_STRETCH = 0.05, 500
 _MIN_SENTENCES, _MIN_SENTENCE_WORDS = 40, 4
 _WEAKEST_AGREEMENT = 0.7  # how often a poor translation is nearer its reference than another one
 _COMMON_WORDS, _MIN_COMMON_COUNT = 30, 5
+_FOREIGN_SHARE = 0.1  # of the common words; a system trained on 30 pairs finds twice as many
+_MIN_FOREIGN_LINES = 300  # in fewer, that share varies too much
 
 # The start of a word is enough to match names and cognates despite their endings.
 _TOKEN = regex.compile(rf"(?V1)([\w--[{UNSPACED}]]{{1,4}}|[^\w\s])(?:(?<=\w)[\w--[{UNSPACED}]]+)?")
@@ -74,7 +76,8 @@ def check_tuning_set(translations: Segments, references: Segments, name: str | P
     )
     if np.count_nonzero(sentences) < _MIN_SENTENCES:
         return
-    if _lacks_common_words(*sides) and _lacks_common_words(references, translations):
+    found = _common_words_found(*sides), _common_words_found(references, translations)
+    if len(references) >= _MIN_FOREIGN_LINES and np.mean(found) < _FOREIGN_SHARE:
         raise FileError(name, None, f"{cause} into the system's language: its words are missing")
     if _agrees_only_by_chance(pairing, sentences):
         raise FileError(name, None, f"{cause}, or they are in another order")
@@ -175,11 +178,12 @@ def _agrees_only_by_chance(pairing: _Pairing, counted: NDArray[np.bool_]) -> boo
     return bool(agreement < min(0.5 + 3 * error, _WEAKEST_AGREEMENT - 3 * error))
 
 
-def _lacks_common_words(text: Segments, other: Segments) -> bool:
-    """Whether nearly all of the text's most frequent words are all but absent from the other."""
+def _common_words_found(text: Segments, other: Segments) -> float:
+    """What share of the uses of the text's most frequent words the other text has too."""
     counts, others = (Counter(w for words in side for w in set(words)) for side in (text, other))
     common = [(w, n) for w, n in counts.most_common(_COMMON_WORDS) if n >= _MIN_COMMON_COUNT]
     # Languages share their punctuation, which word ids do not tell from words.
     words = [(w, n) for w, n in common if not isinstance(w, str) or any(map(str.isalpha, w))]
-    present = sum(20 * others[word] > count for word, count in words)
-    return 2 * len(words) >= _COMMON_WORDS and 10 * present <= len(words)
+    if 2 * len(words) < _COMMON_WORDS:  # Too few to tell, so the text gets the benefit of doubt.
+        return 1
+    return sum(min(n, others[w]) for w, n in words) / sum(n for _, n in words)

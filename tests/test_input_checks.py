@@ -182,6 +182,11 @@ def test_languages_of_one_script_pass_the_right_way_round(start):
     assert start.parsed == GERMAN
 
 
+def test_a_source_with_cr_line_ends_is_named(start):
+    with pytest.raises(FileError, match=r"train\.zh, line 1: a CR alone"):
+        start({"train.zh": ["一\r二\r三"], "train.en": "abc"})
+
+
 def test_trees_must_be_those_of_the_text_beside_them(start):
     files = {"train.zh.conllu": trees(ZH[:9]), "train.en": EN[:9]}
     files["test.zh.conllu"] = trees(ZH[9:12])

@@ -156,6 +156,8 @@ def _text_set(files: SetFiles) -> TextSet:
 def _source_lines(files: SetFiles) -> list[str]:
     """Clean, and as many as there are translations. Only training may have overlong ones."""
     lines = read_column(files.source)
+    if len(lines) == 1 and "\r" in lines[0]:
+        raise FileError(files.source, 1, "a CR alone does not end a line; save it with LF or CRLF")
     if files.translations:
         first = enumerate(read_lines(files.translations[0]), 1)
         last_filled = max((number for number, line in first if line.strip()), default=0)

@@ -21,7 +21,7 @@ from fairseq_detg.tuning.rounds import TuningConfig
 
 logger = logging.getLogger(__name__)
 
-_MIN_TUNING_SEGMENTS = 50  # up to 30 weights fit a smaller set, and nothing else
+_MIN_TUNING_SEGMENTS = 50  # a system has up to 30 weights, which would overfit fewer
 
 
 def tune(args: Namespace) -> None:

@@ -52,6 +52,11 @@ class SystemFolder:
         return cls(path, system, {name: file.identity for name, file in files.items()}, files)
 
     def __truediv__(self, name: str) -> StoredFile:
+        self.check(name)
+        return self.files[name]
+
+    def check(self, name: str) -> None:
+        """Refuses a file that is missing or is not the system's own."""
         if name not in self.files:
             raise FileError(self.path / name, None, "the system needs this file, and it is missing")
         file = self.files[name]
@@ -66,7 +71,6 @@ class SystemFolder:
                 scorers = " ".join(self.system.scorers)
                 cause += f"; if you put it there, run `detg tune` with --scorers {scorers}"
             raise FileError(self.path / name, None, cause)
-        return file
 
     def having(self, system: System) -> "SystemFolder":
         """The same files with other settings."""

@@ -38,6 +38,8 @@ class TreeDecoder:
         for name in self.system.scorers:
             from fairseq_detg.decoder.scorers import load_scorer  # imports fairseq
 
+            if f"{name}.pt" in folder.files:  # fairseq may have read a given model from it
+                folder.check(f"{name}.pt")
             scorer = load_scorer(name, folder, self.vocabularies, (models or {}).get(name))
             self._scorers.append(scorer)
             features += scorer.features()

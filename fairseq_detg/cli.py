@@ -1,6 +1,5 @@
 """The `detg` command: runs a sub-command, and reports a failure without a traceback."""
 
-import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -8,6 +7,7 @@ from importlib import import_module
 
 from fairseq_detg.commands.arguments import make_parser
 from fairseq_detg.errors import DetgError
+from fairseq_detg.logs import start_logging
 
 _MODULES = {
     "running": ("run", "experiment", "demo"),
@@ -26,8 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     if listed:
         getattr(args, listed).extend(rest)
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
-    logging.getLogger("fairseq_detg").setLevel(logging.INFO)
+    start_logging()
 
     (module,) = (module for module, names in _MODULES.items() if args.command in names)
     try:

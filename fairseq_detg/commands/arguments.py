@@ -27,6 +27,34 @@ def _named(text: str) -> tuple[str, str]:
     return name, value
 
 
+def _settings_parser() -> argparse.ArgumentParser:
+    """`--config`, and the flags of any Hydra application."""
+    parser = argparse.ArgumentParser(add_help=False)
+    file = parser.add_mutually_exclusive_group()
+    file.add_argument("--config", type=Path, help="a YAML file of the same settings")
+    file.add_argument("--config-name", "-cn", metavar="NAME", help="such a file in --config-dir")
+    parser.add_argument(
+        *("--config-dir", "-cd", "--config-path", "-cp"),
+        type=Path,
+        metavar="DIR",
+        help="a folder of your own configs and groups, such as system/mine.yaml",
+    )
+    shown = parser.add_mutually_exclusive_group()
+    shown.add_argument(
+        "--cfg", "-c", choices=["job", "hydra", "all"], help="print the settings, and run nothing"
+    )
+    shown.add_argument(
+        *("--info", "-i"),
+        nargs="?",
+        const="all",
+        choices=["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"],
+        help="print how Hydra composes the settings, and run nothing",
+    )
+    parser.add_argument("--resolve", action="store_true", help="with --cfg: fill in each ${...}")
+    parser.add_argument("--package", "-p", metavar="KEY", help="with --cfg: print only this part")
+    return parser
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("detg", description="Translation by dependency edge transfer.")
     parser.add_argument("--version", action="version", version=__version__)
@@ -51,8 +79,7 @@ def make_parser() -> argparse.ArgumentParser:
     corpus.add_argument("trees", type=Path, help="the source side, as CoNLL-U")
     corpus.add_argument("target", type=Path, help="the target side, tokenised")
 
-    settings = shared()
-    settings.add_argument("--config", type=Path, help="a YAML file of the same settings")
+    settings = _settings_parser()
     overrides: dict[str, Any] = {
         "nargs": "*",
         "metavar": "KEY=VALUE",

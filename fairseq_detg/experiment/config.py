@@ -2,18 +2,34 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from hydra.core.config_store import ConfigStore
+from msgspec import Meta
 from omegaconf import MISSING
 
+from fairseq_detg import _core
 from fairseq_detg.corpus.building import MAX_PAIR_WORDS
 from fairseq_detg.decoder.system import SearchConfig, System
 from fairseq_detg.grammar.tables import MEMORY_GB, GrammarConfig
+from fairseq_detg.limits import MAX_NBEST, MAX_SEED, MAX_SEGMENT_WORDS, MAX_THREADS
 from fairseq_detg.parallel import available_cores
 from fairseq_detg.tuning.rounds import TuningConfig
 
 NMT_FILES = ("checkpoint", "source_spm", "target_spm", "source_dict", "target_dict")
+TRAINING_GROUPS = ("detg", "joint_lm", "bilstm")
+PATHS = (
+    *("data", "source", "target", "work_dir", "lm.arpa", "lm.text"),
+    *(f"rescoring.{name}" for name in NMT_FILES),
+)
+# These are never numbers or lists, whatever they look like.
+TEXTS = (*PATHS, "parser", "source_lang", "target_lang", "system.name")
+
+# Hydra lets these settings be null. Loading turns that into "", so no other code meets None.
+if TYPE_CHECKING:
+    OptionalText = str
+else:
+    OptionalText = str | None
 
 
 @dataclass
@@ -27,19 +43,19 @@ class Preset:
 
 @dataclass
 class LmConfig:
-    order: int = 4
-    arpa: str = ""  # a model to use instead of estimating one
-    text: str = ""  # more target text to estimate it from
+    order: Annotated[int, Meta(ge=1, le=_core.MAX_ORDER)] = 4
+    arpa: OptionalText = ""  # a model to use instead of estimating one
+    text: OptionalText = ""  # more target text to estimate it from
 
 
 @dataclass
 class RescoringConfig:
-    checkpoint: str = ""  # of a fairseq translation model
-    source_spm: str = ""
-    target_spm: str = ""
-    source_dict: str = ""
-    target_dict: str = ""
-    nbest: int = 100
+    checkpoint: OptionalText = ""  # of a fairseq translation model
+    source_spm: OptionalText = ""
+    target_spm: OptionalText = ""
+    source_dict: OptionalText = ""
+    target_dict: OptionalText = ""
+    nbest: Annotated[int, Meta(ge=1, le=MAX_NBEST)] = 100
 
     def files(self) -> dict[str, Path]:
         return {name: Path(getattr(self, name)) for name in NMT_FILES if getattr(self, name)}
@@ -47,22 +63,22 @@ class RescoringConfig:
 
 @dataclass
 class RunConfig:
-    data: str = ""  # a folder, or a table of training pairs
-    source: str = ""  # or else two files of them
-    target: str = ""
-    work_dir: str = ""
+    data: OptionalText = ""  # a folder, or a table of training pairs
+    source: OptionalText = ""  # or else two files of them
+    target: OptionalText = ""
+    work_dir: OptionalText = ""
     source_lang: str = "zh"
     target_lang: str = "en"
-    parser: str = ""  # Stanza, unless the training trees are supplied
+    parser: OptionalText = ""  # Stanza, unless the training trees are supplied
     check_tags: bool = True
     include_examples: bool = False  # copy the training pairs into the system
     columns: list[int] = field(default_factory=list)  # a table's source and target, from 1
-    max_pair_words: int = MAX_PAIR_WORDS
-    dev_size: int = 1000  # pairs to hold out if there is no dev set
-    seed: int = 1  # of alignment, and by default of tuning
-    threads: int = 0  # 0 for all cores
-    gpus: int = -1  # to train on; -1 for all there are
-    memory_gb: float = MEMORY_GB  # for extracting rules
+    max_pair_words: Annotated[int, Meta(ge=1, le=MAX_SEGMENT_WORDS)] = MAX_PAIR_WORDS
+    dev_size: Annotated[int, Meta(ge=1, le=1_000_000)] = 1000  # to hold out if there is no dev set
+    seed: Annotated[int, Meta(ge=0, le=MAX_SEED)] = 1  # of alignment, and by default of tuning
+    threads: Annotated[int, Meta(ge=0, le=MAX_THREADS)] = 0  # 0 for all cores
+    gpus: Annotated[int, Meta(ge=-1, le=1024)] = -1  # to train on; -1 for all there are
+    memory_gb: Annotated[float, Meta(ge=0.001, le=1_000_000)] = MEMORY_GB  # for extracting rules
     system: Preset = field(default_factory=Preset)
     grammar: GrammarConfig = field(default_factory=GrammarConfig)
     lm: LmConfig = field(default_factory=LmConfig)
@@ -78,7 +94,7 @@ class RunConfig:
         return self.threads or available_cores()
 
     def training_of(self, scorer: str) -> dict[str, Any]:
-        config = {"detg": self.detg, "bilstm": self.bilstm}.get(scorer, self.joint_lm)
+        config = getattr(self, training_group(scorer))
         return {**config, "model": {**config["model"], "_name": scorer}}
 
     def untuned_system(self) -> System:
@@ -91,6 +107,10 @@ class RunConfig:
             self.search,
             split_unknown=preset.split_unknown,
         )
+
+
+def training_group(scorer: str) -> str:
+    return scorer if scorer in TRAINING_GROUPS else "joint_lm"
 
 
 ConfigStore.instance().store("run_schema", RunConfig)

@@ -1,123 +1,109 @@
-"""Composes a run's settings from Hydra overrides, and checks them."""
+"""Turns what Hydra composed into a checked RunConfig."""
 
 import os
-import re
-from collections.abc import Mapping, Sequence
-from functools import reduce
+from collections.abc import Sequence
+from dataclasses import is_dataclass
 from pathlib import Path
-from typing import cast
+from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
-from hydra import compose, initialize_config_module
-from hydra.errors import HydraException
-from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
+import msgspec
+from hydra.core.hydra_config import HydraConfig
+from msgspec import Meta
+from omegaconf import DictConfig, OmegaConf, open_dict
 
 from fairseq_detg import _core
-from fairseq_detg.errors import DetgError, FileError
-from fairseq_detg.experiment.config import NMT_FILES, RunConfig
-from fairseq_detg.experiment.config_file import read_overrides
-from fairseq_detg.limits import MAX_NBEST, MAX_SEED, MAX_SEGMENT_WORDS, MAX_THREADS
+from fairseq_detg.errors import DetgError
+from fairseq_detg.experiment.composition import Application, Composition
+from fairseq_detg.experiment.config import PATHS, TRAINING_GROUPS, RunConfig
+from fairseq_detg.experiment.config_checks import check_config, check_machine
+from fairseq_detg.experiment.config_checks import check_name as check_name
+from fairseq_detg.limits import MAX_NBEST, MAX_SEED
 
-_PATHS = (
-    "data",
-    "source",
-    "target",
-    "work_dir",
-    "parser",
-    "lm.arpa",
-    "lm.text",
-    *(f"rescoring.{n}" for n in NMT_FILES),
-)
-_PLACES = ("detg.task.data", "joint_lm.task.data", "bilstm.task.data")  # filled in later
+T = TypeVar("T")
+
+# For the settings whose classes belong to other packages.
 _RANGES = {
-    "seed": (0, MAX_SEED),
-    "threads": (0, MAX_THREADS),
-    "max_pair_words": (1, MAX_SEGMENT_WORDS),
-    "dev_size": (1, 1_000_000),
-    "tuning.seed": (0, MAX_SEED),
-    "gpus": (-1, 1024),
-    "memory_gb": (0.001, 1e6),
-    "rescoring.nbest": (1, MAX_NBEST),
-    "lm.order": (1, _core.MAX_ORDER),
-    "grammar.max_phrase_words": (1, _core.MAX_PHRASE_WORDS),
-    "grammar.max_growth": (0, _core.MAX_PHRASE_WORDS),
-    "grammar.rule_limit": (1, 2**31 - 1),
-    "tuning.rounds": (0, 1000),
-    "tuning.nbest": (1, MAX_NBEST),
-    "tuning.restarts": (0, 10_000),
-    "tuning.random_directions": (0, 1000),
+    "grammar.max_phrase_words": Meta(ge=1, le=_core.MAX_PHRASE_WORDS),
+    "grammar.max_growth": Meta(ge=0, le=_core.MAX_PHRASE_WORDS),
+    "grammar.rule_limit": Meta(ge=1, le=2**31 - 1),
+    "tuning.seed": Meta(ge=0, le=MAX_SEED),
+    "tuning.rounds": Meta(ge=0, le=1000),
+    "tuning.nbest": Meta(ge=1, le=MAX_NBEST),
+    "tuning.restarts": Meta(ge=0, le=10_000),
+    "tuning.random_directions": Meta(ge=0, le=1000),
 }
 
 
 def load_config(overrides: Sequence[str], file: Path | None = None) -> RunConfig:
-    """The overrides win over the file's settings."""
-    stored = read_overrides(file) if file else []
-    paths, others = split_overrides([*(override for override, _ in stored), *overrides])
+    """The settings of one run in this process. The overrides win over the file's settings."""
+
+    def load(app: Application) -> RunConfig:
+        if app.needs_launcher:
+            raise DetgError("only `detg run` takes a launcher, a sweeper or hydra.mode=MULTIRUN")
+        config = preview(app.config)
+        check_machine(config, config.gpus)
+        return config
+
+    return Composition(overrides, file).use(load)
+
+
+def preview(composed: DictConfig, number: int = 0) -> RunConfig:
+    """What a job will get, worked out before it starts, while Hydra's own node is still there."""
+    hydra, current = composed.hydra, HydraConfig.instance()
+    hydra.job.num, hydra.job.id, hydra.runtime.output_dir = number, number, hydra.runtime.cwd
+    settings = composed.copy()
+    with open_dict(settings):
+        del settings["hydra"]
+    before = current.cfg
+    current.set_config(composed)
     try:
-        return finish_config(_compose(others), paths)
-    except DetgError as error:
-        for count, (_, line) in enumerate(stored, 1):
-            try:
-                _checked(_compose(split_overrides([each for each, _ in stored[:count]])[1]))
-            except DetgError as own:
-                if file and str(own) == str(error):
-                    raise FileError(file, line, str(error)) from error
-        raise
+        return to_run_config(settings)
+    finally:
+        current.cfg = before
 
 
-def split_overrides(overrides: Sequence[str]) -> tuple[dict[str, str], list[str]]:
-    """Paths go round Hydra, which rejects spaces and most of Unicode, and expands ${...}."""
-    split = [override.partition("=") for override in overrides]
-    paths = {key: os.path.expanduser(value) for key, _, value in split if key in _PATHS}
-    others = ["".join(parts) for parts in split if parts[0] not in _PATHS]
-    return paths, [*(f"{key}=." for key in _PLACES), *others]
-
-
-def finish_config(composed: DictConfig, paths: Mapping[str, str]) -> RunConfig:
-    config = _checked(composed)
-    for key, value in paths.items():
-        *groups, name = key.split(".")
-        setattr(reduce(getattr, groups, config), name, value)
-    if [*map(bool, (config.data, config.source, config.target))] not in ([1, 0, 0], [0, 1, 1]):
-        raise DetgError("either data=FOLDER is needed, or both source=FILE and target=FILE")
-    if not config.work_dir:
-        raise DetgError("work_dir=FOLDER is needed")
-    if 0 < len(config.rescoring.files()) < len(NMT_FILES):
-        raise DetgError(f"rescoring needs all of these: {', '.join(NMT_FILES)}")
-    return config
-
-
-def check_name(name: str) -> None:
-    if not re.fullmatch(r"\w[\w.+-]*", name):
-        raise DetgError(
-            f"{name!r}: system.name and other names may hold only letters, digits and _ . + -"
-        )
-
-
-def bad_setting(error: Exception) -> DetgError:
-    cause = f"{error}\n{error.__cause__ or ''}".split("Config search path")[0].strip()
-    return DetgError(f"bad setting: {cause}")
-
-
-def _compose(overrides: list[str]) -> DictConfig:
+def to_run_config(settings: DictConfig) -> RunConfig:
+    for group in TRAINING_GROUPS:
+        if OmegaConf.select(settings, f"{group}.task") is not None:
+            OmegaConf.update(settings, f"{group}.task.data", ".")  # training fills it in
+    values = OmegaConf.to_container(settings, resolve=True, throw_on_missing=True)
+    assert isinstance(values, dict)
+    # A key added with + is either a variable for other settings to refer to, or a mistake.
+    unresolved = OmegaConf.to_yaml(settings)
+    known = get_type_hints(RunConfig)
+    used = {str(k): v for k, v in values.items() if k in known or f"${{{k!s}" not in unresolved}
     try:
-        with initialize_config_module("fairseq_detg.conf", version_base="1.3"):
-            return compose("run", overrides)
-    except (HydraException, OmegaConfBaseException) as error:
-        raise bad_setting(error) from error
-
-
-def _checked(composed: DictConfig) -> RunConfig:
-    try:
-        for key, (low, high) in _RANGES.items():
-            if not low <= OmegaConf.select(composed, key) <= high:
-                raise DetgError(f"{key} must be from {low} to {high}")
-        config = cast(RunConfig, OmegaConf.to_object(composed))
+        config = _build(RunConfig, used, "")
         config.untuned_system()
-    except (OmegaConfBaseException, ValueError) as error:
-        raise bad_setting(error) from error
-    check_name(config.system.name)
-    columns = config.columns
-    if columns and not (len(set(columns)) == len(columns) == 2 and min(columns) > 0):
-        raise DetgError("columns must be two column numbers, as in columns=[2,1]")
+    except ValueError as error:
+        raise DetgError(f"bad setting: {error}") from error
+    check_config(config)
     return config
+
+
+def _build(kind: type[T], values: dict[str, Any], prefix: str) -> T:
+    """A setting that is null or deleted has its class's default."""
+    hints, arguments = get_type_hints(kind, include_extras=True), {}
+    for name, value in values.items():
+        key = f"{prefix}{name}"
+        if name not in hints:
+            known = ", ".join(f"{prefix}{each}" for each in hints)
+            raise DetgError(f"there is no setting {key}, only {known}")
+        if isinstance(hint := hints[name], type) and is_dataclass(hint):
+            arguments[name] = _build(hint, value, f"{key}.")
+        elif value is not None:
+            arguments[name] = _converted(key, value, hint)
+    return kind(**arguments)
+
+
+def _converted(key: str, value: Any, hint: Any) -> Any:
+    if key in _RANGES:
+        hint = Annotated[hint, _RANGES[key]]
+    try:
+        value = msgspec.convert(value, hint, strict=False)
+    except msgspec.ValidationError as error:
+        if get_origin(hint) is not Annotated:
+            raise DetgError(f"bad setting: {key}: {error}") from error
+        bounds = get_args(hint)[-1]
+        raise DetgError(f"{key} must be from {bounds.ge} to {bounds.le}") from error
+    return os.path.expanduser(value) if key in PATHS else value

@@ -1,63 +1,65 @@
-"""`detg run --multirun`: Hydra's sweeper and launchers, with one system for each variant."""
+"""The variants of a sweep, and the name of each one's system."""
 
-import os
 import re
-import sys
-import time
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import PurePath
 
-import hydra
-from hydra.core.hydra_config import HydraConfig
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.errors import HydraException
-from omegaconf import DictConfig
-from omegaconf.errors import OmegaConfBaseException
+from hydra.core.override_parser.types import Override
 
 from fairseq_detg.errors import DetgError
+from fairseq_detg.experiment.composition import Application
 from fairseq_detg.experiment.config import RunConfig
-from fairseq_detg.experiment.config_file import read_overrides
-from fairseq_detg.experiment.config_loading import bad_setting, finish_config, split_overrides
+from fairseq_detg.experiment.config_loading import preview
 from fairseq_detg.experiment.digests import digest_of
-from fairseq_detg.experiment.run import Run
+from fairseq_detg.experiment.overrides import parse
 
-_MAX_NAME = 120
-
-
-def sweep(given: Sequence[str], file: Path | None) -> None:
-    stored = [override for override, _ in read_overrides(file)] if file else []
-    paths, overrides = split_overrides([*stored, *given])
-    if not paths.get("work_dir"):
-        raise DetgError("work_dir=FOLDER is needed")
-    # Through the environment, since Hydra's grammar cannot hold every path.
-    logs = Path(paths["work_dir"], "sweeps", f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{os.getpid()}")
-    os.environ.update(DETG_SWEEP_DIR=str(logs.absolute()), HYDRA_FULL_ERROR="1")
-    own = ["hydra.sweep.dir=${oc.env:DETG_SWEEP_DIR}", "hydra.job.name=detg"]
-    arguments = sys.argv
-    try:
-        parsed = OverridesParser.create().parse_overrides(overrides)
-        swept = [each.key_or_group for each in parsed if each.is_sweep_override()]
-
-        def job(composed: DictConfig) -> None:
-            config = finish_config(composed, paths)
-            Run(_named(config, HydraConfig.get().overrides.task, swept)).execute()
-
-        sys.argv = ["detg", "--multirun", *own, *overrides]
-        hydra.main("pkg://fairseq_detg.conf", "run", version_base="1.3")(job)()
-    except (HydraException, OmegaConfBaseException) as error:
-        raise bad_setting(error) from error
-    finally:
-        sys.argv = arguments
+_MAX_NAME_BYTES = 120
 
 
-def _named(config: RunConfig, overrides: Sequence[str], swept: Sequence[str]) -> RunConfig:
-    """As in debt+search.beam-50."""
+def swept_keys(app: Application) -> list[str]:
+    return [each.key_or_group for each in _arguments(app) if each.is_sweep_override()]
+
+
+def variants(app: Application) -> list[RunConfig]:
+    """An interval, from which another sweeper draws its values later, is left at the default."""
+    listed = [a for a in _arguments(app) if a.is_discrete_sweep() or not a.is_sweep_override()]
+    (jobs,), swept = BasicSweeper.split_arguments(listed, None), swept_keys(app)
+    configs: dict[tuple[str, str], RunConfig] = {}
+    for number, overrides in enumerate(jobs):
+        composed = app.loader.load_sweep_config(app.config, overrides)
+        config = named(preview(composed, number), overrides, swept)
+        if configs.setdefault((config.work_dir, config.system.name), config) is not config:
+            raise DetgError(f"two variants of the sweep would both be {config.system.name}")
+    return list(configs.values())
+
+
+def named(config: RunConfig, overrides: Sequence[str], swept: Sequence[str]) -> RunConfig:
+    """As in debt+search.beam-50. Of a path, only the last part goes into the name."""
+    name = config.system.name
     for override in overrides:
-        key, _, value = override.lstrip("+").partition("=")
-        names_itself = key == "system.name" or (key == "system" and value == config.system.name)
+        parsed = parse(override)
+        key, value = parsed.key_or_group, parsed.value()
+        text = value if isinstance(value, str) else override.partition("=")[2]
+        names_itself = key == "system.name" or (key == "system" and text == config.system.name)
         if key in swept and not names_itself:
-            plain = re.sub(r"[^\w.-]", "_", value)
-            config.system.name += f"+{key}-{plain}" + f".{digest_of(value)[:4]}" * (plain != value)
-    if len(config.system.name) > _MAX_NAME:
-        config.system.name = f"{config.system.name[:_MAX_NAME]}.{digest_of(config.system.name)[:8]}"
+            plain = _plain(PurePath(text).name)
+            name += f"+{_plain(key)}-{plain}" + f".{digest_of(text)[:4]}" * (plain != text)
+    if len(name.encode()) > _MAX_NAME_BYTES:
+        start = name.encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
+        name = f"{start}.{digest_of(name)[:8]}"
+    config.system.name = name
     return config
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[^\w.-]", "_", text)
+
+
+def _arguments(app: Application) -> list[Override]:
+    """As Hydra's sweepers see them: their own parameters first, then the command line."""
+    parameters = app.config.hydra.sweeper.get("params") or {}
+    lines = [f"{key}={value}" for key, value in parameters.items()]
+    parsed = OverridesParser.create(app.loader).parse_overrides([*lines, *app.overrides])
+    return [each for each in parsed if not each.is_hydra_override()]

@@ -1,10 +1,8 @@
 """Syntax-based translation by dependency edge transfer.
 
-Importing this package does not import fairseq, which takes seconds. fairseq finds the plugin
-through `fairseq_detg.plugin`.
+Importing this package neither imports nor changes fairseq. `fairseq_detg.plugin` does both.
 """
 
-import sys
 from typing import TYPE_CHECKING, Any
 
 from fairseq_detg.errors import DetgError
@@ -23,8 +21,3 @@ def __getattr__(name: str) -> Any:
     from fairseq_detg.translator import Translator
 
     return Translator
-
-
-# True under `--user-dir`, where importing the package is all that fairseq does.
-if "fairseq.tasks" in sys.modules:
-    import fairseq_detg.plugin

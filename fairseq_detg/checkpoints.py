@@ -4,6 +4,7 @@ import io
 import pickle
 import zipfile
 import zlib
+from argparse import Namespace
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,7 +18,13 @@ def load_checkpoint(source: Path | StoredFile) -> dict[str, Any]:
     import torch
 
     path = source if isinstance(source, Path) else source.path
-    with source.open("rb") if isinstance(source, Path) else io.BytesIO(source.data) as file:
+    # Checkpoints from fairseq-train hold their settings as a Namespace, which carries no code.
+    # Leaving the block takes it off torch's list again, unless the program had put it there.
+    missing: list[Any] = list({Namespace} - {*torch.serialization.get_safe_globals()})
+    with (
+        source.open("rb") if isinstance(source, Path) else io.BytesIO(source.data) as file,
+        torch.serialization.safe_globals(missing),
+    ):
         try:
             _check_records(file)
             return dict(torch.load(file, map_location="cpu", weights_only=True))

@@ -17,6 +17,15 @@ def work(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def data(tmp_path_factory):
+    """What fairseq's commands read, from the sample."""
+    folder = tmp_path_factory.mktemp("data")
+    places = [f"data={SAMPLE}", f"work_dir={folder}"]
+    assert main(["run", *places, "system=debt", "tuning.rounds=0", "threads=1"]) == 0
+    return folder / "data"
+
+
+@pytest.fixture(scope="session")
 def stanza(tmp_path_factory):
     return f"stanza:{train_stanza(tmp_path_factory.mktemp('stanza'))}"
 

@@ -1,8 +1,5 @@
 """Random corpora and other things that several test files need."""
 
-import os
-import subprocess
-import sys
 from dataclasses import dataclass
 from html.parser import HTMLParser
 from pathlib import Path
@@ -142,26 +139,3 @@ def printed(log, letter):
     """The last fields of one kind of fairseq's output lines, in the input's order."""
     rows = [line.split("\t") for line in log.split("\n") if line.startswith(f"{letter}-")]
     return [row[-1] for row in sorted(rows, key=lambda row: int(row[0][2:]))]
-
-
-def start_tool(name, *arguments, cwd):
-    """One of the installed commands, such as fairseq-train."""
-    command = [Path(sys.executable).parent / name, *map(str, arguments)]
-    environment = {**os.environ, "OMP_NUM_THREADS": "1"}
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
-    return subprocess.Popen(command, cwd=cwd, env=environment, **pipes)
-
-
-def finish_tools(*processes):
-    try:
-        outputs = [process.communicate(timeout=300)[0] for process in processes]
-    finally:
-        for process in processes:
-            process.kill()
-    for process, output in zip(processes, outputs, strict=True):
-        assert process.returncode == 0, output
-    return outputs
-
-
-def run_tool(name, *arguments, cwd):
-    return finish_tools(start_tool(name, *arguments, cwd=cwd))[0]

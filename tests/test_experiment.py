@@ -3,7 +3,6 @@ import shutil
 
 import numpy as np
 import pytest
-import torch
 from sacrebleu import BLEU
 from support import SMALL_RUN, Page
 
@@ -13,7 +12,6 @@ from fairseq_detg.experiment.comparison import table_rows
 from fairseq_detg.experiment.config_loading import load_config
 from fairseq_detg.experiment.demo import SAMPLE
 from fairseq_detg.experiment.tables import TABLES
-from fairseq_detg.experiment.training_config import on_gpus
 
 REFERENCES = list(read_lines(SAMPLE / "test.en"))
 
@@ -118,15 +116,3 @@ def test_a_bad_sweep_is_named(places, detg):
     assert "search.beam must be" in detg(
         "run", "--multirun", *places, "search.beam=0,-1", fails=True
     )
-
-
-def test_gpus_share_each_batch_in_mixed_precision(monkeypatch):
-    config = load_config(["data=d", "work_dir=w"]).bilstm
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
-    for wanted, ranks in ((-1, 4), (2, 2), (0, 1)):
-        placed = on_gpus(config, wanted)
-        assert placed["distributed_training"]["distributed_world_size"] == ranks
-        assert placed["dataset"]["max_tokens"] * ranks == config["dataset"]["max_tokens"]
-        assert (placed["common"]["amp"], placed["common"]["cpu"]) == (wanted != 0, wanted == 0)
-    with pytest.raises(DetgError, match="gpus=5, but torch finds 4"):
-        on_gpus(config, 5)

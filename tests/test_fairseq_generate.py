@@ -3,7 +3,8 @@ import shutil
 
 import pytest
 import torch
-from support import INPUTS, finish_tools, printed, run_tool, start_tool
+from support import INPUTS, printed
+from tools import finish_tools, run_tool, start_tool
 
 from fairseq_detg.corpus.conllu import format_tree, read_trees
 from fairseq_detg.corpus.text import read_lines, write_lines
@@ -77,7 +78,7 @@ def test_a_checkpoint_from_another_corpus_is_refused(work, tmp_path, detg):
     assert "incnn.pt: the checkpoint was trained on another corpus" in message
 
     options = ["--task", "joint_lm", "--path", "incnn.pt:tagcnn.pt"]
-    log, _ = start_tool("fairseq-generate", work / "data", *options, cwd=system).communicate()
+    _, log = start_tool("fairseq-generate", work / "data", *options, cwd=system).finish()
     assert log.endswith("trained on another corpus: the vocabularies differ\n")
     assert "Traceback" not in log
 

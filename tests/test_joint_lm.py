@@ -71,7 +71,7 @@ def test_a_batch_scores_as_each_word_does_alone(tmp_path, name):
     corpus = corpus_of(pairs, tmp_path)
     model = make_model(name, corpus.vocabularies)
     batch = batch_of(pairs, corpus, model)
-    found = model.logits(model(**batch["net_input"])).gather(1, batch["target"][:, None])
+    found = model.logits(model.states(**batch["net_input"])).gather(1, batch["target"][:, None])
     expected = []
     for pair in pairs:
         affiliations = affiliations_of(pair.links, len(pair.target))

@@ -11,7 +11,8 @@ from hashlib import md5
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
-from support import INPUTS, SAVED_AS, SMALL_RUN, printed, run_tool, sample_pairs, write_raw_sample
+from support import INPUTS, SAVED_AS, SMALL_RUN, printed, sample_pairs, write_raw_sample
+from tools import run_tool
 
 from fairseq_detg import DetgError, Translator
 from fairseq_detg.corpus.conllu import parse_trees

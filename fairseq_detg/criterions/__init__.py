@@ -1,4 +1,1 @@
 """Training losses."""
-
-# First, because fairseq imports the plugin, which would find a module here half loaded.
-import fairseq

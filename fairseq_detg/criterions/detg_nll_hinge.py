@@ -5,8 +5,7 @@ from collections import Counter
 from functools import partial
 from typing import Any
 
-from fairseq.criterions import FairseqCriterion, register_criterion
-from fairseq.dataclass import FairseqDataclass
+from fairseq.criterions import FairseqCriterion
 from fairseq.logging import metrics
 from torch import Tensor
 
@@ -18,7 +17,6 @@ _DECISIONS = ("side", "adjacency")
 _OUTCOMES = ("true_hits", "true_misses", "false_hits", "false_misses")
 
 
-@register_criterion("detg_nll_hinge", dataclass=FairseqDataclass)
 class DetgCriterion(FairseqCriterion):
     def forward(
         self, model: Detg, sample: dict[str, Any], reduce: bool = True

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from fairseq.criterions import FairseqCriterion, register_criterion
+from fairseq.criterions import FairseqCriterion
 from fairseq.dataclass import FairseqDataclass
 from fairseq.logging import metrics
 from torch import Tensor
@@ -17,7 +17,6 @@ class JointNllConfig(FairseqDataclass):
     self_normalization: float = field(default=0.1, metadata={"help": "the weight of (log Z)^2"})
 
 
-@register_criterion("joint_nll", dataclass=JointNllConfig)
 class JointNll(FairseqCriterion):
     def __init__(self, task: Any, self_normalization: float) -> None:
         super().__init__(task)
@@ -26,14 +25,7 @@ class JointNll(FairseqCriterion):
     def forward(
         self, model: JointModel, sample: dict[str, Any], reduce: bool = True
     ) -> tuple[Tensor, int, dict[str, Any]]:
-        (states, others), words = model.states_and_losses(sample), sample["target"]
-        if model.training:
-            losses, log_z = model.output.with_normalizers(states, words, model.output_embedding)
-        else:
-            # The exact softmax over the logits that search uses.
-            logits = model.logits(states)
-            log_z = logits.logsumexp(1)
-            losses = log_z - logits.gather(1, words[:, None])[:, 0]
+        (losses, log_z, others), words = model(sample), sample["target"]
         loss = losses.sum() + self.self_normalization * log_z.square().sum() + sum(others.values())
         log = {
             "loss": loss.detach(),

@@ -14,7 +14,6 @@ from fairseq.models import ARCH_MODEL_REGISTRY, build_model
 from omegaconf import OmegaConf
 from sentencepiece import SentencePieceProcessor
 
-import fairseq_detg.plugin  # noqa: F401
 from fairseq_detg.checkpoints import load_checkpoint, save_checkpoint
 from fairseq_detg.corpus.text import read_lines
 from fairseq_detg.errors import FileError

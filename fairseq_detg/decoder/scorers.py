@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from omegaconf import OmegaConf
 
-import fairseq_detg.plugin  # noqa: F401
 from fairseq_detg.checkpoints import load_checkpoint
 from fairseq_detg.corpus.vocabulary import Vocabularies
 from fairseq_detg.decoder.bilstm_scorer import BilstmScorer
@@ -15,7 +14,7 @@ from fairseq_detg.decoder.bridge import Bridge
 from fairseq_detg.decoder.detg_scorer import DetgScorer
 from fairseq_detg.decoder.joint_scorer import JointScorer
 from fairseq_detg.errors import DetgError, FileError
-from fairseq_detg.models.scorer_model import build_scorer
+from fairseq_detg.models.architectures import build_scorer
 from fairseq_detg.storage import Folder, StoredFile
 
 _BRIDGES: dict[str, type[Bridge]] = {"detg": DetgScorer, "bilstm": BilstmScorer}

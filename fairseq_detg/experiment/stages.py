@@ -99,7 +99,7 @@ class TrainingStages:
                 raise FileError(
                     self._files.train.source, None, "there are no edges to train DETG on"
                 )
-        config = on_gpus(fit_schedule(self._config.training_of(name), count), self._config.gpus)
+        config = fit_schedule(self._config.training_of(name), count)
 
         def build(folder: Path) -> None:
             # Not WORK/data, which another run in this work folder may replace meanwhile.
@@ -107,7 +107,9 @@ class TrainingStages:
             data.mkdir(exist_ok=True)
             link(stages, data)
             curves = self._work.root / "tensorboard" / folder.stem
-            train_scorer(name, config, data, folder, self._config.cores, curves)
+            # The GPUs are no part of the stage's key, so it resumes on any number of them.
+            placed = on_gpus(config, self._config.gpus)
+            train_scorer(name, placed, data, folder, self._config.cores, curves)
             shutil.rmtree(data)
 
         return self._work.stage(name, [*stages, config], build, _TRAINING_CODE)

@@ -28,20 +28,33 @@ def fit_schedule(config: dict[str, Any], examples: int) -> dict[str, Any]:
     return fitted
 
 
-def on_gpus(config: dict[str, Any], wanted: int) -> dict[str, Any]:
-    """In mixed precision; -1 is all of them. They share each batch, so the schedule stays."""
+def check_training(config: dict[str, Any], gpus: int) -> None:
+    """Refuses a config that fairseq would, and more GPUs than there are."""
+    from fairseq_detg.experiment.training_check import check_config  # imports fairseq
+
+    try:
+        check_config(config)
+    except DetgError as error:
+        raise DetgError(f"bad setting for {config['model']['_name']}: {error}") from error
+    count_gpus(gpus)
+
+
+def count_gpus(wanted: int) -> int:
+    """-1 stands for all that there are."""
     import torch
 
     present = torch.cuda.device_count()
     if wanted > present:
         raise DetgError(f"gpus={wanted}, but torch finds {present}")
-    count, placed = present if wanted < 0 else wanted, copy.deepcopy(config)
-    placed["common"] = {"cpu": not count, "amp": bool(count), **config["common"]}
-    placed["distributed_training"] = {
-        "distributed_world_size": max(count, 1),
-        "ddp_backend": "legacy_ddp",  # it copes with parameters that a batch does not use
-        **config.get("distributed_training", {}),
+    return present if wanted < 0 else wanted
+
+
+def on_gpus(config: dict[str, Any], wanted: int) -> dict[str, Any]:
+    """In mixed precision. The GPUs share each batch, so training can resume on any number."""
+    count = count_gpus(wanted)
+    defaults = {
+        "common": {"cpu": not count, "amp": bool(count)},
+        "distributed_training": {"distributed_world_size": max(count, 1)},
+        "task": {"split_batches": True},
     }
-    size = "max_tokens" if config["dataset"].get("max_tokens") else "batch_size"
-    placed["dataset"][size] = math.ceil(config["dataset"][size] / max(count, 1))
-    return placed
+    return {**config, **{name: {**own, **config.get(name, {})} for name, own in defaults.items()}}

@@ -1,4 +1,1 @@
 """The neural models."""
-
-# First, because fairseq imports the plugin, which would find a module here half loaded.
-import fairseq

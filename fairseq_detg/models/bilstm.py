@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from fairseq.models import register_model
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -32,9 +31,9 @@ class BilstmConfig(ScorerConfig):
     dropout: float = field(default=0.1, metadata={"help": "before and after the LSTMs"})
 
 
-@register_model("bilstm", dataclass=BilstmConfig)
 class Bilstm(JointModel):
     scorer = "bilstm"
+    config_class = BilstmConfig
     is_gated = True
     uses_tags = True
 
@@ -70,7 +69,9 @@ class Bilstm(JointModel):
         words = sources["words"]
         labels = self.label_embedding(sources["labels"].flatten(0, 1)).unflatten(0, words.shape)
         embeddings = self.dropout(self.source_embedding(words) + labels)
-        return torch.cat([self.dropout(self.lstm(embeddings)[0]), embeddings], 2).flatten(0, 1)
+        with torch.autocast("cpu", enabled=False):  # most CPUs have no LSTM kernel for fp16
+            states = self.lstm(embeddings)[0]
+        return torch.cat([self.dropout(states), embeddings], 2).flatten(0, 1)
 
     def terms(self, contexts: Tensor, sources: Sources) -> tuple[Tensor, Tensor]:
         """What each affiliation adds to the hidden layer, as a word's own or the last word's."""
@@ -98,7 +99,7 @@ class Bilstm(JointModel):
         odds: Tensor = self.order_output(hidden.relu())[:, 0].float()
         return odds
 
-    def forward(self, sources: Sources, histories: Tensor, affiliations: Tensor) -> Tensor:
+    def states(self, sources: Sources, histories: Tensor, affiliations: Tensor) -> Tensor:
         return self._states(self.encode(sources), sources, histories, affiliations)
 
     def other_targets(self, corpus: Arrays, sentences: list[int]) -> Arrays:

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import torch
-from fairseq.models import register_model
 from omegaconf import II
 from torch import Tensor, nn
 
 from fairseq_detg.corpus.vocabulary import Vocabularies
+from fairseq_detg.errors import DetgError
 from fairseq_detg.models.class_softmax import ClassSoftmax
 from fairseq_detg.models.edge_inputs import EdgeEncoder
 from fairseq_detg.models.scorer_model import ScorerConfig, ScorerModel
@@ -29,12 +29,14 @@ class DetgOutput(NamedTuple):
     adjacency: Tensor  # and that it touches the head
 
 
-@register_model("detg", dataclass=DetgConfig)
 class Detg(ScorerModel):
     scorer = "detg"
+    config_class = DetgConfig
 
     def __init__(self, cfg: DetgConfig, vocabularies: Vocabularies) -> None:
         super().__init__(cfg, vocabularies)
+        if cfg.context_window < 0:
+            raise DetgError("the context window cannot be negative")
         size = cfg.size
         self.context_window, self.margin = cfg.context_window, cfg.margin
         self.inputs = EdgeEncoder(self.source_words, self.target_words, cfg.context_window)
@@ -97,7 +99,7 @@ class Detg(ScorerModel):
             output(self.activation(hidden(edges))).squeeze(1).float().sigmoid()
             for hidden, output in (self.side_classifier, self.adjacency_classifier)
         )
-        return DetgOutput(head_losses, dependent_losses, side, adjacency)
+        return DetgOutput(self.with_all_parameters(head_losses), dependent_losses, side, adjacency)
 
     def hinge(self, probability: Tensor, truth: Tensor) -> Tensor:
         """max(0, margin + p_wrong - p_right), where `probability` is that of True."""

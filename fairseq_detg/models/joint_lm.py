@@ -2,11 +2,10 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from fairseq.models import register_model
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -41,7 +40,14 @@ class JointConfig(ScorerConfig):
     )
 
 
+class JointOutput(NamedTuple):
+    losses: Tensor  # the negative log probability of each target word
+    log_normalizers: Tensor  # these must be near 0, since search does not normalise
+    other_losses: dict[str, Tensor]  # of whatever else the model predicts
+
+
 class JointModel(ScorerModel):
+    config_class: type[ScorerConfig] = JointConfig
     is_gated = False  # whether half of the hidden layer's sums gate the other half
 
     def __init__(self, cfg: Any, vocabularies: Vocabularies, source_size: int) -> None:
@@ -64,7 +70,19 @@ class JointModel(ScorerModel):
             self.output.word_bias.sub_(sizes.log().repeat_interleave(sizes))
             self.output.class_layer.bias.sub_(math.log(len(sizes)))
 
-    def forward(self, sources: Sources, histories: Tensor, affiliations: Tensor) -> Tensor:
+    def forward(self, sample: dict[str, Any]) -> JointOutput:
+        """All that uses a parameter happens here, where data-parallel training can see it."""
+        (states, others), words = self.states_and_losses(sample), sample["target"]
+        if self.training:
+            losses, log_z = self.output.with_normalizers(states, words, self.output_embedding)
+        else:
+            # The exact softmax over the logits that search uses.
+            logits = self.logits(states)
+            log_z = logits.logsumexp(1)
+            losses = log_z - logits.gather(1, words[:, None])[:, 0]
+        return JointOutput(self.with_all_parameters(losses), log_z, others)
+
+    def states(self, sources: Sources, histories: Tensor, affiliations: Tensor) -> Tensor:
         """The hidden layer for each word. `affiliations` picks its row of `sources["tags"]`."""
         history = self.history_embedding(histories).flatten(1)
         source = self.source_term(sources).index_select(0, affiliations)
@@ -76,7 +94,7 @@ class JointModel(ScorerModel):
 
     def states_and_losses(self, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Tensor]]:
         """For training, with the losses of whatever else the model predicts."""
-        return self(**sample["net_input"]), {}
+        return self.states(**sample["net_input"]), {}
 
     def labels(self, tree: Arrays) -> Array:
         """A row of further numbers for each source word."""
@@ -91,7 +109,6 @@ class JointModel(ScorerModel):
         return F.linear(states, *self.output.flat(self.output_embedding)).float()
 
 
-@register_model("nnjm", dataclass=JointConfig)
 class Nnjm(JointModel):
     """Sees the 11 source words around the affiliated one (Devlin et al. 2014)."""
 
@@ -127,7 +144,6 @@ class ConvolutionalModel(JointModel):
         return term
 
 
-@register_model("generic_cnn", dataclass=JointConfig)
 class GenericCnn(ConvolutionalModel):
     """Has no guide."""
 
@@ -137,7 +153,6 @@ class GenericCnn(ConvolutionalModel):
         return self.term(self.windows(sources)).index_select(0, sources["owners"])
 
 
-@register_model("tagcnn", dataclass=JointConfig)
 class TagCnn(ConvolutionalModel):
     """Guided by a bit on the embeddings of the affiliated source words."""
 
@@ -177,7 +192,6 @@ class TagCnn(ConvolutionalModel):
         return self.term(Windows(sums, gates, log_copies))
 
 
-@register_model("tagcnn_dep", dataclass=JointConfig)
 class TagCnnDep(TagCnn):
     """A second bit marks the heads of the affiliated words."""
 
@@ -191,7 +205,6 @@ class TagCnnDep(TagCnn):
         return torch.stack([tags, tagged_heads], 2)
 
 
-@register_model("incnn", dataclass=JointConfig)
 class InCnn(ConvolutionalModel):
     """Guided by a signal from the three previous words, fed into every first-layer window."""
 
@@ -202,7 +215,7 @@ class InCnn(ConvolutionalModel):
         self.signal = nn.Linear(HISTORY * cfg.size, cfg.size)
         self.first_from_signal = nn.Linear(cfg.size, cfg.size, bias=False)
 
-    def forward(self, sources: Sources, histories: Tensor, affiliations: Tensor) -> Tensor:
+    def states(self, sources: Sources, histories: Tensor, affiliations: Tensor) -> Tensor:
         history = self.history_embedding(histories).flatten(1)
         sums, gates, log_copies = self.windows(sources).rows(sources["owners"][affiliations])
         sums = sums + self.first_from_signal(self.activation(self.signal(history)))[:, None]

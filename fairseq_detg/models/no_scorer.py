@@ -3,12 +3,12 @@
 from typing import Any
 
 from fairseq.dataclass import FairseqDataclass
-from fairseq.models import BaseFairseqModel, register_model
+from fairseq.models import BaseFairseqModel
 
 
-@register_model("no_scorer", dataclass=FairseqDataclass)
 class NoScorer(BaseFairseqModel):
     scorer = None
+    config_class = FairseqDataclass
 
     @classmethod
     def build_model(cls, cfg: FairseqDataclass, task: Any) -> "NoScorer":

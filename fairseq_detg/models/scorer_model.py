@@ -1,14 +1,12 @@
 """What all neural scorers share: common settings, word numbering, and checks on checkpoints."""
 
-from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from types import SimpleNamespace
 from typing import Any
 
 import torch
 from fairseq.dataclass import FairseqDataclass
-from fairseq.models import MODEL_REGISTRY, BaseFairseqModel, build_model
+from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
 from fairseq_detg.corpus.vocabulary import Vocabularies
@@ -36,18 +34,9 @@ class ScorerConfig(FairseqDataclass):
     )
 
 
-def build_scorer(config: Any, vocabularies: Vocabularies, from_checkpoint: bool) -> Any:
-    """Refuses fairseq's other architectures: some of them pass their settings to `eval`."""
-    name = getattr(config, "_name", None) or getattr(config, "arch", None)
-    if not hasattr(MODEL_REGISTRY.get(name), "scorer"):
-        raise DetgError(f"the architecture {name!r} is not a scorer for this decoder")
-    if isinstance(config, Namespace):
-        vars(config).setdefault("pieces", 0)  # as in checkpoints from before that setting
-    return build_model(config, SimpleNamespace(vocabularies=vocabularies), from_checkpoint)
-
-
 class ScorerModel(BaseFairseqModel):
     scorer: str  # the decoder's name for its feature
+    config_class: type[ScorerConfig] = ScorerConfig
     uses_tags = False
     fingerprint: Tensor
 
@@ -58,6 +47,9 @@ class ScorerModel(BaseFairseqModel):
         self.activation: Callable[[Tensor], Tensor] = _ACTIVATIONS[cfg.activation]
         if not 0 <= cfg.pieces <= MAX_PIECES:
             raise DetgError(f"pieces must be from 0 to {MAX_PIECES}")
+        for name in ("size", "hidden_size", "shortlist", "output_classes"):
+            if getattr(cfg, name, 1) < 1:
+                raise DetgError(f"{name} must be at least 1")
         self.source_words = make_shortlist(vocabularies.words, cfg.shortlist, cfg.pieces)
         self.target_words = make_shortlist(vocabularies.target, cfg.shortlist, cfg.pieces)
         self.register_buffer("format_version", torch.tensor(_CHECKPOINT_VERSION))
@@ -68,6 +60,15 @@ class ScorerModel(BaseFairseqModel):
     @classmethod
     def build_model(cls, cfg: Any, task: Any) -> "ScorerModel":
         return cls(cfg, task.vocabularies)
+
+    def with_all_parameters(self, losses: Tensor) -> Tensor:
+        """The same losses, with a gradient for every parameter if there are several ranks.
+
+        Data-parallel training waits for all gradients, and a batch need not use every parameter.
+        """
+        if not (self.training and torch.distributed.is_initialized()):
+            return losses
+        return losses + 0 * sum(parameter.view(-1)[0] for parameter in self.parameters())
 
     def load_state_dict(self, state_dict: dict[str, Tensor], *args: Any, **kwargs: Any) -> Any:
         version = int(state_dict.get("format_version", 0))

@@ -1,15 +1,11 @@
-"""Importing this registers the tasks, models, criterions and optimiser with fairseq."""
+"""Importing this registers our tasks, models, criterions and optimiser, and mends fairseq.
 
-import fairseq
+fairseq imports it only when one of our tasks is asked for: see fairseq_hook/.
+"""
 
-import fairseq_detg.criterions.detg_nll_hinge
-import fairseq_detg.criterions.joint_nll
-import fairseq_detg.models.bilstm
-import fairseq_detg.models.detg
-import fairseq_detg.models.joint_lm
-import fairseq_detg.models.no_scorer
-import fairseq_detg.tasks.detg_edges
-import fairseq_detg.tasks.joint_lm
-from fairseq_detg.plugin import fixes, optimizer
+from fairseq_detg.plugin import fixes, launch, mixed_precision, registration
 
+registration.register()
 fixes.apply()
+mixed_precision.apply()
+launch.apply()

@@ -1,9 +1,7 @@
-"""Everything that works around a fault in fairseq 0.12.3, but for batching: see IndexDataset."""
+"""Small workarounds for faults in fairseq 0.12.3. They apply only once one of our tasks is used."""
 
-import os
 import shutil
 import sys
-import warnings
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,12 +10,11 @@ from typing import Any
 
 import fairseq
 import torch
-from fairseq.data import data_utils
+from fairseq.data.iterators import EpochBatchIterator
 from fairseq.dataclass import FairseqDataclass
 from fairseq.distributed import utils as distributed_utils
 from fairseq.file_io import PathManager
 from hydra.core.config_store import ConfigStore
-from hydra.core.hydra_config import HydraConfig
 from omegaconf import II
 
 from fairseq_detg.corpus.text import read_input
@@ -28,34 +25,16 @@ from fairseq_detg.parallel import batched
 _copy_in_place = PathManager.copy
 
 
-def launch_path(path: str) -> Path:
-    """Hydra changes directory, but a relative path is meant from where the command was typed."""
-    start = HydraConfig.get().runtime.cwd if HydraConfig.initialized() else Path.cwd()
-    return Path(start, path)
-
-
-def read_interactive_input_as_we_do() -> None:
-    """fairseq-interactive would end a line at a lone CR, and keep a BOM."""
-
-    def buffered_read(name: str, size: int) -> Iterator[list[str]]:
-        return batched(read_input(None if name == "-" else Path(name)), size)
-
-    for name in ("fairseq_cli.interactive", "__main__"):
-        if hasattr(sys.modules.get(name), "buffered_read"):
-            sys.modules[name].buffered_read = buffered_read  # type: ignore[attr-defined]
-
-
 def apply() -> None:
     # Checkpoints from fairseq-train hold their settings as a Namespace, which carries no code.
     torch.serialization.add_safe_globals([Namespace])
-    # About how fairseq's Transformer calls torch, which no user can change.
-    warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")
     distributed_utils._broadcast_object_slow = _broadcast_object
     PathManager.copy = _copy_whole
     _configure_legacy_optimizers()
-    _list_data_from_launch_folder()
-    _accept_user_dir()
-    _show_our_errors_plainly()
+    _resume_on_any_number_of_ranks()
+    _read_interactive_input_as_we_do()
+    if Path(sys.argv[0]).name.startswith("fairseq-"):
+        _show_our_errors_plainly()
 
 
 def _broadcast_object(obj: Any, src_rank: int, group: Any, dist_device: torch.device) -> Any:
@@ -78,6 +57,7 @@ def _copy_whole(src_path: str, dst_path: str, overwrite: bool = False) -> bool:
 class AdadeltaConfig(FairseqDataclass):
     adadelta_rho: float = field(default=0.9, metadata={"help": "decay of the running averages"})
     adadelta_eps: float = field(default=1e-6, metadata={"help": "added to the running averages"})
+    anneal_eps: bool = field(default=False, metadata={"help": "fairseq accepts and ignores this"})
     weight_decay: float = field(default=0.0, metadata={"help": "L2 penalty"})
     lr: list[float] = II("optimization.lr")
 
@@ -96,12 +76,30 @@ def _configure_legacy_optimizers() -> None:
         ConfigStore.instance().store(name, config(_name=name), group="optimizer")
 
 
-def _list_data_from_launch_folder() -> None:
-    """fairseq looks into `task.data` itself, after Hydra has changed directory."""
-    find = data_utils._find_extra_valid_paths
-    data_utils._find_extra_valid_paths = lambda path: find(
-        path if os.path.exists(path) else str(launch_path(path))
-    )
+def _resume_on_any_number_of_ranks() -> None:
+    """fairseq stores how many batches each rank has done, which means little to more ranks."""
+    save, load = EpochBatchIterator.state_dict, EpochBatchIterator.load_state_dict
+
+    def save_with_length(self: Any) -> dict[str, Any]:
+        return {**save(self), "epoch_length": len(self)}
+
+    def load_in_proportion(self: Any, state: dict[str, Any]) -> None:
+        done = state["iterations_in_epoch"] * len(self) // state.get("epoch_length", len(self))
+        load(self, {**state, "iterations_in_epoch": done})
+
+    EpochBatchIterator.state_dict = save_with_length
+    EpochBatchIterator.load_state_dict = load_in_proportion
+
+
+def _read_interactive_input_as_we_do() -> None:
+    """fairseq-interactive would end a line at a lone CR, and keep a BOM."""
+
+    def buffered_read(name: str, size: int) -> Iterator[list[str]]:
+        return batched(read_input(None if name == "-" else Path(name)), size)
+
+    for name in ("fairseq_cli.interactive", "__main__"):
+        if hasattr(sys.modules.get(name), "buffered_read"):
+            sys.modules[name].buffered_read = buffered_read  # type: ignore[attr-defined]
 
 
 def _show_our_errors_plainly() -> None:
@@ -109,23 +107,9 @@ def _show_our_errors_plainly() -> None:
     show = sys.excepthook
 
     def hook(kind: type[BaseException], error: BaseException, traceback: Any) -> None:
-        if isinstance(error, DetgError) and Path(sys.argv[0]).name.startswith("fairseq-"):
+        if isinstance(error, DetgError):
             print(f"fairseq-detg: {error}", file=sys.stderr)
         else:
             show(kind, error, traceback)
 
     sys.excepthook = hook
-
-
-def _accept_user_dir() -> None:
-    """The package is imported before fairseq looks at `--user-dir fairseq_detg`.
-
-    fairseq would then call the name "not globally unique", or not find the folder.
-    """
-    load = fairseq.utils.import_user_module
-
-    def load_others(args: Any) -> None:
-        if Path(getattr(args, "user_dir", None) or "").name != "fairseq_detg":
-            load(args)
-
-    fairseq.utils.import_user_module = load_others

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from fairseq.dataclass import FairseqDataclass
-from fairseq.optim import FairseqOptimizer, register_optimizer
+from fairseq.optim import FairseqOptimizer
 from omegaconf import II
 
 
@@ -16,7 +16,6 @@ class FusedAdamConfig(FairseqDataclass):
     lr: list[float] = II("optimization.lr")
 
 
-@register_optimizer("fused_adam", dataclass=FusedAdamConfig)
 class FusedAdam(FairseqOptimizer):
     def __init__(self, cfg: FusedAdamConfig, params: Iterable[torch.Tensor]) -> None:
         super().__init__(cfg)
@@ -25,3 +24,8 @@ class FusedAdam(FairseqOptimizer):
     @property
     def optimizer_config(self) -> dict[str, Any]:
         return {"lr": self.cfg.lr[0], "weight_decay": self.cfg.weight_decay, "betas": (0.9, 0.99)}
+
+    @property
+    def supports_flat_params(self) -> bool:
+        """`--fp16` keeps all parameters in one tensor, which Adam updates element by element."""
+        return True

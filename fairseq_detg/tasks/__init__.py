@@ -1,4 +1,1 @@
 """fairseq tasks and their datasets."""
-
-# First, because fairseq imports the plugin, which would find a module here half loaded.
-import fairseq

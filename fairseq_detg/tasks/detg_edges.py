@@ -1,12 +1,9 @@
 """The task that trains DETG."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-from fairseq.tasks import register_task
 
-from fairseq_detg.errors import DetgError
 from fairseq_detg.grammar.examples import load_edge_examples
 from fairseq_detg.models.detg import Detg
 from fairseq_detg.models.edge_inputs import Forest
@@ -21,18 +18,11 @@ class DetgEdgesConfig(ScorerTaskConfig):
     )
 
 
-@register_task("detg_edges", dataclass=DetgEdgesConfig)
 class DetgEdgesTask(ScorerTask):
     grammar = "edges"
+    model_class = Detg
 
-    def __init__(self, cfg: DetgEdgesConfig) -> None:
-        if cfg.context_window < 0:
-            raise DetgError("the context window cannot be negative")
-        super().__init__(cfg)
-
-    def examples(self, split: str, model: Any) -> EdgeDataset:
-        if not isinstance(model, Detg):
-            raise DetgError("the task detg_edges trains only --arch detg")
+    def examples(self, split: str, model: Detg) -> EdgeDataset:
         forest = Forest(self.corpus.arrays)
         sentences = split_sentences(self.has_links & (np.diff(forest.offsets) > 1))[split]
         edges = forest.edges[np.isin(forest.sentence_of(forest.edges), sentences)]

@@ -9,6 +9,8 @@ from fairseq_detg.storage import Array
 
 
 class IndexDataset(FairseqDataset):
+    batch_parts = 1  # each batch is cut into this many, one for each rank
+
     def __init__(self, sizes: Array) -> None:
         """`sizes` are what each item counts towards `--max-tokens`."""
         self.sizes = sizes
@@ -33,10 +35,11 @@ class IndexDataset(FairseqDataset):
                 starts.append(place)
                 tokens = 0
             tokens += size
-        return np.split(indices, starts[1:])
+        batches = np.split(indices, starts[1:])
+        return [part for batch in batches for part in np.array_split(batch, self.batch_parts)]
 
     def collater(self, samples: list[int]) -> dict[str, Any]:
-        return self.gather(samples) if samples else {}  # a rank's last batch may be empty
+        return self.gather(samples) if samples else {}  # a rank's batch may be empty
 
     def gather(self, samples: list[int]) -> dict[str, Any]:
         raise NotImplementedError

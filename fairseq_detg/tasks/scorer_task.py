@@ -1,11 +1,14 @@
 """What the tasks share: their data is `WORK/data`, and they translate with the decoder."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from fairseq.data import FairseqDataset
 from fairseq.dataclass import FairseqDataclass
+from fairseq.optim import AMPOptimizer
 from fairseq.tasks import FairseqTask
 from omegaconf import II, MISSING
 from torch import Tensor
@@ -16,10 +19,10 @@ from fairseq_detg.corpus.text import read_parallel_lines
 from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.decoder.generator import Generator, find_system
 from fairseq_detg.errors import DetgError, FileError
-from fairseq_detg.models.scorer_model import build_scorer
+from fairseq_detg.models.architectures import build_scorer
 from fairseq_detg.parallel import shard_of
-from fairseq_detg.plugin.fixes import launch_path, read_interactive_input_as_we_do
 from fairseq_detg.storage import Array
+from fairseq_detg.tasks.index_dataset import IndexDataset
 from fairseq_detg.tasks.tree_dataset import OpenDictionary, TreeDataset
 from fairseq_detg.translator import Translator
 
@@ -56,14 +59,19 @@ class ScorerTaskConfig(FairseqDataclass):
     rebuild_batches: bool = field(
         default=True, metadata={"help": "reshuffle each epoch; exact resuming depends on it"}
     )
+    split_batches: bool = field(
+        default=False,
+        metadata={"help": "the ranks share each batch, so updates do not depend on their number"},
+    )
 
 
 class ScorerTask(FairseqTask):
     grammar: str  # preferred if systems of both grammars fit the scorers
+    model_class: type  # of the models that the task trains
 
-    def __init__(self, cfg: ScorerTaskConfig) -> None:
+    def __init__(self, cfg: ScorerTaskConfig, from_checkpoint: bool = False) -> None:
         super().__init__(cfg)
-        self.folder = launch_path(cfg.data)
+        self.folder = Path(cfg.data)
         self.corpus = AlignedCorpus.load(self.folder)
         self.vocabularies = self.corpus.vocabularies
         self.has_links = np.diff(self.corpus.arrays["link_offsets"]) > 0
@@ -71,6 +79,11 @@ class ScorerTask(FairseqTask):
         self._model: Any = None
         self._generator: Generator | None = None
         self._typed: list[Tree] = []
+
+    @classmethod
+    def check_model(cls, model: Any) -> None:
+        if not isinstance(model, cls.model_class):
+            raise DetgError(f"this task cannot train the architecture {model.scorer}")
 
     def examples(self, split: str, model: Any) -> FairseqDataset:
         """Of "train" or "valid"."""
@@ -90,23 +103,47 @@ class ScorerTask(FairseqTask):
         return self._model
 
     def load_dataset(self, split: str, **kwargs: Any) -> None:
-        is_for_training = split in ("train", "valid") and "task_cfg" not in kwargs
-        self.datasets[split] = (
-            self.examples(split, self._model) if is_for_training else self._trees(split)
-        )
+        if split in ("train", "valid") and "task_cfg" not in kwargs:
+            self.check_model(self._model)
+            self.datasets[split] = self.examples(split, self._model)
+        else:
+            self.datasets[split] = self._trees(split)
+
+    def get_batch_iterator(self, dataset: IndexDataset, **options: Any) -> Any:
+        if self.cfg.split_batches:
+            dataset.batch_parts = options.get("num_shards", 1)
+            options["grouped_shuffling"] = True  # keeps the parts of a batch together
+        return super().get_batch_iterator(dataset, **options)
+
+    def train_step(
+        self,
+        sample: dict[str, Any],
+        model: Any,
+        criterion: Any,
+        optimizer: Any,
+        update_num: int,
+        ignore_grad: bool = False,
+    ) -> tuple[Tensor, int, dict[str, Any]]:
+        """As fairseq's, but mixed precision works on any device."""
+        model.train()
+        model.set_num_updates(update_num)
+        is_mixed = isinstance(optimizer, AMPOptimizer)
+        with torch.autocast(sample["id"].device.type, torch.float16, enabled=is_mixed):
+            loss, sample_size, log = criterion(model, sample)
+        optimizer.backward(loss * 0 if ignore_grad else loss)
+        return loss, sample_size, log
 
     def build_generator(self, models: list[Any], args: Any, **kwargs: Any) -> Generator:
         by_scorer = {model.scorer: model for model in models if model.scorer}
         if len(by_scorer) < sum(bool(model.scorer) for model in models):
             raise DetgError("--path names two checkpoints for the same scorer")
-        named = launch_path(self.cfg.system) if self.cfg.system else None
+        named = Path(self.cfg.system) if self.cfg.system else None
         system = find_system(self.folder, set(by_scorer), self.grammar, named)
-        glossary = launch_path(self.cfg.glossary) if self.cfg.glossary else None
+        glossary = Path(self.cfg.glossary) if self.cfg.glossary else None
         translator = Translator.load(
             system, parser=self.cfg.parser, glossary=glossary, models=by_scorer
         )
         self._generator = Generator(translator, self.vocabularies, args.nbest)
-        read_interactive_input_as_we_do()
         return self._generator
 
     def get_interactive_tokens_and_lengths(

@@ -1,0 +1,33 @@
+"""Our names in fairseq's registries."""
+
+from fairseq.criterions import CRITERION_REGISTRY, register_criterion
+from fairseq.dataclass import FairseqDataclass
+from fairseq.models import ARCH_MODEL_REGISTRY, register_model
+from fairseq.optim import OPTIMIZER_REGISTRY, register_optimizer
+from fairseq.tasks import TASK_REGISTRY, register_task
+
+from fairseq_detg.criterions.detg_nll_hinge import DetgCriterion
+from fairseq_detg.criterions.joint_nll import JointNll, JointNllConfig
+from fairseq_detg.models.architectures import ARCHITECTURES
+from fairseq_detg.plugin.optimizer import FusedAdam, FusedAdamConfig
+from fairseq_detg.tasks.detg_edges import DetgEdgesConfig, DetgEdgesTask
+from fairseq_detg.tasks.joint_lm import JointLmTask
+from fairseq_detg.tasks.scorer_task import ScorerTaskConfig
+
+
+def register() -> None:
+    """A name that the program has registered already stays its own."""
+    entries = [
+        (register_task, TASK_REGISTRY, "detg_edges", DetgEdgesTask, DetgEdgesConfig),
+        (register_task, TASK_REGISTRY, "joint_lm", JointLmTask, ScorerTaskConfig),
+        (register_criterion, CRITERION_REGISTRY, "detg_nll_hinge", DetgCriterion, FairseqDataclass),
+        (register_criterion, CRITERION_REGISTRY, "joint_nll", JointNll, JointNllConfig),
+        (register_optimizer, OPTIMIZER_REGISTRY, "fused_adam", FusedAdam, FusedAdamConfig),
+        *(
+            (register_model, ARCH_MODEL_REGISTRY, name, model, model.config_class)
+            for name, model in ARCHITECTURES.items()
+        ),
+    ]
+    for add, known, name, cls, config in entries:
+        if name not in known:
+            add(name, dataclass=config)(cls)

@@ -23,7 +23,7 @@ class Translator:
     def __init__(self, decoder: TreeDecoder, parser: Parser | None, check_tags: bool) -> None:
         self.folder, self.decoder = decoder.folder.path, decoder
         self._parser, self._check_tags = parser, check_tags
-        self._finisher = Finisher(decoder.folder, decoder.system)  # type: ignore[arg-type]
+        self._finisher = Finisher(decoder.folder, decoder.system)
 
     @classmethod
     def load(

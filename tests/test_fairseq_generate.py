@@ -74,7 +74,8 @@ def test_a_checkpoint_from_another_corpus_is_refused(work, tmp_path, detg):
     state = torch.load(system / "incnn.pt", weights_only=True)
     state["model"]["fingerprint"] += 1
     torch.save(state, system / "incnn.pt")
-    message = detg("translate", system, "--input", INPUTS / "awkward.conllu", fails=True)
+    dev = [work / "data/dev.conllu", work / "data/dev.ref"]
+    message = detg("tune", system, *dev, "--scorers", "tagcnn", "incnn", fails=True)
     assert "incnn.pt: the checkpoint was trained on another corpus" in message
 
     options = ["--task", "joint_lm", "--path", "incnn.pt:tagcnn.pt"]

@@ -116,3 +116,10 @@ def test_a_rerun_removes_the_pairs_from_a_released_system(copy, detg):
     (system / ".published").write_text(json.dumps({"version": 2, "files": digests}))
     detg("run", f"data={SAMPLE}", f"work_dir={copy}", *QUICK_RUN)
     assert {file.name for file in system.glob("[!.]*")} == digests.keys() - {"sentences.bin"}
+
+
+def test_no_byte_of_a_neural_system_names_a_local_folder(work):
+    files = list(work.glob("systems/*/*"))
+    assert {"bilstm.pt", "bilstm.log"} <= {file.name for file in files}
+    for folder in (work.parent, SAMPLE.parent.parent):
+        assert [file for file in files if bytes(folder) in file.read_bytes()] == []

@@ -94,9 +94,13 @@ def test_the_stages_by_hand_give_the_same_system(rerun, work, tmp_path, detg):
 def test_tuning_by_hand_moves_the_output_towards_the_references(work, tmp_path, detg):
     system, trees = (
         shutil.copytree(work / "systems/debt", tmp_path / "s"),
-        SAMPLE / "test.zh.conllu",
+        tmp_path / "trees",
     )
-    references = [SAMPLE / "test.en", SAMPLE / "test.en"]
+    # The test set is new to the system, but alone it is too small to tune on.
+    for name, end in (("trees", "zh.conllu"), ("references", "en")):
+        parts = [(SAMPLE / f"{part}.{end}").read_bytes() for part in ("dev", "test")]
+        (tmp_path / name).write_bytes(b"".join(parts))
+    references = [tmp_path / "references"] * 2
     wanted = references[0].read_text("utf-8").splitlines()
 
     def exact():

@@ -42,7 +42,9 @@ def explain(args: Namespace) -> None:
         raise DetgError("give text or --input, not both")
     translator = _load(args)
     runs = [translator.reader().trees(args.text)] if args.text else _trees(args, translator)
-    found = explanation.explain(translator, chain.from_iterable(runs), args.runners_up)
+    found = explanation.explain(
+        translator, chain.from_iterable(runs), args.runners_up, args.examples
+    )
     suffix = args.output.suffix.lower() if args.output and not args.json else ""
     if args.html or suffix in (".html", ".htm"):
         write(args.output, page.as_page(found, translator.decoder.system), end="")

@@ -10,7 +10,7 @@ import regex
 
 from fairseq_detg.corpus.scripts import clean
 from fairseq_detg.corpus.vocabulary import pack_words, unpack_words
-from fairseq_detg.storage import ArrayFormat
+from fairseq_detg.storage import ArrayFormat, Folder
 
 CASING_FILE = "casing.bin"
 # Stands in a line for text that must not change. A letter, so that it is spaced as a word is.
@@ -64,7 +64,7 @@ class Casing:
         _FORMAT.save(folder / CASING_FILE, arrays)
 
     @classmethod
-    def load(cls, folder: Path) -> "Casing":
+    def load(cls, folder: Folder) -> "Casing":
         arrays = _FORMAT.load(folder / CASING_FILE)
         return cls(*(unpack_words(arrays[field.name]) for field in fields(cls)))
 

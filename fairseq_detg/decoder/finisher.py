@@ -1,16 +1,16 @@
 """A translation's words to finished text, spaced and capitalised."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from fairseq_detg.corpus.casing import NO_CASING, PLACEHOLDER, Casing
 from fairseq_detg.corpus.tokenizer import Detokenizer
 from fairseq_detg.decoder.system import System
 from fairseq_detg.decoder.translation import Translation
+from fairseq_detg.storage import Folder
 
 
 class Finisher:
-    def __init__(self, folder: Path, system: System) -> None:
+    def __init__(self, folder: Folder, system: System) -> None:
         self._casing = Casing.load(folder) if system.cased else NO_CASING
         self._detokenize = Detokenizer(system.target_lang)
 

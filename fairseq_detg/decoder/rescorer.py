@@ -14,7 +14,7 @@ from fairseq_detg.decoder.translation import Translation
 class Rescorer:
     def __init__(self, folder: SystemFolder) -> None:
         self._nmt = Nmt.load(folder)
-        self._finish = Finisher(folder, folder.system)  # type: ignore[arg-type]
+        self._finish = Finisher(folder, folder.system)
 
     def __call__(
         self, tree: Tree, found: list[Translation], weights: Mapping[str, float]

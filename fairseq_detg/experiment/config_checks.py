@@ -5,6 +5,7 @@ import re
 from fairseq_detg.corpus.languages import Language
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.experiment.config import NMT_FILES, Preset, RunConfig, training_group
+from fairseq_detg.experiment.training_config import check_training, count_gpus
 from fairseq_detg.parsing.parser import Parser, ParserName
 
 # With any other grammar, these features are zero for every rule.
@@ -47,14 +48,12 @@ def check_machine(config: RunConfig, gpus: int) -> None:
     if config.parser:
         Parser(ParserName.of(config.parser), config.source_lang).check()
     if gpus > 0:
-        import torch
-
-        if gpus > (present := torch.cuda.device_count()):
-            raise DetgError(f"gpus={gpus}, but torch finds {present}")
+        count_gpus(gpus)
     for scorer in config.system.scorers:
         group = training_group(scorer)
         if "model" not in getattr(config, group):
             raise DetgError(f"the scorer {scorer} needs the settings {group}.model")
+        check_training(config.training_of(scorer), gpus)
 
 
 def _check_system(system: Preset) -> None:

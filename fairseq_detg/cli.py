@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from fairseq_detg.commands.arguments import make_parser
+from fairseq_detg.commands.overwriting import refuse_overwriting_inputs
 from fairseq_detg.errors import DetgError
 from fairseq_detg.logs import start_logging
 
@@ -30,6 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     (module,) = (module for module, names in _MODULES.items() if args.command in names)
     try:
+        refuse_overwriting_inputs(args)
         getattr(import_module(f"fairseq_detg.commands.{module}"), args.command)(args)
     except BrokenPipeError:
         # The reader has left, as `head` does. Python would try to flush once more at exit.

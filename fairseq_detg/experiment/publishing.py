@@ -40,6 +40,14 @@ def check_free(folder: Path) -> None:
     _read_receipt(folder)
 
 
+def check_not_published(folder: Path, inputs: Sequence[Path]) -> None:
+    """A run must not read a file that it will replace, such as its own last translations."""
+    published = {(folder / name).resolve() for name in _read_receipt(folder)}
+    for path in inputs:
+        if path.resolve() in published:
+            raise FileError(path, None, "this run would replace the file; read a copy of it")
+
+
 @contextmanager
 def changing(folder: Path) -> Iterator[None]:
     """Excludes other writers, and clears up after one that was killed."""

@@ -30,10 +30,14 @@ _PLACE = re.compile(
 )
 
 
-def describe_run(config: RunConfig, found: DataFolder) -> dict[str, Any]:
+def input_files(config: RunConfig, found: DataFolder) -> list[Path]:
     sets = filter(None, (found.train, found.dev, *found.tests))
     files = [path for files in sets for path in files.all()]
     files += filter(None, (found.arpa, *found.monolingual, *config.rescoring.files().values()))
+    return files
+
+
+def describe_run(config: RunConfig, found: DataFolder) -> dict[str, Any]:
     installed = {
         name: each.version for name in _PACKAGES for each in metadata.distributions(name=name)
     }
@@ -42,7 +46,7 @@ def describe_run(config: RunConfig, found: DataFolder) -> dict[str, Any]:
         "config": asdict(config),
         "software": {"fairseq-detg": __version__, "python": platform.python_version(), **installed},
         "code_sha256": code_digest(()),
-        "input_sha256": {str(path): file_digest(path) for path in files},
+        "input_sha256": {str(path): file_digest(path) for path in input_files(config, found)},
     }
 
 

@@ -16,8 +16,8 @@ from fairseq_detg.experiment.digests import file_digests
 from fairseq_detg.experiment.evaluation import evaluate, score_lines
 from fairseq_detg.experiment.fairseq_data import write_empty_checkpoint, write_sets
 from fairseq_detg.experiment.inputs import InputStages
-from fairseq_detg.experiment.publishing import add_file, check_free, publish
-from fairseq_detg.experiment.record import describe_run, write_record
+from fairseq_detg.experiment.publishing import add_file, check_free, check_not_published, publish
+from fairseq_detg.experiment.record import describe_run, input_files, write_record
 from fairseq_detg.experiment.sources import choose_parser, find_files
 from fairseq_detg.experiment.stages import TrainingStages
 from fairseq_detg.experiment.system_tuning import save_rounds, tune_rescoring, tune_system
@@ -46,6 +46,7 @@ class Run:
         self.places["data"] = self.work.root / "data"
         for place in self.places.values():
             check_free(place)
+            check_not_published(place, input_files(config, self.files))
 
         inputs = InputStages(config, self.work, self.parser).prepare(self.files)
         self.dev = HeldOutSet.read_for_tuning(inputs.dev, config.target_lang)

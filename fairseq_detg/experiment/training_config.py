@@ -52,7 +52,7 @@ def count_gpus(wanted: int) -> int:
 def on_gpus(config: dict[str, Any], wanted: int) -> dict[str, Any]:
     """In mixed precision. The GPUs share each batch, so training can resume on any number."""
     count = count_gpus(wanted)
-    defaults = {
+    defaults: dict[str, dict[str, Any]] = {
         "common": {"cpu": not count, "amp": bool(count)},
         "distributed_training": {"distributed_world_size": max(count, 1)},
         "task": {"split_batches": True},

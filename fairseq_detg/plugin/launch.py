@@ -11,6 +11,7 @@ from fairseq.dataclass.configs import CommonConfig
 from fairseq.distributed import utils as distributed_utils
 from fairseq.models import distributed_fairseq_model
 from fairseq.tasks import TASK_REGISTRY
+from torch.multiprocessing.spawn import spawn
 from torch.nn.parallel import DistributedDataParallel
 
 from fairseq_detg.errors import DetgError
@@ -62,7 +63,7 @@ def _train(cfg: Any, main: Main, options: dict[str, Any]) -> None:
         if len(ranks.devices) == 1:
             _run_rank(0, *arguments)
         else:
-            torch.multiprocessing.spawn(_run_rank, arguments, len(ranks.devices))
+            spawn(_run_rank, arguments, len(ranks.devices))
 
 
 def _run_rank(index: int, ranks: Ranks, cfg: Any, main: Main, options: dict[str, Any]) -> None:

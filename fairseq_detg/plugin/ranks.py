@@ -51,7 +51,7 @@ def _one_device(local_rank: int, gpus: int) -> range:
 
 
 def _of_step(name: str, of_job: str, default: int = 1) -> int:
-    return int(os.environ.get(f"SLURM_STEP_{name}") or os.environ.get(of_job, default))
+    return int(os.environ.get(f"SLURM_STEP_{name}") or os.environ.get(of_job) or default)
 
 
 def _slurm_ranks(port: int, gpus: int) -> Ranks:

@@ -6,10 +6,10 @@ python benchmarks/breakdown.py TREES REFERENCE OUTPUT... [--words 的 把 被]
 import argparse
 from pathlib import Path
 
-from fairseq_detg.corpus.conllu import read_trees
-from fairseq_detg.corpus.text import read_parallel_lines
-from fairseq_detg.corpus.tree import Tree
-from fairseq_detg.report.metrics import bleu_metric
+from fairseq_detg.pipeline.sacrebleu_metrics import bleu_metric
+from fairseq_detg.text.conllu import read_trees
+from fairseq_detg.text.lines import read_parallel_lines
+from fairseq_detg.text.tree import Tree
 
 LENGTHS = ((1, 10), (11, 20), (21, 40), (41, 1000))
 

@@ -19,17 +19,18 @@ from pathlib import Path
 
 from decoding import megabytes
 
-from fairseq_detg.corpus.aligned import AlignedCorpus
-from fairseq_detg.corpus.building import build_corpus
-from fairseq_detg.corpus.conllu import format_tree, read_trees
-from fairseq_detg.corpus.folder import DataFolder, SetFiles
-from fairseq_detg.corpus.links import format_links
-from fairseq_detg.corpus.text import write_lines
-from fairseq_detg.corpus.vocabulary import Vocabulary
-from fairseq_detg.grammar.order import build_order_model
-from fairseq_detg.grammar.tables import GRAMMARS, GrammarConfig, build_grammar
-from fairseq_detg.lm.model import LM_FILE, LanguageModel
-from fairseq_detg.lm.ngrams import estimate
+from fairseq_detg.decoder.features.word_order import WordOrder
+from fairseq_detg.decoder.grammars import GRAMMARS
+from fairseq_detg.decoder.language_model import LM_FILE, LanguageModel
+from fairseq_detg.text.conllu import format_tree, read_trees
+from fairseq_detg.text.corpus import AlignedCorpus
+from fairseq_detg.text.lines import write_lines
+from fairseq_detg.text.links import format_links
+from fairseq_detg.text.vocabulary import Vocabulary
+from fairseq_detg.training.corpus.building import build_corpus
+from fairseq_detg.training.corpus.folder import DataFolder, SetFiles
+from fairseq_detg.training.ngrams import estimate
+from fairseq_detg.training.rules import GrammarConfig, build_grammar
 
 SHARED_WORDS = 100
 
@@ -61,7 +62,7 @@ def build(step: str, folder: Path) -> None:
     if step == "4-gram model":
         LanguageModel.compile(estimate(corpus.sentences("target"), 4)).save(folder / LM_FILE)
     elif step == "word order":
-        build_order_model(corpus, folder)
+        WordOrder.train(corpus, folder)
     else:
         build_grammar(step, corpus, GrammarConfig(), folder)
 

@@ -21,8 +21,8 @@ from itertools import product
 from pathlib import Path
 
 from fairseq_detg import Translator
-from fairseq_detg.corpus.conllu import format_tree, read_trees
-from fairseq_detg.corpus.tree import Tree
+from fairseq_detg.text.conllu import format_tree, read_trees
+from fairseq_detg.text.tree import Tree
 
 # Moses's fastest setting that loses nothing against its default search.
 MOSES_SEARCH = ["-search-algorithm", "1", "-cube-pruning-pop-limit", "400", "-s", "400"]

@@ -14,12 +14,12 @@ from pathlib import Path
 import numpy as np
 
 from fairseq_detg import _core
-from fairseq_detg.corpus.conllu import read_trees
-from fairseq_detg.decoder.joint_scorer import JointScorer
-from fairseq_detg.decoder.scorers import load_scorer
 from fairseq_detg.decoder.sentence_encoder import Prepared
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
+from fairseq_detg.models.joint_scorer import JointScorer
+from fairseq_detg.models.loading import load_scorer
 from fairseq_detg.storage import Array, Arrays
+from fairseq_detg.text.conllu import read_trees
 
 SENTENCES, CONTEXTS, WORDS_PER_CONTEXT = 30, 2000, 20
 

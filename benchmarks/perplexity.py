@@ -13,15 +13,15 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from fairseq_detg.corpus.aligned import AlignedCorpus
-from fairseq_detg.corpus.aligner import align
-from fairseq_detg.corpus.conllu import read_trees
-from fairseq_detg.corpus.text import read_lines
 from fairseq_detg.criterions.joint_nll import JointNll
-from fairseq_detg.decoder.scorers import load_model
 from fairseq_detg.decoder.system import System
+from fairseq_detg.models.loading import load_model
 from fairseq_detg.storage import Array, Arrays
 from fairseq_detg.tasks.sentence_dataset import SentenceDataset
+from fairseq_detg.text.conllu import read_trees
+from fairseq_detg.text.corpus import AlignedCorpus
+from fairseq_detg.text.lines import read_lines
+from fairseq_detg.training.corpus.aligner import align
 
 
 def joined(rows: list[list[int]]) -> Array:

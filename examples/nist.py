@@ -6,8 +6,8 @@ import re
 import sys
 from pathlib import Path
 
-from fairseq_detg.corpus.scripts import clean
-from fairseq_detg.corpus.text import write_lines
+from fairseq_detg.text.lines import write_lines
+from fairseq_detg.text.scripts import clean
 
 # The files are not XML: attributes may lack quotes, and text may hold a bare & or <.
 ELEMENT = re.compile(r"<(refset|doc)\b([^>]*)>|<seg\b([^>]*)>(.*?)</seg>", re.I | re.S)

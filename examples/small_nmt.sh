@@ -13,7 +13,8 @@ from pathlib import Path
 
 import sentencepiece as spm
 
-from fairseq_detg.corpus.text import read_lines, write_lines
+from fairseq_detg.text.lines import read_lines
+from fairseq_detg.text.lines import write_lines
 
 data, folder, lang = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3]
 text = {name: list(read_lines(data / f"{name}.{lang}")) for name in ("train", "dev")}

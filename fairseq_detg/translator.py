@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from fairseq_detg.decoder.finisher import Finisher
+from fairseq_detg.decoder.postprocessor import Postprocessor
 from fairseq_detg.decoder.system_folder import SystemFolder
 from fairseq_detg.decoder.system_parser import parser_advice, recall_parser
 from fairseq_detg.decoder.tag_check import TagCheck
@@ -14,7 +14,7 @@ from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.decoder.tree_reader import Segment, TreeReader
 from fairseq_detg.limits import BATCH_SIZE
 from fairseq_detg.parsing.parser import Parser, ParserName
-from fairseq_detg.wording.glossary import Glossary
+from fairseq_detg.text.constraints.glossary import Glossary
 
 
 class Translator:
@@ -23,7 +23,7 @@ class Translator:
     def __init__(self, decoder: TreeDecoder, parser: Parser | None, check_tags: bool) -> None:
         self.folder, self.decoder = decoder.folder.path, decoder
         self._parser, self._check_tags = parser, check_tags
-        self._finisher = Finisher(decoder.folder, decoder.system)
+        self._postprocess = Postprocessor(decoder.folder, decoder.system)
 
     @classmethod
     def load(
@@ -61,7 +61,7 @@ class Translator:
         return self.decoder.translate(self.reader().trees(lines), count, threads, BATCH_SIZE, trace)
 
     def finish(self, translation: Translation) -> str:
-        return self._finisher(translation)
+        return self._postprocess(translation)
 
     def reader(self, name: str | Path = "the input", skipped: int = 0) -> TreeReader:
         check = TagCheck(self.decoder.vocabularies) if self._check_tags else None

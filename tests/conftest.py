@@ -3,7 +3,7 @@ from support import SMALL_RUN, SYSTEMS, write_raw_sample
 from tiny_parsers import train_spacy, train_stanza
 
 from fairseq_detg.cli import main
-from fairseq_detg.experiment.demo import SAMPLE
+from fairseq_detg.pipeline.demo import SAMPLE
 
 
 @pytest.fixture(scope="session")

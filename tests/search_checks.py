@@ -5,8 +5,8 @@ from functools import cache
 
 import pytest
 
-from fairseq_detg.corpus.tree import Tree
-from fairseq_detg.lm.model import LanguageModel
+from fairseq_detg.decoder.language_model import LanguageModel
+from fairseq_detg.text.tree import Tree
 
 
 def phrase_links(translator, rules):

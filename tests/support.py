@@ -4,18 +4,18 @@ from dataclasses import dataclass
 from html.parser import HTMLParser
 from pathlib import Path
 
-from fairseq_detg.corpus.building import build_corpus
-from fairseq_detg.corpus.conllu import format_tree, read_trees
-from fairseq_detg.corpus.folder import SetFiles
-from fairseq_detg.corpus.links import format_links
-from fairseq_detg.corpus.text import read_lines, write_lines
-from fairseq_detg.corpus.tree import Tree
+from fairseq_detg.decoder.features.word_order import WordOrder
+from fairseq_detg.decoder.language_model import LanguageModel
 from fairseq_detg.decoder.system import SearchConfig, System
-from fairseq_detg.experiment.demo import SAMPLE
-from fairseq_detg.grammar.order import build_order_model
-from fairseq_detg.grammar.tables import GrammarConfig, build_grammar
-from fairseq_detg.lm.model import LanguageModel
-from fairseq_detg.lm.ngrams import estimate
+from fairseq_detg.pipeline.demo import SAMPLE
+from fairseq_detg.text.conllu import format_tree, read_trees
+from fairseq_detg.text.lines import read_lines, write_lines
+from fairseq_detg.text.links import format_links
+from fairseq_detg.text.tree import Tree
+from fairseq_detg.training.corpus.building import build_corpus
+from fairseq_detg.training.corpus.folder import SetFiles
+from fairseq_detg.training.ngrams import estimate
+from fairseq_detg.training.rules import GrammarConfig, build_grammar
 
 INPUTS = Path(__file__).parent / "inputs"
 OPEN_SEARCH = SearchConfig(beam=10**8, threshold=0, rule_limit=10**8, pop_limit=10**8)
@@ -116,7 +116,7 @@ def build_system(pairs, folder, search=None, grammar=None, scorers=(), name="edg
     sort = "edge" if name == "edges" else "fragment"
     features = [f"{sort}_probabilities", "phrase_probabilities", f"{sort}_counts", "language_model"]
     if name == "spans":
-        build_order_model(corpus, folder)
+        WordOrder.train(corpus, folder)
         features = ["phrase_probabilities", "rarity", "span_counts", "word_order", "language_model"]
     System("zh", "en", name, features, list(scorers), search or SearchConfig()).save(folder)
     return folder

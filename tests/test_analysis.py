@@ -7,10 +7,10 @@ import pytest
 from support import build_system, random_pair, random_tree
 
 from fairseq_detg import _core
-from fairseq_detg.corpus.text import write_lines
+from fairseq_detg.decoder.grammars import GRAMMARS
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
-from fairseq_detg.experiment.demo import SAMPLE
-from fairseq_detg.grammar.tables import GRAMMARS
+from fairseq_detg.pipeline.demo import SAMPLE
+from fairseq_detg.text.lines import write_lines
 
 TEST = SAMPLE / "test.zh.conllu"
 

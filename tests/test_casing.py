@@ -1,6 +1,6 @@
 import pytest
 
-from fairseq_detg.corpus.casing import NO_CASING, PLACEHOLDER, Casing
+from fairseq_detg.text.casing import NO_CASING, PLACEHOLDER, Casing
 
 TEXT = 5 * [
     "The new iPhone is a new thing, and I’m told that it is new.",

@@ -5,8 +5,8 @@ import random
 import pytest
 from support import INPUTS, SAVED_AS, random_tree
 
-from fairseq_detg.corpus.conllu import format_tree, parse_trees, read_trees
 from fairseq_detg.errors import FileError
+from fairseq_detg.text.conllu import format_tree, parse_trees, read_trees
 
 AWKWARD = INPUTS / "awkward.conllu"
 

@@ -3,14 +3,14 @@ import random
 import pytest
 from support import SAVED_AS, random_tree
 
-from fairseq_detg.corpus.aligned import AlignedCorpus
-from fairseq_detg.corpus.aligner import align
-from fairseq_detg.corpus.building import Selection, build_corpus
-from fairseq_detg.corpus.conllu import format_tree
-from fairseq_detg.corpus.folder import DataFolder
-from fairseq_detg.corpus.sets import HeldOutSet
-from fairseq_detg.corpus.tokenizer import Detokenizer, Tokenizer
 from fairseq_detg.errors import FileError
+from fairseq_detg.text.conllu import format_tree
+from fairseq_detg.text.corpus import AlignedCorpus
+from fairseq_detg.text.tokenizer import Detokenizer, Tokenizer
+from fairseq_detg.training.corpus.aligner import align
+from fairseq_detg.training.corpus.building import Selection, build_corpus
+from fairseq_detg.training.corpus.folder import DataFolder
+from fairseq_detg.training.corpus.sets import HeldOutSet
 
 TREES = "\n".join(format_tree(random_tree(random.Random(size), size)) for size in (2, 1, 3))
 FILES = {

@@ -2,10 +2,10 @@ import logging
 
 import pytest
 
-from fairseq_detg.corpus.folder import DataFolder
 from fairseq_detg.errors import FileError
-from fairseq_detg.experiment.config_loading import load_config
-from fairseq_detg.experiment.sources import find_files
+from fairseq_detg.pipeline.settings.loading import load_config
+from fairseq_detg.pipeline.sources import find_files
+from fairseq_detg.training.corpus.folder import DataFolder
 
 TRAIN = "train.zh train.en "
 

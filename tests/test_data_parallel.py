@@ -10,11 +10,11 @@ import torch
 from test_fairseq_training import RECORD_RANKS, TASKS, hydra_train, parameters, train
 from tools import finish_tools
 
-from fairseq_detg.checkpoints import load_checkpoint
 from fairseq_detg.errors import DetgError
-from fairseq_detg.experiment.config_loading import load_config
-from fairseq_detg.experiment.training_check import check_config
-from fairseq_detg.experiment.training_config import on_gpus
+from fairseq_detg.models.checkpoints import load_checkpoint
+from fairseq_detg.pipeline.settings.loading import load_config
+from fairseq_detg.pipeline.training_check import check_config
+from fairseq_detg.pipeline.training_config import on_gpus
 from fairseq_detg.plugin.ranks import Ranks, find_ranks
 
 CASES = {

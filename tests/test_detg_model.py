@@ -6,15 +6,15 @@ import torch
 from reference.detg import edge_losses
 from support import Pair, corpus_of, random_pair
 
-from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.errors import DetgError
-from fairseq_detg.grammar.examples import build_edge_examples, load_edge_examples
-from fairseq_detg.grammar.tables import GrammarConfig
 from fairseq_detg.models.class_softmax import ClassSoftmax
 from fairseq_detg.models.detg import Detg, DetgConfig
 from fairseq_detg.models.edge_inputs import Forest
 from fairseq_detg.tasks.edge_dataset import EdgeDataset
 from fairseq_detg.tasks.scorer_task import split_sentences
+from fairseq_detg.text.tree import Tree
+from fairseq_detg.training.edge_examples import build_edge_examples, load_edge_examples
+from fairseq_detg.training.rules import GrammarConfig
 
 
 def examples_of(pairs, folder):

@@ -11,12 +11,12 @@ from search_checks import assert_search_is_exhaustive, phrase_links
 from support import OPEN_SEARCH, Pair, build_system, corpus_of, random_pair, random_tree
 
 from fairseq_detg import _core
-from fairseq_detg.corpus.tree import Tree
-from fairseq_detg.decoder.detg_scorer import DetgScorer
 from fairseq_detg.decoder.system import SearchConfig
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
-from fairseq_detg.grammar.tables import GrammarConfig
 from fairseq_detg.models.detg import Detg, DetgConfig
+from fairseq_detg.models.detg_scorer import DetgScorer
+from fairseq_detg.text.tree import Tree
+from fairseq_detg.training.rules import GrammarConfig
 
 
 def test_edge_counts(tmp_path):

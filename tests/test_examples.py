@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from support import SMALL_RUN, write_raw_sample
 
-from fairseq_detg.corpus.folder import DataFolder
-from fairseq_detg.corpus.text import read_lines
-from fairseq_detg.decoder.nmt import Nmt, import_nmt
-from fairseq_detg.experiment.config_loading import load_config
+from fairseq_detg.models.nmt import Nmt, import_nmt
+from fairseq_detg.pipeline.settings.loading import load_config
+from fairseq_detg.text.lines import read_lines
+from fairseq_detg.training.corpus.folder import DataFolder
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 

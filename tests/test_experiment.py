@@ -6,12 +6,12 @@ import pytest
 from sacrebleu import BLEU
 from support import SMALL_RUN, Page
 
-from fairseq_detg.corpus.text import read_lines, write_lines
 from fairseq_detg.errors import DetgError
-from fairseq_detg.experiment.comparison import table_rows
-from fairseq_detg.experiment.config_loading import load_config
-from fairseq_detg.experiment.demo import SAMPLE
-from fairseq_detg.experiment.tables import TABLES
+from fairseq_detg.experiments.comparison import table_rows
+from fairseq_detg.experiments.tables import TABLES
+from fairseq_detg.pipeline.demo import SAMPLE
+from fairseq_detg.pipeline.settings.loading import load_config
+from fairseq_detg.text.lines import read_lines, write_lines
 
 REFERENCES = list(read_lines(SAMPLE / "test.en"))
 

@@ -3,10 +3,10 @@ import json
 import pytest
 from support import INPUTS, SYSTEMS, Page
 
-from fairseq_detg.corpus.conllu import format_tree
-from fairseq_detg.corpus.text import write_lines
-from fairseq_detg.corpus.tree import Tree
-from fairseq_detg.experiment.demo import SAMPLE
+from fairseq_detg.pipeline.demo import SAMPLE
+from fairseq_detg.text.conllu import format_tree
+from fairseq_detg.text.lines import write_lines
+from fairseq_detg.text.tree import Tree
 
 TEST = SAMPLE / "test.zh.conllu"
 LEARNT = {"word", "deletion", "phrase", "fragment", "lexical_edge"}

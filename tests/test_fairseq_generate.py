@@ -6,10 +6,10 @@ import torch
 from support import INPUTS, printed
 from tools import finish_tools, run_tool, start_tool
 
-from fairseq_detg.corpus.conllu import format_tree, read_trees
-from fairseq_detg.corpus.text import read_lines, write_lines
-from fairseq_detg.decoder.generator import find_system
 from fairseq_detg.errors import FileError
+from fairseq_detg.tasks.generator import find_system
+from fairseq_detg.text.conllu import format_tree, read_trees
+from fairseq_detg.text.lines import read_lines, write_lines
 
 pytestmark = pytest.mark.slow
 

@@ -6,7 +6,7 @@ import torch
 from tools import finish_tools, run_tool, start_tool
 
 import fairseq_detg
-from fairseq_detg.checkpoints import load_checkpoint
+from fairseq_detg.models.checkpoints import load_checkpoint
 
 pytestmark = pytest.mark.slow
 

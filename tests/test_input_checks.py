@@ -6,17 +6,17 @@ import tracemalloc
 import pytest
 from support import sample_pairs
 
-from fairseq_detg.corpus import aligner
-from fairseq_detg.corpus.aligned import AlignedCorpus
-from fairseq_detg.corpus.conllu import format_tree
-from fairseq_detg.corpus.misalignment import check_tuning_set, find_shift
-from fairseq_detg.corpus.text import TrainingPath, read_lines, write_lines
-from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.errors import FileError
-from fairseq_detg.experiment.config_loading import load_config
-from fairseq_detg.experiment.run import Run
 from fairseq_detg.limits import MAX_LINE_BYTES
 from fairseq_detg.parsing.parser import Parser
+from fairseq_detg.pipeline.run import Run
+from fairseq_detg.pipeline.settings.loading import load_config
+from fairseq_detg.text.conllu import format_tree
+from fairseq_detg.text.corpus import AlignedCorpus
+from fairseq_detg.text.lines import TrainingPath, read_lines, write_lines
+from fairseq_detg.text.tree import Tree
+from fairseq_detg.training.corpus import aligner
+from fairseq_detg.training.corpus.misalignment import check_tuning_set, find_shift
 
 ZH, EN = map(list, zip(*sample_pairs("train"), strict=True))
 WORDS = [re.findall(r"\w+|\S", line.lower()) for line in EN]

@@ -9,12 +9,12 @@ from support import OPEN_SEARCH, Pair, build_system, corpus_of, random_pair, ran
 
 from fairseq_detg import _core
 from fairseq_detg.criterions.joint_nll import JointNll
-from fairseq_detg.decoder.joint_scorer import JointScorer
 from fairseq_detg.decoder.system import SearchConfig
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.models.bilstm import Bilstm, BilstmConfig
 from fairseq_detg.models.detg import Detg, DetgConfig
 from fairseq_detg.models.joint_lm import GenericCnn, InCnn, JointConfig, Nnjm, TagCnn, TagCnnDep
+from fairseq_detg.models.joint_scorer import JointScorer
 from fairseq_detg.tasks.sentence_dataset import SentenceDataset
 
 MODELS = {

@@ -7,9 +7,9 @@ from reference.kneser_ney import kneser_ney
 from support import SAVED_AS
 
 from fairseq_detg import _core
+from fairseq_detg.decoder.language_model import SENTENCE_END, LanguageModel
 from fairseq_detg.errors import FileError
-from fairseq_detg.lm.model import LanguageModel
-from fairseq_detg.lm.ngrams import SENTENCE_END, estimate, read_arpa, write_arpa
+from fairseq_detg.training.ngrams import estimate, read_arpa, write_arpa
 
 # "b c" and "a b" are missing although "a b c" is there, as pruning may leave them.
 PRUNED = """\\data\\

@@ -4,12 +4,12 @@ from unittest.mock import Mock
 
 import pytest
 
-from fairseq_detg.corpus.languages import Language
-from fairseq_detg.corpus.tokenizer import Detokenizer, Tokenizer
 from fairseq_detg.errors import DetgError
 from fairseq_detg.parsing.parser import Parser, ParserName
-from fairseq_detg.report.metrics import bleu_metric
-from fairseq_detg.wording.verbatim import find_verbatim
+from fairseq_detg.pipeline.sacrebleu_metrics import bleu_metric
+from fairseq_detg.text.constraints.verbatim import find_verbatim
+from fairseq_detg.text.languages import Language
+from fairseq_detg.text.tokenizer import Detokenizer, Tokenizer
 
 
 @pytest.mark.parametrize("tag", ["englsh", "zz", "", "en US", "zh-Hanz", "en-tok", "und", "../en"])
@@ -58,7 +58,9 @@ def test_every_spelling_of_a_tag_gives_the_same_words_and_text(tags, line, size)
 
 
 def test_numbers_are_written_in_english_under_any_tag():
-    assert [wording.text for _, wording in find_verbatim("3亿", True, "en-GB")] == ["300 million"]
+    assert [constraint.text for _, constraint in find_verbatim("3亿", True, "en-GB")] == [
+        "300 million"
+    ]
 
 
 @pytest.mark.parametrize(

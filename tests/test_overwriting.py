@@ -9,8 +9,8 @@ import sys
 import pytest
 from support import INPUTS
 
-from fairseq_detg.drafts import replacing
-from fairseq_detg.experiment.demo import SAMPLE
+from fairseq_detg.pipeline.demo import SAMPLE
+from fairseq_detg.storage.atomic import atomic_write
 
 TRANSLATE = "translate system --input in.conllu --glossary terms.tsv --output"
 
@@ -77,7 +77,7 @@ def test_a_file_and_its_temporary_copy_keep_its_mode(tmp_path, mode):
     path = tmp_path / "private"
     path.touch()
     path.chmod(mode)
-    with replacing(path):
+    with atomic_write(path):
         assert [stat.S_IMODE(file.stat().st_mode) for file in tmp_path.iterdir()] == [mode, mode]
     assert stat.S_IMODE(path.stat().st_mode) == mode
 

@@ -15,13 +15,13 @@ from support import INPUTS, SAVED_AS, SMALL_RUN, printed, sample_pairs, write_ra
 from tools import run_tool
 
 from fairseq_detg import DetgError, Translator
-from fairseq_detg.corpus.conllu import parse_trees
-from fairseq_detg.corpus.scripts import clean, narrow
-from fairseq_detg.corpus.text import decode_lines, read_lines, write_lines
-from fairseq_detg.corpus.tree import Tree
-from fairseq_detg.experiment import parse_cache
 from fairseq_detg.parsing.parser import Parser, ParserName
 from fairseq_detg.parsing.segments import read_segments
+from fairseq_detg.pipeline import parse_cache
+from fairseq_detg.text.conllu import parse_trees
+from fairseq_detg.text.lines import decode_lines, read_lines, write_lines
+from fairseq_detg.text.scripts import clean, narrow
+from fairseq_detg.text.tree import Tree
 
 AWKWARD = INPUTS / "awkward.zh"
 

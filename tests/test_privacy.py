@@ -10,13 +10,13 @@ from support import INPUTS
 
 from fairseq_detg import DetgError, Translator
 from fairseq_detg.cli import main
-from fairseq_detg.corpus.conllu import read_trees
-from fairseq_detg.corpus.text import read_lines, write_lines
-from fairseq_detg.decoder.nmt import _harmless
-from fairseq_detg.experiment.demo import SAMPLE
-from fairseq_detg.experiment.digests import file_digest
 from fairseq_detg.explain.explanation import explain
+from fairseq_detg.models.nmt import _harmless
 from fairseq_detg.parsing.parser import Parser
+from fairseq_detg.pipeline.demo import SAMPLE
+from fairseq_detg.pipeline.digests import file_digest
+from fairseq_detg.text.conllu import read_trees
+from fairseq_detg.text.lines import read_lines, write_lines
 
 TREES = list(read_trees(SAMPLE / "test.zh.conllu"))
 QUICK_RUN = ["system=debt", "threads=1", "tuning.rounds=0", "search.beam=5", "search.pop_limit=10"]

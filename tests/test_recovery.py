@@ -11,9 +11,9 @@ import pytest
 from support import SMALL_RUN, write_raw_sample
 
 from fairseq_detg.errors import FileError
-from fairseq_detg.experiment.demo import SAMPLE
-from fairseq_detg.experiment.publishing import publish
-from fairseq_detg.experiment.work_folder import WorkFolder
+from fairseq_detg.pipeline.demo import SAMPLE
+from fairseq_detg.pipeline.publishing import publish
+from fairseq_detg.pipeline.work_folder import WorkFolder
 
 FILES = {"rules.bin": "rules", "tuning.json": "rounds"}
 

@@ -2,8 +2,8 @@ import pytest
 from support import INPUTS
 
 from fairseq_detg import Translator
-from fairseq_detg.corpus.conllu import read_trees
 from fairseq_detg.explain.explanation import explain
+from fairseq_detg.text.conllu import read_trees
 
 RELEASED = INPUTS / "released"
 INPUT = ["--input", RELEASED / "input.conllu"]

@@ -10,11 +10,11 @@ from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq_cli import generate, preprocess, train
 from support import SMALL_RUN, sample_pairs
 
-from fairseq_detg.checkpoints import load_checkpoint
-from fairseq_detg.corpus.text import write_lines
-from fairseq_detg.decoder.nmt import Nmt, import_nmt
 from fairseq_detg.errors import FileError
-from fairseq_detg.experiment.demo import SAMPLE
+from fairseq_detg.models.checkpoints import load_checkpoint
+from fairseq_detg.models.nmt import Nmt, import_nmt
+from fairseq_detg.pipeline.demo import SAMPLE
+from fairseq_detg.text.lines import write_lines
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore")]  # fairseq has many
 

@@ -11,12 +11,12 @@ from support import INPUTS
 
 from fairseq_detg import Translator
 from fairseq_detg.cli import main
-from fairseq_detg.corpus.conllu import format_tree, read_trees
-from fairseq_detg.corpus.text import read_lines, write_lines
 from fairseq_detg.decoder.system import System
 from fairseq_detg.errors import FileError
-from fairseq_detg.experiment.demo import SAMPLE
-from fairseq_detg.experiment.publishing import changing
+from fairseq_detg.pipeline.demo import SAMPLE
+from fairseq_detg.pipeline.publishing import changing
+from fairseq_detg.text.conllu import format_tree, read_trees
+from fairseq_detg.text.lines import read_lines, write_lines
 
 TREES, REFERENCES = SAMPLE / "dev.zh.conllu", SAMPLE / "dev.en"
 LINES = list(read_lines(REFERENCES))

@@ -6,16 +6,16 @@ import pytest
 from support import SAVED_AS, SMALL_RUN, SYSTEMS, sample_pairs
 
 from fairseq_detg import Translator
-from fairseq_detg.corpus.aligned import AlignedCorpus
-from fairseq_detg.corpus.casing import Casing
-from fairseq_detg.corpus.conllu import read_trees
-from fairseq_detg.corpus.text import write_lines
-from fairseq_detg.corpus.tree import Tree
-from fairseq_detg.experiment.config_loading import load_config
-from fairseq_detg.experiment.demo import SAMPLE
-from fairseq_detg.experiment.training_config import fit_schedule
-from fairseq_detg.lm.model import LanguageModel
+from fairseq_detg.decoder.language_model import LanguageModel
 from fairseq_detg.parsing.parser import Parser
+from fairseq_detg.pipeline.demo import SAMPLE
+from fairseq_detg.pipeline.settings.loading import load_config
+from fairseq_detg.pipeline.training_config import fit_schedule
+from fairseq_detg.text.casing import Casing
+from fairseq_detg.text.conllu import read_trees
+from fairseq_detg.text.corpus import AlignedCorpus
+from fairseq_detg.text.lines import write_lines
+from fairseq_detg.text.tree import Tree
 
 
 def stages(work):

@@ -12,9 +12,9 @@ import pytest
 import torch
 import yaml
 
-from fairseq_detg.experiment import launching
-from fairseq_detg.experiment.demo import SAMPLE
-from fairseq_detg.experiment.overrides import for_hydra, parse
+from fairseq_detg.pipeline import launching
+from fairseq_detg.pipeline.demo import SAMPLE
+from fairseq_detg.pipeline.settings.overrides import for_hydra, parse
 
 PLACES = [f"data={SAMPLE}", "work_dir=w"]
 DEBT = [*PLACES, "system=debt"]

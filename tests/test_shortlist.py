@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from support import SYSTEMS
 
-from fairseq_detg.corpus.vocabulary import Vocabularies
 from fairseq_detg.models.shortlist import UNKNOWN, PieceShortlist, Shortlist
+from fairseq_detg.text.vocabulary import Vocabularies
 
 
 @pytest.fixture(params=["words", "target"])

@@ -3,10 +3,14 @@ from random import Random
 import numpy as np
 import pytest
 
-from fairseq_detg.corpus.text import read_lines
-from fairseq_detg.experiment.demo import SAMPLE
-from fairseq_detg.report.metrics import sentence_statistics
-from fairseq_detg.report.significance import bootstrap_over_seeds, paired_bootstrap, sign_test
+from fairseq_detg.experiments.report.significance import (
+    bootstrap_over_seeds,
+    paired_bootstrap,
+    sign_test,
+)
+from fairseq_detg.pipeline.demo import SAMPLE
+from fairseq_detg.pipeline.sacrebleu_metrics import sentence_statistics
+from fairseq_detg.text.lines import read_lines
 
 REFERENCES = list(read_lines(SAMPLE / "train.en"))[:300]
 

@@ -6,12 +6,12 @@ import pytest
 from reference.spans import is_cohesive, phrase_counts, translations, word_pairs
 from support import OPEN_SEARCH, Pair, build_system, random_pair, random_tree
 
-from fairseq_detg.corpus.tree import Tree
-from fairseq_detg.corpus.vocabulary import Vocabulary
+from fairseq_detg.decoder.language_model import LanguageModel
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
-from fairseq_detg.grammar.tables import GrammarConfig
-from fairseq_detg.lm.model import LanguageModel
-from fairseq_detg.wording.splitting import split_unknown
+from fairseq_detg.text.constraints.splitting import split_unknown
+from fairseq_detg.text.tree import Tree
+from fairseq_detg.text.vocabulary import Vocabulary
+from fairseq_detg.training.rules import GrammarConfig
 
 ENUMERATED = ["phrase_forward", "phrase_backward", "rare_pairs", "rare_sources", "rare_targets"]
 ENUMERATED += ["phrases", "copies", "target_words", "swaps", "language_model"]

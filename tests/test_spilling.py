@@ -5,7 +5,8 @@ import pytest
 from support import corpus_of, random_pair
 
 from fairseq_detg import _core
-from fairseq_detg.grammar.tables import GRAMMARS, GrammarConfig, build_grammar
+from fairseq_detg.decoder.grammars import GRAMMARS
+from fairseq_detg.training.rules import GrammarConfig, build_grammar
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from fairseq_detg._core import BLOCK_SIZE
-from fairseq_detg.drafts import replacing
 from fairseq_detg.errors import FileError
 from fairseq_detg.storage import ArrayFormat, StoredFile, verified
+from fairseq_detg.storage.atomic import atomic_write
 
 FORMAT = ArrayFormat("things", 1)
 ARRAYS = {"a": np.arange(3, dtype=np.uint8), "none": np.zeros(0), "b": np.array([0.5, -2])}
@@ -74,7 +74,7 @@ def test_python_objects_are_never_loaded(stored):
 
 def test_a_failed_write_leaves_the_old_file(stored):
     before = stored.read_bytes()
-    with pytest.raises(ZeroDivisionError), replacing(stored) as file:
+    with pytest.raises(ZeroDivisionError), atomic_write(stored) as file:
         file.write(b"%d" % (1 // 0))
     assert stored.read_bytes() == before
     assert list(stored.parent.iterdir()) == [stored]

@@ -5,8 +5,8 @@ import random
 import pytest
 from support import INPUTS, SAVED_AS
 
-from fairseq_detg.corpus.table import read_pairs
 from fairseq_detg.errors import FileError
+from fairseq_detg.text.table.pairs import read_pairs
 
 PAIRS = [("你好。", '"Hello," he said.'), ("三", "3"), ("谁？", '"Who?"'), ("一，二", "One, two")]
 CREDIT = "CC-BY 2.0 (France) Attribution: tatoeba.org #1 (a) & #2 (b)"

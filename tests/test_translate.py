@@ -8,11 +8,11 @@ import pytest
 import torch
 from support import INPUTS, SYSTEMS
 
-from fairseq_detg.corpus.conllu import format_tree
-from fairseq_detg.corpus.text import write_lines
-from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.decoder.system import System
-from fairseq_detg.experiment.demo import SAMPLE
+from fairseq_detg.pipeline.demo import SAMPLE
+from fairseq_detg.text.conllu import format_tree
+from fairseq_detg.text.lines import write_lines
+from fairseq_detg.text.tree import Tree
 
 DEV, AWKWARD = SAMPLE / "dev.zh.conllu", INPUTS / "awkward.conllu"
 

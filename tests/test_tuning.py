@@ -7,9 +7,9 @@ from scipy.optimize import approx_fprime
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from fairseq_detg import _core
-from fairseq_detg.tuning.expected_bleu import negative_log_bleu
-from fairseq_detg.tuning.optimizers import OPTIMIZERS
-from fairseq_detg.tuning.rounds import TuningConfig, tune
+from fairseq_detg.training.tuning.expected_bleu import negative_log_bleu
+from fairseq_detg.training.tuning.optimizers import OPTIMIZERS
+from fairseq_detg.training.tuning.rounds import TuningConfig, tune
 
 
 def problem(seed, sentences=6, candidates=8, size=3):

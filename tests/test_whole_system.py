@@ -12,12 +12,12 @@ from support import INPUTS, Pair, build_system, random_pair, random_tree
 
 from fairseq_detg import Translator
 from fairseq_detg._core import BLOCK_SIZE
-from fairseq_detg.checkpoints import load_checkpoint
 from fairseq_detg.decoder.system import SearchConfig, System
 from fairseq_detg.decoder.system_folder import SystemFolder
 from fairseq_detg.errors import FileError
-from fairseq_detg.experiment.publishing import publish
-from fairseq_detg.experiment.work_folder import WorkFolder
+from fairseq_detg.models.checkpoints import load_checkpoint
+from fairseq_detg.pipeline.publishing import publish
+from fairseq_detg.pipeline.work_folder import WorkFolder
 from fairseq_detg.storage import StoredFile
 
 TREES = [random_tree(Random(seed), 4) for seed in range(5)]

@@ -3,9 +3,9 @@
 import json
 import warnings
 
-from fairseq_detg.corpus.conllu import format_tree, read_trees
-from fairseq_detg.corpus.text import write_lines
-from fairseq_detg.experiment.demo import SAMPLE
+from fairseq_detg.pipeline.demo import SAMPLE
+from fairseq_detg.text.conllu import format_tree, read_trees
+from fairseq_detg.text.lines import write_lines
 
 TREES = list(read_trees(SAMPLE / "train.zh.conllu"))[::3]
 

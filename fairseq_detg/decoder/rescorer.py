@@ -1,20 +1,35 @@
 """A second pass over the n-best list, with an NMT model's score as one more feature."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from fairseq_detg.corpus.tree import Tree
-from fairseq_detg.decoder.finisher import Finisher
-from fairseq_detg.decoder.nmt import Nmt
+from fairseq_detg.decoder.postprocessor import Postprocessor
 from fairseq_detg.decoder.system import NMT_FEATURE
 from fairseq_detg.decoder.system_folder import SystemFolder
 from fairseq_detg.decoder.translation import Translation
+from fairseq_detg.registry import Extension, Registry
+from fairseq_detg.storage import Folder
+from fairseq_detg.text.tree import Tree
+
+
+class RescoringModel(Extension):
+    """Scores finished text. It needs PyTorch, so its code is in `models/`."""
+
+    @classmethod
+    def load(cls, folder: Folder) -> "RescoringModel":
+        raise NotImplementedError
+
+    def scores(self, source: str, translations: Sequence[str]) -> list[float]:
+        raise NotImplementedError
+
+
+_MODELS = Registry("rescorer", RescoringModel, {NMT_FEATURE: "fairseq_detg.models.nmt:Nmt"})
 
 
 class Rescorer:
     def __init__(self, folder: SystemFolder) -> None:
-        self._nmt = Nmt.load(folder)
-        self._finish = Finisher(folder, folder.system)
+        self._nmt = _MODELS[NMT_FEATURE].load(folder)
+        self._finish = Postprocessor(folder, folder.system)
 
     def __call__(
         self, tree: Tree, found: list[Translation], weights: Mapping[str, float]

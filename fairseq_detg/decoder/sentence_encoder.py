@@ -9,20 +9,19 @@ from itertools import accumulate
 import numpy as np
 
 from fairseq_detg import _core
-from fairseq_detg.corpus.scripts import UNSPACED, is_mostly, western_punctuation
-from fairseq_detg.corpus.tokenizer import Tokenizer
-from fairseq_detg.corpus.tree import Tree
-from fairseq_detg.corpus.vocabulary import Vocabularies
-from fairseq_detg.decoder.system import System
 from fairseq_detg.errors import DetgError
 from fairseq_detg.storage import Arrays
-from fairseq_detg.wording.fixer import WordingFixer
-from fairseq_detg.wording.glossary import Glossary
-from fairseq_detg.wording.source import Source, Wording
+from fairseq_detg.text.constraints.finder import ConstraintFinder
+from fairseq_detg.text.constraints.glossary import Glossary
+from fairseq_detg.text.constraints.source import Constraint, Source
+from fairseq_detg.text.scripts import UNSPACED, is_mostly, western_punctuation
+from fairseq_detg.text.tokenizer import Tokenizer
+from fairseq_detg.text.tree import Tree
+from fairseq_detg.text.vocabulary import Vocabularies
 
 _CONTENT_TAGS = {"ADJ", "NOUN", "PROPN", "VERB"}
 _ONE_WORD = re.compile(r"^[0-9A-Za-z]+$|://|^<\S+>$")
-_MAX_COPY_WORDS = 30  # beyond this a fixed wording is one word to the language model
+_MAX_COPY_WORDS = 30  # beyond this a constraint is one word to the language model
 
 
 @dataclass(frozen=True)
@@ -31,25 +30,27 @@ class Prepared:
 
     given: Tree
     source: Source
-    copies: list[tuple[Wording, list[str]]]  # how each word is written if no rule translates it
+    copies: list[tuple[Constraint, list[str]]]  # how each word is written if no rule translates it
     new_ids: dict[str, int]  # of the words in those that the target vocabulary lacks
     inputs: Arrays
 
 
 class SentenceEncoder:
-    def __init__(self, vocabularies: Vocabularies, system: System, glossary: Glossary) -> None:
-        self._vocabularies, self._target_lang = vocabularies, system.target_lang
-        self._fix_wordings = WordingFixer(
-            vocabularies.words, system.target_lang, glossary, system.split_unknown
+    def __init__(
+        self, vocabularies: Vocabularies, target_lang: str, glossary: Glossary, split_unknown: bool
+    ) -> None:
+        self._vocabularies, self._target_lang = vocabularies, target_lang
+        self._find_constraints = ConstraintFinder(
+            vocabularies.words, target_lang, glossary, split_unknown
         )
         self._writes_wide = is_mostly(UNSPACED, vocabularies.target.words)
 
     def __call__(self, given: Tree) -> Prepared:
-        source, known = self._fix_wordings(given), self._vocabularies
+        source, known = self._find_constraints(given), self._vocabularies
         tree = source.tree
         if len(tree) > _core.MAX_SENTENCE_WORDS:
             raise DetgError(f"a segment falls into over {_core.MAX_SENTENCE_WORDS} parts; split it")
-        copies = [self._copy(word, source.wordings.get(k)) for k, word in enumerate(tree.words)]
+        copies = [self._copy(word, source.constraints.get(k)) for k, word in enumerate(tree.words)]
         new: dict[str, int] = {}
         ids = known.target.ids
         copied = [
@@ -65,7 +66,7 @@ class SentenceEncoder:
             "heads": np.array(tree.heads, np.int32),
             "copies": np.array(copied, np.int32),
             "copy_offsets": np.array([0, *accumulate(len(w) for _, w in copies)], np.int32),
-            "required": np.array([k in source.wordings for k in range(len(tree))], np.uint8),
+            "required": np.array([k in source.constraints for k in range(len(tree))], np.uint8),
             "punctuation": np.array([tag == "PUNCT" for tag in tree.upos], np.uint8),
             "content": np.array([tag in _CONTENT_TAGS for tag in tree.upos], np.uint8),
         }
@@ -80,14 +81,14 @@ class SentenceEncoder:
     def in_target_style(self, text: str) -> str:
         return text if self._writes_wide or text.isascii() else western_punctuation(text)
 
-    def _copy(self, word: str, wording: Wording | None) -> tuple[Wording, list[str]]:
-        if not wording:
+    def _copy(self, word: str, constraint: Constraint | None) -> tuple[Constraint, list[str]]:
+        if not constraint:
             text = self.in_target_style(word)
-            return Wording(text, "unknown"), [text]
-        words = [wording.text]
-        if not _ONE_WORD.search(wording.text):
-            words = self._tokenizer.cased(wording.text)
-        return wording, words if 0 < len(words) <= _MAX_COPY_WORDS else [wording.text]
+            return Constraint(text, "unknown"), [text]
+        words = [constraint.text]
+        if not _ONE_WORD.search(constraint.text):
+            words = self._tokenizer.cased(constraint.text)
+        return constraint, words if 0 < len(words) <= _MAX_COPY_WORDS else [constraint.text]
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:

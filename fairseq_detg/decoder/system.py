@@ -10,23 +10,22 @@ from typing import Any
 import msgspec
 
 from fairseq_detg import _core
-from fairseq_detg.corpus.text import read_lines
-from fairseq_detg.drafts import replacing
+from fairseq_detg.decoder.features import FEATURES, Feature
+from fairseq_detg.decoder.grammars import GRAMMARS
+from fairseq_detg.decoder.scorers import SCORERS
 from fairseq_detg.errors import FileError
-from fairseq_detg.grammar.tables import GRAMMARS
 from fairseq_detg.limits import MAX_NBEST
+from fairseq_detg.registry import UnknownNameError
 from fairseq_detg.storage import StoredFile, check_version
+from fairseq_detg.storage.atomic import atomic_write
+from fairseq_detg.text.lines import read_lines
 
 SYSTEM_FILE = "system.json"
 TUNING_FILE = "tuning.json"
 NMT_FEATURE = "nmt"
-SCORERS = ("detg", "nnjm", "generic_cnn", "tagcnn", "tagcnn_dep", "incnn", "bilstm")
-MODEL_FILES = (
-    *(f"{name}.bin" for name in ("vocabularies", "rules", "lm", "order", "casing", "sentences")),
-    *(f"{name}.pt" for name in (*SCORERS, NMT_FEATURE)),
-)
+NMT_FILE = "nmt.pt"
 
-_SET_UP_ELSEWHERE = ("detg", "joint_lm", "bilstm_order", "bilstm_fertility", "reference_ngrams")
+_COMMON_FILES = ("vocabularies.bin", "rules.bin", "lm.bin", "casing.bin", "sentences.bin", NMT_FILE)
 _VERSION, _OLDEST_VERSION = 3, 2  # version 2 does not list the files
 
 
@@ -55,7 +54,7 @@ class System:
     source_lang: str
     target_lang: str
     grammar: str
-    features: list[str]  # count-based, by their names in the core's registry
+    features: list[str]  # by their names in the registry
     scorers: list[str]  # neural; each has a checkpoint NAME.pt
     search: SearchConfig
     weights: dict[str, float] = field(default_factory=dict)  # empty before tuning
@@ -70,21 +69,28 @@ class System:
             raise ValueError("weights must be finite")
         if not 0 <= self.rescored <= MAX_NBEST:
             raise ValueError(f"rescored must be from 0 to {MAX_NBEST}")
-        counted = [name for name in _core.feature_names() if name not in _SET_UP_ELSEWHERE]
-        for kind, names, known in (
-            ("grammar", [self.grammar], GRAMMARS),
-            ("feature", self.features, counted),
-            ("scorer", self.scorers, SCORERS),
-        ):
-            for name in names:
-                if name not in known:
-                    raise ValueError(f"there is no {kind} named {name!r}, only {', '.join(known)}")
+        if self.grammar not in GRAMMARS:
+            known = ", ".join(GRAMMARS)
+            raise ValueError(f"there is no grammar named {self.grammar!r}, only {known}")
+        for kind, names in (("feature", self.features), ("scorer", self.scorers)):
             if len(set(names)) < len(names):
                 raise ValueError(f"a {kind} is listed twice")
+        try:
+            self.feature_classes()
+        except UnknownNameError as error:
+            raise ValueError(str(error)) from error
+
+    def feature_classes(self) -> list[type[Feature]]:
+        """The scorers' too, in the order of their weights."""
+        return [*(FEATURES[n] for n in self.features), *(SCORERS[n] for n in self.scorers)]
+
+    def file_names(self) -> list[str]:
+        """All that it may have, besides its manifest and its logs."""
+        return [*_COMMON_FILES, *(name for cls in self.feature_classes() for name in cls.files())]
 
     def save(self, folder: Path) -> None:
         """As the manifest of the files that the folder holds now."""
-        paths = filter(Path.exists, (folder / name for name in MODEL_FILES))
+        paths = filter(Path.exists, (folder / name for name in self.file_names()))
         Manifest(self, {path.name: StoredFile.of(path).identity for path in paths}).save(folder)
 
     @staticmethod
@@ -99,7 +105,7 @@ class Manifest:
 
     def save(self, folder: Path) -> None:
         stored = {"version": _VERSION, **asdict(self.system), "files": self.identities}
-        with replacing(folder / SYSTEM_FILE) as file:
+        with atomic_write(folder / SYSTEM_FILE) as file:
             file.write(json.dumps(stored, indent=2).encode() + b"\n")
             file.flush()
             os.fsync(file.fileno())

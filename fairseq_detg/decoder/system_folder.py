@@ -14,7 +14,7 @@ from pathlib import Path
 
 import xxhash
 
-from fairseq_detg.decoder.system import MODEL_FILES, SYSTEM_FILE, Manifest, System
+from fairseq_detg.decoder.system import SYSTEM_FILE, Manifest, System
 from fairseq_detg.errors import FileError
 from fairseq_detg.storage import StoredFile
 
@@ -41,14 +41,14 @@ class SystemFolder:
         while True:
             stamp = _stamp(path)
             manifest = Manifest.load(path)
-            files = _open_files([path / pending_name(manifest.identities), path])
+            files = _open_files([path / pending_name(manifest.identities), path], manifest.system)
             if _stamp(path) == stamp:
                 return cls(path, manifest.system, manifest.identities, files)
 
     @classmethod
     def assemble(cls, path: Path, system: System) -> "SystemFolder":
         """A new system, of whatever files the folder holds."""
-        files = _open_files([path])
+        files = _open_files([path], system)
         return cls(path, system, {name: file.identity for name, file in files.items()}, files)
 
     def __truediv__(self, name: str) -> StoredFile:
@@ -78,10 +78,10 @@ class SystemFolder:
 
     def adopting(self, names: Iterable[str]) -> "SystemFolder":
         """Takes these files as they are now for the system's own."""
-        if self.identities is None:
-            return self
-        new = {name: self.files[name].identity for name in names if name in self.files}
-        return replace(self, identities={**self.identities, **new})
+        new = {n: StoredFile.of(self.path / n) for n in names if (self.path / n).exists()}
+        identities = self.identities or {name: file.identity for name, file in self.files.items()}
+        identities = {**identities, **{name: file.identity for name, file in new.items()}}
+        return replace(self, identities=identities, files={**self.files, **new})
 
     def save(self) -> None:
         """Writes the manifest. One that listed no files lists them from now on."""
@@ -106,10 +106,10 @@ def _stamp(folder: Path) -> tuple[int, int] | None:
     return None
 
 
-def _open_files(places: list[Path]) -> dict[str, StoredFile]:
+def _open_files(places: list[Path], system: System) -> dict[str, StoredFile]:
     """Each from the first place that has it."""
     files = {}
-    for name in MODEL_FILES:
+    for name in system.file_names():
         for place in places:
             with suppress(FileNotFoundError):
                 files[name] = StoredFile.of(place / name)

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from fairseq_detg.corpus.tree import Tree
-from fairseq_detg.corpus.vocabulary import Vocabularies
 from fairseq_detg.errors import FileError
+from fairseq_detg.text.tree import Tree
+from fairseq_detg.text.vocabulary import Vocabularies
 
 # A rare tag or two is normal. Another tag set shows in all three of these.
 _MIN_WORDS, _MIN_LABELS, _MIN_SHARE = 10, 3, 0.3

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from fairseq_detg.corpus.links import Link, format_links
+from fairseq_detg.text.links import Link, format_links
 
 
 @dataclass(frozen=True)

@@ -5,18 +5,19 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_detg import _core
-from fairseq_detg.corpus.tree import Tree
-from fairseq_detg.corpus.vocabulary import Vocabularies
-from fairseq_detg.decoder.features import load_feature
+from fairseq_detg.decoder.grammars import load_grammar
+from fairseq_detg.decoder.rescorer import Rescorer
+from fairseq_detg.decoder.scorers import Scorer
 from fairseq_detg.decoder.sentence_encoder import Prepared, SentenceEncoder
 from fairseq_detg.decoder.system import NMT_FEATURE, SYSTEM_FILE, SearchConfig
 from fairseq_detg.decoder.system_folder import SystemFolder
 from fairseq_detg.decoder.translation import AppliedRule, Kept, Translation
 from fairseq_detg.errors import FileError
-from fairseq_detg.grammar.tables import load_grammar
 from fairseq_detg.limits import BATCH_SIZE
 from fairseq_detg.parallel import batched, ordered_map
-from fairseq_detg.wording.glossary import Glossary
+from fairseq_detg.text.constraints.glossary import Glossary
+from fairseq_detg.text.tree import Tree
+from fairseq_detg.text.vocabulary import Vocabularies
 
 
 class TreeDecoder:
@@ -30,19 +31,25 @@ class TreeDecoder:
     ) -> None:
         """`models`, by scorer name, stand in for the folder's checkpoints."""
         folder = SystemFolder.open(folder) if isinstance(folder, Path) else folder
-        self.folder, self.system = folder, folder.system
+        self.folder = folder
+        self.system = system = folder.system
         self.vocabularies = Vocabularies.load(folder)
-        self.encoder = SentenceEncoder(self.vocabularies, self.system, glossary or Glossary())
-        features = [load_feature(name, folder, self.vocabularies) for name in self.system.features]
-        self._scorers = []
-        for name in self.system.scorers:
-            from fairseq_detg.decoder.scorers import load_scorer  # imports fairseq
-
+        self.encoder = SentenceEncoder(
+            self.vocabularies, system.target_lang, glossary or Glossary(), system.split_unknown
+        )
+        for name in models or {}:
             if f"{name}.pt" in folder.files:  # fairseq may have read a given model from it
                 folder.check(f"{name}.pt")
-            scorer = load_scorer(name, folder, self.vocabularies, (models or {}).get(name))
-            self._scorers.append(scorer)
-            features += scorer.features()
+        loaded = [
+            cls(
+                folder,
+                self.vocabularies,
+                *[models[cls.name]] if models and cls.name in models else [],
+            )
+            for cls in system.feature_classes()
+        ]
+        self._scorers = [feature for feature in loaded if isinstance(feature, Scorer)]
+        features = [part for feature in loaded for part in feature.core_features()]
         self.grammar, self.features = load_grammar(self.system.grammar, folder), features
         self._decoder = _core.Decoder(self.grammar, features)
 
@@ -53,8 +60,6 @@ class TreeDecoder:
         self.weights.update(self.system.weights)
         self.final_weights = self.system.rescoring_weights if self.system.rescored else self.weights
         if self.system.rescored:
-            from fairseq_detg.decoder.rescorer import Rescorer  # imports fairseq
-
             if self.final_weights.keys() != {*self.weights, NMT_FEATURE}:
                 cause = f"the rescoring weights must be the others and {NMT_FEATURE}"
                 raise FileError(folder.path / SYSTEM_FILE, None, cause)
@@ -117,7 +122,9 @@ class TreeDecoder:
         trace: bool = False,
         search: SearchConfig | None = None,
     ) -> list[_core.Translation]:
-        effort = min((scorer.effort(len(sentence.given)) for scorer in self._scorers), default=1)
+        effort = min(
+            (scorer.beam_fraction(len(sentence.given)) for scorer in self._scorers), default=1
+        )
         options = (search or self.system.search).for_core(effort)
         chosen = list(self.weights.values()) if weights is None else weights
         return self._decoder.translate(sentence.inputs, chosen, options, nbest, trace)
@@ -125,9 +132,9 @@ class TreeDecoder:
     def spell_out(self, found: _core.Translation, sentence: Prepared) -> Translation:
         words, kept = self._spelt(found.words), []
         for position, start in found.copies:
-            wording, copy = sentence.copies[position]
+            constraint, copy = sentence.copies[position]
             words[start : start + len(copy)] = copy
-            kept.append(Kept(start, start + len(copy), wording.text, wording.reason))
+            kept.append(Kept(start, start + len(copy), constraint.text, constraint.reason))
         values = dict(zip(self.weights, found.values, strict=True))
         rules = [self._describe(step, sentence) for step in found.steps]
         return Translation(words, found.links, values, found.score, rules, found.affiliations, kept)

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.decoder.tag_check import TagCheck
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.limits import MAX_SEGMENT_WORDS
 from fairseq_detg.parallel import batched
 from fairseq_detg.parsing.parser import Parser
 from fairseq_detg.parsing.segments import TOO_LONG, checked_line
+from fairseq_detg.text.tree import Tree
 
 Segment = str | Tree
 _PARSED_AT_ONCE = 128

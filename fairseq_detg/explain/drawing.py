@@ -6,8 +6,8 @@ from itertools import accumulate
 
 from wcwidth import wcswidth
 
-from fairseq_detg.corpus.tree import ROOT
 from fairseq_detg.explain.explanation import Explanation
+from fairseq_detg.text.tree import ROOT
 
 _COLUMN, _GAP, _LEVEL, _LINKS_HEIGHT = 9.5, 22, 26, 110
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from fairseq_detg.corpus.sentences import TrainingSentences
-from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.decoder.sentence_encoder import Prepared
 from fairseq_detg.decoder.translation import AppliedRule, Translation
+from fairseq_detg.explain.sentences import TrainingSentences
 from fairseq_detg.explain.training_pairs import find_pairs
+from fairseq_detg.text.tree import Tree
 from fairseq_detg.translator import Translator
 
 
@@ -140,8 +140,8 @@ class _DerivationReader:
 
     def rule(self, rule: AppliedRule) -> Rule:
         kind = rule.kind
-        if kind == "copy" and rule.head in self._source.wordings:
-            kind = self._source.wordings[rule.head].reason
+        if kind == "copy" and rule.head in self._source.constraints:
+            kind = self._source.constraints[rule.head].reason
         positions = {*rule.positions, *(node for _, node in rule.slots)}
         if rule.bounds:
             kind, positions = "swap" if kind == "swap" else "kept_order", {*self._joined(rule)}

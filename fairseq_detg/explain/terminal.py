@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from wcwidth import wcswidth
 
-from fairseq_detg.corpus.tree import ROOT
 from fairseq_detg.explain.explanation import Explanation, Word
+from fairseq_detg.text.tree import ROOT
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # a word must not steer the terminal
 _MAX_INDENT = 20

@@ -1,10 +1,10 @@
 """Finds a system's training pairs, which stay in the work folder unless a run copied them in."""
 
-from fairseq_detg.corpus.sentences import SENTENCES_FILE, TrainingSentences, kept_name
-from fairseq_detg.corpus.vocabulary import Vocabularies
 from fairseq_detg.decoder.system_folder import SystemFolder
 from fairseq_detg.errors import FileError
+from fairseq_detg.explain.sentences import SENTENCES_FILE, TrainingSentences, kept_name
 from fairseq_detg.storage import StoredFile
+from fairseq_detg.text.vocabulary import Vocabularies
 
 
 def find_pairs(folder: SystemFolder, vocabularies: Vocabularies) -> TrainingSentences:

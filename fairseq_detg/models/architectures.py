@@ -7,12 +7,12 @@ from typing import Any
 from fairseq.dataclass.utils import merge_with_parent
 from fairseq.models import MODEL_REGISTRY
 
-from fairseq_detg.corpus.vocabulary import Vocabularies
 from fairseq_detg.errors import DetgError
 from fairseq_detg.models.bilstm import Bilstm
 from fairseq_detg.models.detg import Detg
 from fairseq_detg.models.joint_lm import GenericCnn, InCnn, Nnjm, TagCnn, TagCnnDep
 from fairseq_detg.models.no_scorer import NoScorer
+from fairseq_detg.text.vocabulary import Vocabularies
 
 ARCHITECTURES: dict[str, Any] = {
     "no_scorer": NoScorer,

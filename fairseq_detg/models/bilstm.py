@@ -12,12 +12,12 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from fairseq_detg import _core
-from fairseq_detg.corpus.vocabulary import Vocabularies
 from fairseq_detg.models.joint_inputs import Sources
 from fairseq_detg.models.joint_lm import JointModel
 from fairseq_detg.models.scorer_model import ScorerConfig
 from fairseq_detg.models.shortlist import BOUNDARY, PieceShortlist
 from fairseq_detg.storage import Array, Arrays
+from fairseq_detg.text.vocabulary import Vocabularies
 
 _ORDER_SIZE = 64
 _DISTANCES = 12  # longer ones count as the last of these

@@ -7,12 +7,12 @@ import torch
 from omegaconf import II
 from torch import Tensor, nn
 
-from fairseq_detg.corpus.vocabulary import Vocabularies
 from fairseq_detg.errors import DetgError
 from fairseq_detg.models.class_softmax import ClassSoftmax
 from fairseq_detg.models.edge_inputs import EdgeEncoder
 from fairseq_detg.models.scorer_model import ScorerConfig, ScorerModel
 from fairseq_detg.models.string_generator import StringGenerator
+from fairseq_detg.text.vocabulary import Vocabularies
 
 
 @dataclass

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fairseq_detg.corpus.tree import ROOT
 from fairseq_detg.models.shortlist import BOUNDARY, Shortlist
 from fairseq_detg.models.string_generator import PADDING
 from fairseq_detg.storage import Array, Arrays
+from fairseq_detg.text.tree import ROOT
 
 
 class Forest:

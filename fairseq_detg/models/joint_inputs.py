@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fairseq_detg.corpus.tree import ROOT
 from fairseq_detg.models.shortlist import BOUNDARY
 from fairseq_detg.storage import Array, Arrays
+from fairseq_detg.text.tree import ROOT
 
 HISTORY = 3
 TREE_COLUMNS = ("words", "heads", "tags", "relations")

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from fairseq_detg.corpus.vocabulary import Vocabularies
 from fairseq_detg.errors import DetgError
 from fairseq_detg.models.class_softmax import ClassSoftmax
 from fairseq_detg.models.convolutional_encoder import (
@@ -22,6 +21,7 @@ from fairseq_detg.models.joint_inputs import HISTORY, Sources
 from fairseq_detg.models.scorer_model import ScorerConfig, ScorerModel
 from fairseq_detg.models.shortlist import BOUNDARY
 from fairseq_detg.storage import Array, Arrays
+from fairseq_detg.text.vocabulary import Vocabularies
 
 _NNJM_WINDOW = 11
 

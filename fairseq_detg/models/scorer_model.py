@@ -9,10 +9,10 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
-from fairseq_detg.corpus.vocabulary import Vocabularies
 from fairseq_detg.errors import DetgError
 from fairseq_detg.models.shortlist import MAX_PIECES, make_shortlist
 from fairseq_detg.storage import check_version
+from fairseq_detg.text.vocabulary import Vocabularies
 
 _CHECKPOINT_VERSION = 1
 _ACTIVATIONS = {"sigmoid": torch.sigmoid, "tanh": torch.tanh}

@@ -11,8 +11,8 @@ import torch
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from torch import Tensor, nn
 
-from fairseq_detg.corpus.vocabulary import Vocabulary
 from fairseq_detg.storage import Array
+from fairseq_detg.text.vocabulary import Vocabulary
 
 # A model numbers the corpus's words from 2. BOUNDARY pads, starts and ends sequences.
 BOUNDARY, UNKNOWN = 0, 1

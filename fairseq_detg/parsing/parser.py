@@ -10,11 +10,11 @@ from typing import Protocol
 
 import regex
 
-from fairseq_detg.corpus.languages import Language
-from fairseq_detg.corpus.scripts import UNSPACED, narrow
-from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.errors import DetgError
 from fairseq_detg.limits import MAX_SEGMENT_CHARACTERS, MAX_SEGMENT_WORDS
+from fairseq_detg.text.languages import Language
+from fairseq_detg.text.scripts import UNSPACED, narrow
+from fairseq_detg.text.tree import Tree
 
 _LIBRARIES = ("stanza", "spacy")
 _ROUGH_WORD = regex.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")

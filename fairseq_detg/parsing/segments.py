@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from fairseq_detg.corpus.conllu import SEGMENT_COMMENT, parse_trees
-from fairseq_detg.corpus.scripts import clean
-from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.errors import FileError
 from fairseq_detg.limits import MAX_SEGMENT_CHARACTERS, MAX_SEGMENT_WORDS
 from fairseq_detg.parsing.parser import is_too_long
+from fairseq_detg.text.conllu import SEGMENT_COMMENT, parse_trees
+from fairseq_detg.text.scripts import clean
+from fairseq_detg.text.tree import Tree
 
 TOO_LONG = (
     f"the segment has more than {MAX_SEGMENT_WORDS} words or {MAX_SEGMENT_CHARACTERS} "

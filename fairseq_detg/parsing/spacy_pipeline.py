@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from fairseq_detg.corpus.languages import Language
-from fairseq_detg.corpus.tree import ROOT, Tree
 from fairseq_detg.errors import DetgError
+from fairseq_detg.text.languages import Language
+from fairseq_detg.text.tree import ROOT, Tree
 
 _MULTILINGUAL = ("xx", "mul")
 

@@ -10,9 +10,9 @@ import stanza
 from stanza.models.common.constant import langlower2lcode
 from stanza.resources.default_packages import default_treebanks
 
-from fairseq_detg.corpus.languages import Language
-from fairseq_detg.corpus.tree import ROOT, Tree
 from fairseq_detg.errors import DetgError, FileError
+from fairseq_detg.text.languages import Language
+from fairseq_detg.text.tree import ROOT, Tree
 
 logger = logging.getLogger(__name__)
 

@@ -17,10 +17,10 @@ from fairseq.file_io import PathManager
 from hydra.core.config_store import ConfigStore
 from omegaconf import II
 
-from fairseq_detg.corpus.text import read_input
-from fairseq_detg.drafts import replacing
 from fairseq_detg.errors import DetgError
 from fairseq_detg.parallel import batched
+from fairseq_detg.storage.atomic import atomic_write
+from fairseq_detg.text.lines import read_input
 
 _copy_in_place = PathManager.copy
 
@@ -48,7 +48,7 @@ def _copy_whole(src_path: str, dst_path: str, overwrite: bool = False) -> bool:
     """fairseq copies over its last checkpoint in place, so a kill could leave half of one."""
     if "://" in f"{src_path}{dst_path}":
         return bool(_copy_in_place(src_path, dst_path, overwrite))
-    with open(src_path, "rb") as original, replacing(Path(dst_path)) as copy:
+    with open(src_path, "rb") as original, atomic_write(Path(dst_path)) as copy:
         shutil.copyfileobj(original, copy)
     return True
 

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairseq_detg import _core
-from fairseq_detg.drafts import replacing
 from fairseq_detg.errors import FileError
+from fairseq_detg.storage.atomic import atomic_write
 from fairseq_detg.storage.checksums import DAMAGED, MAGIC, ChecksumWriter, blocks_of
 from fairseq_detg.storage.stored_file import StoredFile
 from fairseq_detg.storage.versions import check_version
@@ -54,7 +54,7 @@ class ArrayFormat:
             for name, array in arrays.items()
         }
         header = {"kind": self.kind, "version": self.version, "arrays": listing}
-        with replacing(path) as file:
+        with atomic_write(path) as file:
             writer = ChecksumWriter(file)
             writer.write(MAGIC + json.dumps(header).encode() + b"\n")
             for name, array in arrays.items():

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fairseq_detg.grammar.examples import load_edge_examples
 from fairseq_detg.models.detg import Detg
 from fairseq_detg.models.edge_inputs import Forest
 from fairseq_detg.tasks.edge_dataset import EdgeDataset
 from fairseq_detg.tasks.scorer_task import ScorerTask, ScorerTaskConfig, split_sentences
+from fairseq_detg.training.edge_examples import load_edge_examples
 
 
 @dataclass

@@ -13,17 +13,17 @@ from fairseq.tasks import FairseqTask
 from omegaconf import II, MISSING
 from torch import Tensor
 
-from fairseq_detg.corpus.aligned import AlignedCorpus
-from fairseq_detg.corpus.conllu import read_trees
-from fairseq_detg.corpus.text import read_parallel_lines
-from fairseq_detg.corpus.tree import Tree
-from fairseq_detg.decoder.generator import Generator, find_system
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.models.architectures import build_scorer
 from fairseq_detg.parallel import shard_of
 from fairseq_detg.storage import Array
+from fairseq_detg.tasks.generator import Generator, find_system
 from fairseq_detg.tasks.index_dataset import IndexDataset
 from fairseq_detg.tasks.tree_dataset import OpenDictionary, TreeDataset
+from fairseq_detg.text.conllu import read_trees
+from fairseq_detg.text.corpus import AlignedCorpus
+from fairseq_detg.text.lines import read_parallel_lines
+from fairseq_detg.text.tree import Tree
 from fairseq_detg.translator import Translator
 
 _MAX_HELD_OUT = 1000

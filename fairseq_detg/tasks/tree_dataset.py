@@ -8,9 +8,9 @@ import torch
 from fairseq.data import Dictionary, data_utils
 from torch import Tensor
 
-from fairseq_detg.corpus.tree import Tree
 from fairseq_detg.storage import Array
 from fairseq_detg.tasks.index_dataset import IndexDataset
+from fairseq_detg.text.tree import Tree
 
 
 class OpenDictionary(Dictionary):

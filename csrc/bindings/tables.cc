@@ -1,0 +1,93 @@
+// Binds stored files, rule tables and the language model.
+#include "bindings/bindings.h"
+#include "corpus/word_pairs.h"
+#include "grammar/edge_examples.h"
+#include "grammar/edge_grammar.h"
+#include "grammar/extraction.h"
+#include "grammar/fragment_grammar.h"
+#include "grammar/order_model.h"
+#include "grammar/span_grammar.h"
+#include "lm/arpa.h"
+#include "lm/kneser_ney.h"
+#include "lm/ngram_model.h"
+
+namespace detg {
+
+void bind_storage(py::module_& module) {
+  module.attr("BLOCK_SIZE") = Blocks::kSize;
+  py::class_<Blocks>(module, "Blocks")
+      .def(py::init([](const py::array_t<uint8_t>& file, std::function<void(size_t)> verify) {
+             return Blocks({file.data(), static_cast<size_t>(file.size())}, std::move(verify));
+           }),
+           py::keep_alive<1, 2>())
+      .def("check", [](const Blocks& blocks, const py::array& part) {
+        blocks.check(part.data(), part.nbytes());
+      });
+}
+
+void bind_grammar(py::module_& module) {
+  module.attr("MAX_PHRASE_WORDS") = kMaxPhraseWords;
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const std::filesystem::filesystem_error& error) {
+      errno = error.code().value();
+      PyErr_SetFromErrnoWithFilename(PyExc_OSError, error.path1().c_str());
+    }
+  });
+  py::class_<Scratch>(module, "Scratch")
+      .def(py::init<std::string, size_t>(), "folder"_a, "budget"_a);
+  py::class_<ExtractionOptions>(module, "ExtractionOptions")
+      .def(py::init<int, int, int, Scratch>(), "max_phrase_words"_a, "max_growth"_a, "rule_limit"_a,
+           "scratch"_a);
+  module.def("extract_edge_grammar", &extract_edge_grammar, WithoutGil());
+  module.def("extract_fragment_grammar", &extract_fragment_grammar, WithoutGil());
+  module.def("extract_span_grammar", &extract_span_grammar, WithoutGil());
+  module.def("train_order_model", &train_order_model, WithoutGil());
+  module.def("edge_examples", &edge_examples, WithoutGil());
+  module.attr("FERTILITIES") = kFertilities;
+  module.def("order_examples", &order_examples, WithoutGil());
+  module.def("word_pairs",
+             [](const Arrays& sentence) { return word_pair_arrays(Sentence(sentence).tree); });
+  module.def("count_edges", &count_edges, WithoutGil());
+  module.def("count_fragments", &count_fragments, WithoutGil());
+
+  py::class_<Grammar, std::shared_ptr<Grammar>>(module, "Grammar");
+  py::class_<EdgeGrammar, Grammar, std::shared_ptr<EdgeGrammar>>(module, "EdgeGrammar")
+      .def(py::init<const Arrays&>());
+  py::class_<SpanGrammar, Grammar, std::shared_ptr<SpanGrammar>>(module, "SpanGrammar")
+      .def(py::init<const Arrays&>());
+  py::class_<FragmentGrammar, Grammar, std::shared_ptr<FragmentGrammar>>(module, "FragmentGrammar")
+      .def(py::init<const Arrays&>());
+}
+
+void bind_language_model(py::module_& module) {
+  module.attr("MAX_ORDER") = kMaxOrder;
+  py::class_<NgramList>(module, "NgramList")
+      .def_readonly("vocabulary", &NgramList::vocabulary)
+      .def("compile", &NgramModel::compile, WithoutGil())
+      .def("write_arpa", [](const NgramList& model, const py::function& write) {
+        write_arpa(model, [&](const std::string& text) { write(py::bytes(text)); });
+      });
+  module.def(
+      "estimate_kneser_ney",
+      [](const Arrays& text, std::vector<std::string> vocabulary, int order,
+         const Progress& progress) {
+        return estimate_kneser_ney(text.get<WordId>("words"), text.get<int64_t>("offsets"),
+                                   std::move(vocabulary), order, progress);
+      },
+      WithoutGil());
+  py::class_<ArpaReader>(module, "ArpaReader")
+      .def(py::init<>())
+      .def("read_line", &ArpaReader::read_line)
+      .def("finish", &ArpaReader::finish);
+  py::class_<Piece>(module, "Piece").def(py::init([] { return Piece{}; }));
+  py::class_<NgramModel>(module, "NgramModel")
+      .def(py::init<const Arrays&>())
+      .def("sentence_start", &NgramModel::sentence_start)
+      .def("append_word", py::overload_cast<Piece&, WordId>(&NgramModel::append, py::const_))
+      .def("append_piece",
+           py::overload_cast<Piece&, const Piece&>(&NgramModel::append, py::const_));
+}
+
+}  // namespace detg

@@ -1,1 +1,0 @@
-"""Reading, tokenising and aligning parallel text."""

@@ -1,1 +1,0 @@
-"""From a data folder to a tuned system and its scores."""

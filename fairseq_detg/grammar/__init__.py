@@ -1,1 +1,0 @@
-"""Rule tables and DETG's examples, from an aligned corpus."""

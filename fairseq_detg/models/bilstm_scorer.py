@@ -1,0 +1,32 @@
+"""Hands the BiLSTM's three predictions to the core: target words, word order and fertility."""
+
+import torch
+
+from fairseq_detg import _core
+from fairseq_detg.models.bilstm import Bilstm
+from fairseq_detg.models.joint_scorer import JointScorer, flat
+from fairseq_detg.storage import Arrays
+
+
+class BilstmScorer(JointScorer):
+    model: Bilstm
+
+    def features(self) -> list[_core.Feature]:
+        others = (_core.Feature(name, {}) for name in ("bilstm_order", "bilstm_fertility"))
+        return [*super().features(), *others]
+
+    def source_arrays(self, sentence: Arrays, candidates: Arrays) -> Arrays:
+        model, numbers = self.model, candidates["affiliations"]
+        sources = self.sources(sentence, numbers)
+        contexts = model.encode(sources)
+        own, previous = model.terms(contexts, sources)
+        arrays = _core.word_pairs(sentence)
+        pairs = {name: torch.from_numpy(array).to(self.device) for name, array in arrays.items()}
+        pairs["owners"] = torch.zeros_like(pairs["lefts"])
+        return {
+            "affiliations": numbers,
+            "source_terms": flat(self.padded_sums(own)),
+            "previous_terms": flat(self.padded_sums(previous)),
+            "swap_odds": flat(model.swap_odds(contexts, sources, pairs)),
+            "fertilities": flat(model.fertility(contexts).log_softmax(1)),
+        }

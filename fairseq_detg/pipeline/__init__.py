@@ -1,0 +1,1 @@
+"""`detg run`: from the user's files to a tuned system and its scores, in cached stages."""

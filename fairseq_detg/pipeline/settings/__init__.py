@@ -1,0 +1,1 @@
+"""The settings of `detg run`: how Hydra composes them, and how they are checked."""

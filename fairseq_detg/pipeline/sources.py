@@ -1,0 +1,61 @@
+"""Which files a run reads, and which parser it reads them with."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+from fairseq_detg.errors import FileError
+from fairseq_detg.parsing.parser import Parser, ParserName
+from fairseq_detg.pipeline.settings.schema import RunConfig
+from fairseq_detg.training.corpus.file_names import NameReader
+from fairseq_detg.training.corpus.folder import DataFolder, Form, SetFiles
+
+logger = logging.getLogger(__name__)
+
+
+def find_files(config: RunConfig) -> DataFolder:
+    if config.data:
+        found = DataFolder.scan(Path(config.data), config.source_lang, config.target_lang)
+    else:
+        found = DataFolder(_two_files(config))
+    found = _with_lm_settings(config, found)
+    for path, use in found.uses():
+        if path not in found.ignored and not path.is_file():
+            raise FileError(path, None, "there is no such file")
+        logger.info("%s: %s", path, use)
+    if found.arpa and found.monolingual:
+        cause = f"{found.arpa} replaces the language model, so this text would go unused"
+        raise FileError(found.monolingual[0], None, cause)
+    return found
+
+
+def _two_files(config: RunConfig) -> SetFiles:
+    source, target = Path(config.source), Path(config.target)
+    names = NameReader(config.source_lang, config.target_lang)
+    if (names.sides_named(source), names.sides_named(target)) == ({"target"}, {"source"}):
+        cause = (
+            f"source and target are swapped: by their names, this file is {config.target_lang} "
+            f"and {target.name} is {config.source_lang}; exchange the files, or source_lang and "
+            "target_lang"
+        )
+        raise FileError(source, None, cause)
+    form: Form = "trees" if ".conllu" in map(str.lower, source.suffixes) else "text"
+    return SetFiles("train", source, [target], form=form)
+
+
+def _with_lm_settings(config: RunConfig, found: DataFolder) -> DataFolder:
+    arpa = Path(config.lm.arpa) if config.lm.arpa else found.arpa
+    monolingual = [Path(config.lm.text)] if config.lm.text else found.monolingual
+    replaced = filter(None, (found.arpa, *found.monolingual))
+    unused = found.ignored | dict.fromkeys(replaced, "a setting names another file in its place")
+    ignored = {path: reason for path, reason in unused.items() if path not in (arpa, *monolingual)}
+    return replace(found, arpa=arpa, monolingual=monolingual, ignored=ignored)
+
+
+def choose_parser(config: RunConfig, found: DataFolder) -> Parser | None:
+    name = config.parser or ("stanza" if found.train.form != "trees" else "")
+    for files in filter(None, (found.dev, *found.tests)):
+        if files.form != "trees" and not name:
+            cause = "name the parser that made the training trees, as in parser=stanza"
+            raise FileError(files.source, None, f"this is not parsed; {cause}")
+    return Parser(ParserName.of(name), config.source_lang) if name else None

@@ -1,0 +1,1 @@
+"""Parts of a sentence whose translation is fixed: glossary terms, numbers, addresses and names."""

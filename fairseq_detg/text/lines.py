@@ -1,0 +1,132 @@
+"""Lines of UTF-8 text. Only LF ends a line, so a stray CR or U+2028 shifts nothing."""
+
+import gzip
+import lzma
+import sys
+import unicodedata
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path, PosixPath
+from typing import Any, BinaryIO
+
+from fairseq_detg.errors import FileError
+from fairseq_detg.limits import MAX_LINE_BYTES, MAX_SEGMENT_CHARACTERS
+from fairseq_detg.storage.atomic import atomic_write
+from fairseq_detg.text.quoting import added_quotes
+
+COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open}
+STANDARD_INPUT = "standard input"
+
+# Stands for the middle of an overlong cell, which it keeps too long for any segment. The comma
+# is a reason for a spreadsheet to have quoted the cell.
+OMISSION = "," + "_" * MAX_SEGMENT_CHARACTERS
+
+_MIN_QUOTED_LINES = 3
+_MAX_CELL_BYTES = 5 * MAX_SEGMENT_CHARACTERS  # more than a segment takes, less than csv refuses
+_MAX_CELLS = 64
+_KEPT_BYTES = 100
+
+
+class TrainingPath(PosixPath):
+    """A file of training pairs. Whatever reads it gets overlong lines shortened, not refused.
+
+    Such a line keeps its place and its columns, and its pair is dropped later for its length.
+    """
+
+
+def decode_lines(stream: BinaryIO, name: str | Path) -> Iterator[str]:
+    """In NFC, without line ends or byte order marks, which joined files have inside too."""
+    number = 0
+    try:
+        for number, raw in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 1), b""), 1):
+            if len(raw) > _MAX_CELL_BYTES and isinstance(name, TrainingPath):
+                line = _shortened(raw, stream)
+            elif len(raw) > MAX_LINE_BYTES:
+                raise FileError(name, number, f"the line is over {MAX_LINE_BYTES >> 20} MB long")
+            else:
+                line = raw.decode()
+            line = line.removeprefix("\ufeff").rstrip("\r\n")
+            if "\0" in line:
+                raise FileError(name, number, "this is not text (NUL byte); save it as UTF-8")
+            yield unicodedata.normalize("NFC", line)
+    except UnicodeDecodeError as error:
+        raise FileError(name, number, "this is not UTF-8; save the file as UTF-8") from error
+    except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
+        raise FileError(name, number + 1, f"cannot be decompressed: {error}") from error
+
+
+def _shortened(start: bytes, stream: BinaryIO) -> str:
+    """Reads the line to its end, piece by piece, and keeps only the ends of overlong cells."""
+    line, piece = b"", start
+    while piece:
+        line = b"\t".join(map(_shortened_cell, (line + piece).split(b"\t", _MAX_CELLS)))
+        piece = b"" if piece.endswith(b"\n") else stream.readline(MAX_LINE_BYTES)
+    return line.decode()
+
+
+def _shortened_cell(cell: bytes) -> bytes:
+    if len(cell) <= _MAX_CELL_BYTES:
+        return cell
+    # A cut must split neither a character nor a spreadsheet's doubled quotation mark.
+    head = cell[:_KEPT_BYTES].decode(errors="ignore").rstrip('"').encode()
+    tail = cell[-_KEPT_BYTES:].lstrip(bytes(range(0x80, 0xC0))).lstrip(b'"')
+    return head + OMISSION.encode() + tail
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    with COMPRESSED.get(path.suffix.lower(), open)(path, "rb") as stream:
+        yield from decode_lines(stream, path)
+
+
+def read_input(path: Path | None) -> Iterator[str]:
+    """From standard input if there is no path."""
+    if path:
+        return read_lines(path)
+    # Not sys.stdin itself, which Python cannot close at exit while a thread waits on it.
+    return decode_lines(open(sys.stdin.fileno(), "rb", closefd=False), STANDARD_INPUT)
+
+
+def read_column(path: Path) -> list[str]:
+    """Lines of a corpus, unless a spreadsheet has plainly put quotation marks around them."""
+    lines = list(read_lines(path))
+    text = "\n".join(lines)
+    if len(quoted := added_quotes(text)) >= _MIN_QUOTED_LINES:
+        cause = "a spreadsheet seems to have quoted the lines; save both languages as one TSV file"
+        raise FileError(path, 1 + text.count("\n", 0, quoted[0]), cause)
+    return lines
+
+
+def read_parallel_lines(path: Path, count: int, source: Path, unit: str = "trees") -> list[str]:
+    """One line for each of the source's `count` segments. Blank lines beyond those are ignored."""
+    lines = read_column(path)
+    while len(lines) > count and not lines[-1].strip():
+        lines.pop()
+    if len(lines) != count:
+        cause = f"the file has {len(lines)} lines, but {source} has {count} {unit}"
+        blank = next((number for number, line in enumerate(lines, 1) if not line.strip()), None)
+        if blank and len(lines) > count:
+            cause += f"; blank lines count, and the first is line {blank}"
+        if len(lines) < count and unit == "lines":
+            cause += "; blank lines count"
+        if len(lines) < count and any("\r" in line for line in lines):
+            cause += "; a CR alone does not end a line"
+        raise FileError(path, min(len(lines), count) + 1, cause)
+    return lines
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[BinaryIO]:
+    """All or nothing, and compressed if the name says so."""
+    with atomic_write(path) as file:
+        if path.suffix in COMPRESSED:
+            with COMPRESSED[path.suffix](file, "wb") as compressed:
+                yield compressed
+        else:
+            yield file
+
+
+def write_lines(path: Path, lines: Iterable[str], end: str = "\n") -> None:
+    with writing(path) as file:
+        file.writelines(f"{line}{end}".encode() for line in lines)

@@ -1,0 +1,1 @@
+"""Reads pairs of texts from a table."""

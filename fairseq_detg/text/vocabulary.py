@@ -1,0 +1,79 @@
+"""Numbers for words, tags and relations."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from fairseq_detg.storage import Array, ArrayFormat, Folder
+from fairseq_detg.text.scripts import narrow
+
+UNKNOWN = -1
+
+_FORMAT = ArrayFormat("vocabularies", 1)
+
+
+def pack_words(words: Iterable[str]) -> Array:
+    return np.frombuffer("".join(f"{word}\n" for word in words).encode(), np.uint8)
+
+
+def unpack_words(packed: Array) -> list[str]:
+    return packed.tobytes().decode().split("\n")[:-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """The most frequent word first, so that a neural model's vocabulary is a prefix of it."""
+
+    words: list[str]
+    counts: Array
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return {word: index for index, word in enumerate(self.words)}
+
+    def nearest_id(self, word: str) -> int:
+        """Of the word, or else of the same word in narrow letters or in another case."""
+        if word in self.ids:
+            return self.ids[word]
+        forms = (narrow(word), word.lower(), word.capitalize())
+        return next((self.ids[form] for form in forms if form in self.ids), UNKNOWN)
+
+    def encode(self, words: Sequence[str]) -> Array:
+        return np.array([self.ids.get(word, UNKNOWN) for word in words], np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabularies:
+    words: Vocabulary
+    tags: Vocabulary
+    upos: Vocabulary
+    relations: Vocabulary
+    target: Vocabulary
+
+    FILE = "vocabularies.bin"
+
+    def save(self, folder: Path) -> None:
+        arrays = {}
+        for field in fields(self):
+            vocabulary = getattr(self, field.name)
+            arrays[field.name] = pack_words(vocabulary.words)
+            arrays[f"{field.name}.counts"] = vocabulary.counts
+        _FORMAT.save(folder / self.FILE, arrays)
+
+    @classmethod
+    def load(cls, folder: Folder) -> "Vocabularies":
+        arrays = _FORMAT.load(folder / cls.FILE)
+        names = (field.name for field in fields(cls))
+        return cls(*(Vocabulary(unpack_words(arrays[n]), arrays[f"{n}.counts"]) for n in names))
+
+    def fingerprint(self, with_tags: bool = False) -> bytes:
+        """Of the vocabularies that neural models depend on."""
+        used = (self.words, self.relations, self.target, *[self.tags] * with_tags)
+        return hashlib.sha256(b"\0".join(pack_words(v.words).tobytes() for v in used)).digest()

@@ -1,0 +1,1 @@
+"""Learns the count-based parts of a system, and tunes its weights."""

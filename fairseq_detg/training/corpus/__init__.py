@@ -1,0 +1,1 @@
+"""Finds, checks, tokenises and aligns parallel text."""

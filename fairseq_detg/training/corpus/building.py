@@ -1,0 +1,171 @@
+"""Builds the training corpus from files: drops unusable pairs, tokenises and aligns."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from fairseq_detg.errors import FileError
+from fairseq_detg.limits import MAX_SEGMENT_CHARACTERS, MAX_TARGET_VOCABULARY
+from fairseq_detg.progress import tracked
+from fairseq_detg.storage import Arrays
+from fairseq_detg.text.conllu import read_trees
+from fairseq_detg.text.corpus import AlignedCorpus
+from fairseq_detg.text.lines import OMISSION, read_parallel_lines
+from fairseq_detg.text.links import Link, parse_links
+from fairseq_detg.text.tree import Tree
+from fairseq_detg.text.vocabulary import Vocabularies, Vocabulary
+from fairseq_detg.training.corpus.columns import NumberColumn, WordColumn
+from fairseq_detg.training.corpus.folder import SetFiles
+from fairseq_detg.training.corpus.sets import first_tokenizer
+
+MAX_PAIR_WORDS = 250
+
+_TREE_COLUMNS = ("words", "tags", "upos", "relations")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which pairs to leave out, besides those with an empty side."""
+
+    max_words: int = MAX_PAIR_WORDS  # on either side
+    held_out: Collection[int] = ()  # counted from 0
+    overlapping: Collection[int] = ()  # likewise; these are also in a dev or test set
+
+
+@dataclass(frozen=True)
+class BuiltCorpus:
+    corpus: AlignedCorpus
+    kept: list[int]  # each pair's place in the files, from 0
+    dropped: Counter[str]  # how many, by cause
+
+    def links_by_line(self) -> Iterator[list[Link]]:
+        links = dict(zip(self.kept, self.corpus.links(), strict=True))
+        return (links.get(line, []) for line in range(len(self.kept) + self.dropped.total()))
+
+
+def build_corpus(
+    files: SetFiles, language: str, seed: int, threads: int, selection: Selection | None = None
+) -> BuiltCorpus:
+    """Tokenises and aligns, unless the files bring their own words and links."""
+    files = files.for_training()
+    columns = {name: WordColumn() for name in (*_TREE_COLUMNS, "target")}
+    heads, sizes = NumberColumn(), []
+    for tree in tracked(read_trees(files.source, any_length=True), "reading trees"):
+        heads.append(tree.heads)
+        for name in _TREE_COLUMNS:
+            columns[name].append(getattr(tree, name))
+        sizes.append(source_size(tree))
+    if not any(sizes):
+        raise FileError(files.source, None, "there are no trees to learn from")
+    for words in tracked(_targets(files, len(sizes), language), "reading translations", len(sizes)):
+        columns["target"].append(words)
+    link_lines = read_parallel_lines(files.links, len(sizes), files.source) if files.links else []
+    for number, line in enumerate(link_lines):
+        if OMISSION in line:
+            sizes[number] = MAX_SEGMENT_CHARACTERS
+    causes = _causes_to_drop(sizes, np.diff(columns["target"].offsets()).tolist(), selection)
+    keep = np.array([not cause for cause in causes])
+    if not keep.any():
+        cause = "every pair has an empty or an overlong side"
+        if "overlapping" in causes:
+            cause += " or is also in the dev set or a test set, which leaves nothing to train on"
+        raise FileError(files.source, None, cause)
+
+    arrays: Arrays = {}
+    arrays["heads"], arrays["source_offsets"] = heads.select(keep)
+    vocabularies: dict[str, Vocabulary] = {}
+    for name, column in columns.items():
+        vocabularies[name], arrays[name], offsets = column.finish(keep)
+    arrays["target_offsets"] = offsets
+    if len(vocabularies["target"]) > MAX_TARGET_VOCABULARY:
+        cause = f"there are more than {MAX_TARGET_VOCABULARY} distinct words"
+        raise FileError(files.tokenized or files.translations[0], None, cause)
+
+    corpus = AlignedCorpus(Vocabularies(**vocabularies), arrays)
+    built = BuiltCorpus(corpus, np.flatnonzero(keep).tolist(), Counter(filter(None, causes)))
+    links = _given(files.links, link_lines, built) if files.links else _found(corpus, seed, threads)
+    _add_links(corpus, links, files.links or files.source)
+    return built
+
+
+def source_size(tree: Tree) -> int:
+    """Its number of words, or a number past every limit if its text is overlong."""
+    is_overlong = max(len(tree.text), sum(map(len, tree.words))) > MAX_SEGMENT_CHARACTERS
+    # A line that was too long to parse has its text, but no words.
+    return MAX_SEGMENT_CHARACTERS if is_overlong or (tree.text and not tree) else len(tree)
+
+
+def describe_pairs(built: BuiltCorpus) -> str:
+    unlinked = np.count_nonzero(np.diff(built.corpus.arrays["link_offsets"]) == 0)
+    dropped = built.dropped
+    return (
+        f"{len(built.kept)} pairs, of which {unlinked} have no link and give no rules; dropped "
+        f"{dropped['empty']} empty and {dropped['overlong']} overlong; "
+        f"{dropped['held out']} held out; {dropped['overlapping']} also in dev or a test set"
+    )
+
+
+def _causes_to_drop(sources: list[int], targets: list[int], chosen: Selection | None) -> list[str]:
+    selection = chosen or Selection()
+    causes = [
+        "empty" if not min(sizes) else "overlong" if max(sizes) > selection.max_words else ""
+        for sizes in zip(sources, targets, strict=True)
+    ]
+    for line in selection.overlapping:
+        causes[line] = "overlapping"
+    for line in selection.held_out:
+        causes[line] = "held out"
+    return causes
+
+
+def _targets(files: SetFiles, count: int, language: str) -> Iterator[list[str]]:
+    path, tokenize = files.tokenized or files.translations[0], first_tokenizer(files, language)
+    for number, line in enumerate(read_parallel_lines(path, count, files.source), 1):
+        if len(line) > MAX_SEGMENT_CHARACTERS:  # it will be dropped, so spare the tokeniser
+            yield [""] * MAX_SEGMENT_CHARACTERS
+            continue
+        words = tokenize(line)
+        if files.links and words != line.lower().split():
+            cause = (
+                f"the line is not tokenised, so it is unclear which words {files.links.name} "
+                f"counts; add them as {files.name}.tok.{language}, or remove the links"
+            )
+            raise FileError(path, number, cause)
+        # bytes.split knows only ASCII spaces, like some aligners; others split as str.split does.
+        if files.links and len(words) != len(line.strip().encode().split()):
+            cause = (
+                f"an unusual space, such as a no-break space, leaves it unclear which words "
+                f"{files.links.name} counts; replace it"
+            )
+            raise FileError(path, number, cause)
+        yield words
+
+
+def _add_links(corpus: AlignedCorpus, rows: Iterable[list[Link]], origin: Path) -> None:
+    sources, targets = NumberColumn(), NumberColumn()
+    for links in rows:
+        sources.append(source for source, _ in links)
+        targets.append(target for _, target in links)
+    corpus.arrays.update(
+        link_sources=sources.values(), link_targets=targets.values(), link_offsets=sources.offsets()
+    )
+    if not corpus.arrays["link_sources"].size:
+        raise FileError(origin, None, "no pair has a link")
+
+
+def _found(corpus: AlignedCorpus, seed: int, threads: int) -> Iterator[list[Link]]:
+    from fairseq_detg.training.corpus.aligner import align
+
+    sources, targets = (list(corpus.sentences(side)) for side in ("source", "target"))
+    return align(sources, targets, seed, threads)
+
+
+def _given(path: Path, lines: list[str], built: BuiltCorpus) -> Iterator[list[Link]]:
+    corpus = built.corpus
+    lengths = (np.diff(corpus.arrays[f"{side}_offsets"]).tolist() for side in ("source", "target"))
+    rows = tracked(zip(built.kept, *lengths, strict=True), "reading links", len(corpus))
+    for line, source_length, target_length in rows:
+        yield parse_links(lines[line], (source_length, target_length), path, line + 1)

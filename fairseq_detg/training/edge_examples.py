@@ -1,0 +1,20 @@
+"""What DETG learns from: each word's string and each edge's orientation, beside the corpus."""
+
+from pathlib import Path
+
+from fairseq_detg import _core
+from fairseq_detg.storage import ArrayFormat, Arrays
+from fairseq_detg.text.corpus import AlignedCorpus
+from fairseq_detg.training.rules import GrammarConfig
+
+_FILE = "edges.bin"
+_FORMAT = ArrayFormat("edge examples", 1)
+
+
+def build_edge_examples(corpus: AlignedCorpus, config: GrammarConfig, folder: Path) -> None:
+    examples = _core.edge_examples(corpus.arrays, config.max_growth, config.max_phrase_words)
+    _FORMAT.save(folder / _FILE, examples)
+
+
+def load_edge_examples(folder: Path) -> Arrays:
+    return _FORMAT.load(folder / _FILE)

@@ -1,0 +1,75 @@
+"""Extracts the rule tables of the three grammars."""
+
+import os
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from fairseq_detg import _core
+from fairseq_detg.decoder.grammars import RULE_FORMATS, RULES_FILE
+from fairseq_detg.progress import reporter
+from fairseq_detg.storage import Arrays
+from fairseq_detg.text.corpus import AlignedCorpus
+
+MEMORY_GB = 8.0
+
+
+@dataclass
+class GrammarConfig:
+    max_phrase_words: int = 7  # on either side
+    max_growth: int = 2  # unaligned target words that a span may take in
+    rule_limit: int = 100  # rules kept for each source side
+    # Leaves that Dep2Str may match by part of speech: UPOS tags, or the parser's own.
+    open_classes: list[str] = field(
+        default_factory=lambda: ["ADJ", "ADV", "DET", "NOUN", "NUM", "PRON", "PROPN", "X"]
+    )
+
+
+def build_grammar(
+    name: str,
+    corpus: AlignedCorpus,
+    config: GrammarConfig,
+    folder: Path,
+    memory_gb: float = MEMORY_GB,
+) -> None:
+    """What does not fit into the memory budget goes through files in the folder."""
+    scratch = folder / ".spilled"
+    shutil.rmtree(scratch, ignore_errors=True)  # a killed build's
+    scratch.mkdir()
+    try:
+        room = _core.Scratch(os.fsencode(scratch), int(memory_gb * 1e9))
+        limits = config.max_phrase_words, config.max_growth, config.rule_limit
+        tables = _extract(name, corpus, config, _core.ExtractionOptions(*limits, room))
+        RULE_FORMATS[name].save(folder / RULES_FILE, tables, scratch)
+    finally:
+        shutil.rmtree(scratch)
+
+
+def _extract(
+    name: str, corpus: AlignedCorpus, config: GrammarConfig, options: _core.ExtractionOptions
+) -> Arrays:
+    with reporter("extracting rules") as report:
+        if name == "edges":
+            return _core.extract_edge_grammar(corpus.arrays, options, report)
+        if name == "spans":
+            return _core.extract_span_grammar(corpus.arrays, options, report)
+        known = {"tags": corpus.vocabularies.tags, "upos": corpus.vocabularies.upos}
+        open_classes = {
+            f"open.{column}": np.isin(tags.words, config.open_classes).astype(np.uint8)
+            for column, tags in known.items()
+        }
+        return _core.extract_fragment_grammar(corpus.arrays, open_classes, options, report)
+
+
+def describe_coverage(name: str, corpus: AlignedCorpus) -> str:
+    """How much of the corpus a grammar can learn from. Little points to bad links or bad trees."""
+    if name != "dep2str":
+        return (
+            "{edges:,} edges: {usable:,} usable, of which {swapped:,} change side and "
+            "{adjacent:,} are adjacent"
+        ).format(**_core.count_edges(corpus.arrays))
+    return "{fragments:,} fragments: {usable:,} usable, of which {complete:,} drop no leaf".format(
+        **_core.count_fragments(corpus.arrays)
+    )

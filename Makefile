@@ -20,6 +20,7 @@ test: install $(VENV)/.test-tools
 lint: install $(VENV)/.lint-tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 	$(BIN)/clang-format --dry-run --Werror $(CORE) examples/*.h
 	$(CXX) -std=c++17 -fsyntax-only -Wall -Wextra -Werror -Icsrc \

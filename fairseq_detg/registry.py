@@ -50,16 +50,22 @@ class Registry(Generic[T]):
         return add
 
     def __getitem__(self, name: str) -> type[T]:
+        if name not in self._classes:
+            self.check_known(name)
         if name not in self._classes and name in self._built_in:
             self._add(name, pkgutil.resolve_name(self._built_in[name]))
-        if name not in self._classes:
-            _import_inherited_user_dir()
-        if name not in self._classes and (points := self._entry_points().select(name=name)):
-            self._add(name, _load(next(iter(points))))
-        if name not in self._classes:
+        elif name not in self._classes:
+            self._add(name, _load(self._entry_points()[name]))
+        return self._classes[name]
+
+    def __contains__(self, name: str) -> bool:
+        """Imports no class, and reads the installed packages' metadata only if it must."""
+        return name in self._built_in or name in self._classes or name in self.names()
+
+    def check_known(self, name: str) -> None:
+        if name not in self:
             known = ", ".join(self.names())
             raise UnknownNameError(f"there is no {self.kind} named {name!r}, only {known}")
-        return self._classes[name]
 
     def names(self) -> list[str]:
         _import_inherited_user_dir()
@@ -71,12 +77,18 @@ class Registry(Generic[T]):
             return None
         points = self._entry_points().select(name=name)
         packages = (point.dist.name for point in points if point.dist)
-        return next(packages, self[name].__module__.partition(".")[0])
+        return next(packages, None) or self[name].__module__.partition(".")[0]
 
     def source(self, name: str) -> str:
         """An extension's code, so that what was built with it is built again when it changes."""
         module = None if name in self._built_in else sys.modules.get(self[name].__module__)
         return inspect.getsource(module) if module and hasattr(module, "__file__") else ""
+
+    def load_installed(self) -> None:
+        """Imports every extension, for what it registers with fairseq."""
+        for name in self.names():
+            if name not in self._built_in:
+                self[name]
 
     def _add(self, name: str, cls: type) -> None:
         if not (isinstance(cls, type) and issubclass(cls, self._base)):

@@ -13,14 +13,14 @@ from fairseq_detg.decoder.translation import Translation
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.decoder.tree_reader import Segment, TreeReader
 from fairseq_detg.limits import BATCH_SIZE
-from fairseq_detg.parsing.parser import Parser, ParserName
+from fairseq_detg.parsing.line_parser import LineParser, ParserName
 from fairseq_detg.text.constraints.glossary import Glossary
 
 
 class Translator:
     """A loaded system. Every method is safe to call from several threads at once."""
 
-    def __init__(self, decoder: TreeDecoder, parser: Parser | None, check_tags: bool) -> None:
+    def __init__(self, decoder: TreeDecoder, parser: LineParser | None, check_tags: bool) -> None:
         self.folder, self.decoder = decoder.folder.path, decoder
         self._parser, self._check_tags = parser, check_tags
         self._postprocess = Postprocessor(decoder.folder, decoder.system)
@@ -43,7 +43,7 @@ class Translator:
         else:
             terms = Glossary.read(Path(glossary), (system.source_lang, system.target_lang))
         name = parser or recall_parser(folder)
-        chosen = Parser(ParserName.of(name), system.source_lang) if name else None
+        chosen = LineParser(ParserName.of(name), system.source_lang) if name else None
         return cls(TreeDecoder(folder, models, terms), chosen, check_tags)
 
     def translate(self, lines: Iterable[Segment], threads: int = 1) -> list[str]:

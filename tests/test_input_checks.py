@@ -8,7 +8,7 @@ from support import sample_pairs
 
 from fairseq_detg.errors import FileError
 from fairseq_detg.limits import MAX_LINE_BYTES
-from fairseq_detg.parsing.parser import Parser
+from fairseq_detg.parsing.line_parser import LineParser
 from fairseq_detg.pipeline.run import Run
 from fairseq_detg.pipeline.settings.loading import load_config
 from fairseq_detg.text.conllu import format_tree
@@ -76,7 +76,7 @@ def start(tmp_path, monkeypatch):
 
     run.parsed = []
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Parser, "parse", parse)
+    monkeypatch.setattr(LineParser, "parse", parse)
     # The aligner finds no links in so few pairs.
     monkeypatch.setattr(aligner, "align", lambda sources, *_: [[(0, 0)]] * len(sources))
     return run

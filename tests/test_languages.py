@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import pytest
 
 from fairseq_detg.errors import DetgError
-from fairseq_detg.parsing.parser import Parser, ParserName
+from fairseq_detg.parsing.line_parser import LineParser, ParserName
 from fairseq_detg.pipeline.sacrebleu_metrics import bleu_metric
 from fairseq_detg.text.constraints.verbatim import find_verbatim
 from fairseq_detg.text.languages import Language
@@ -93,12 +93,12 @@ def test_stanza_is_asked_for_its_own_code(monkeypatch, tag, code):
     pipeline = Mock()
     pipeline.return_value.bulk_process.return_value = [Mock(text="x", sentences=[])]
     monkeypatch.setattr("stanza.Pipeline", pipeline)
-    Parser(ParserName.of("stanza"), tag).parse(["x"])
+    LineParser(ParserName.of("stanza"), tag).parse(["x"])
     assert pipeline.call_args.args == (code,)
 
 
 def check(name, tag):
-    Parser(ParserName.of(name), tag).check()
+    LineParser(ParserName.of(name), tag).check()
 
 
 def test_stanza_is_checked_without_its_models(tmp_path):

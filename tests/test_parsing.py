@@ -15,7 +15,7 @@ from support import INPUTS, SAVED_AS, SMALL_RUN, printed, sample_pairs, write_ra
 from tools import run_tool
 
 from fairseq_detg import DetgError, Translator
-from fairseq_detg.parsing.parser import Parser, ParserName
+from fairseq_detg.parsing.line_parser import LineParser, ParserName
 from fairseq_detg.parsing.segments import read_segments
 from fairseq_detg.pipeline import parse_cache
 from fairseq_detg.text.conllu import parse_trees
@@ -28,7 +28,7 @@ AWKWARD = INPUTS / "awkward.zh"
 
 @pytest.fixture(params=["stanza", "spacy"])
 def parser(request):
-    return Parser(ParserName.of(request.getfixturevalue(request.param)), "zh")
+    return LineParser(ParserName.of(request.getfixturevalue(request.param)), "zh")
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def test_parsing_goes_on_where_it_stopped(parser, tmp_path, monkeypatch):
 )
 def test_a_parser_that_is_not_there_is_named(name, message):
     with pytest.raises(DetgError, match=message):
-        Parser(ParserName.of(name), "zh").parse(["你好"])
+        LineParser(ParserName.of(name), "zh").parse(["你好"])
 
 
 @pytest.mark.slow
@@ -108,7 +108,7 @@ def test_stanza_downloads_its_models_on_first_use(stanza, system, tmp_path, detg
 
 def test_a_parser_for_another_language_is_refused(parser):
     with pytest.raises(DetgError, match=r"'de'|not de"):
-        Parser(parser.name, "de").parse(["Hallo"])
+        LineParser(parser.name, "de").parse(["Hallo"])
 
 
 def test_plain_text_is_learnt_and_the_parser_remembered(raw_work, system, detg):

@@ -12,7 +12,7 @@ from fairseq_detg import DetgError, Translator
 from fairseq_detg.cli import main
 from fairseq_detg.explain.explanation import explain
 from fairseq_detg.models.nmt import _harmless
-from fairseq_detg.parsing.parser import Parser
+from fairseq_detg.parsing.line_parser import LineParser
 from fairseq_detg.pipeline.demo import SAMPLE
 from fairseq_detg.pipeline.digests import file_digest
 from fairseq_detg.text.conllu import read_trees
@@ -32,7 +32,7 @@ def home(tmp_path_factory):
     settings = [f"data={home}/data", f"work_dir={SECRET}", f"parser=spacy:{home}/model-best"]
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(home)
-        patch.setattr(Parser, "check", lambda _: None)  # the folder is empty
+        patch.setattr(LineParser, "check", lambda _: None)  # the folder is empty
         command = ["experiment", "custom", "--seeds", "1", "--row", "debt=", *settings, *QUICK_RUN]
         assert main(command) == 0
     return home
@@ -64,7 +64,9 @@ def test_an_nmt_partner_keeps_no_folder_of_its_training():
 
 def test_a_parsers_folder_is_found_only_from_the_work_folder(home, copy, tmp_path, monkeypatch):
     used = []
-    monkeypatch.setattr(Parser, "parse", lambda self, _: used.append(self.name.model) or TREES[:1])
+    monkeypatch.setattr(
+        LineParser, "parse", lambda self, _: used.append(self.name.model) or TREES[:1]
+    )
     assert Translator.load(copy / "systems/debt").translate(["你好"]) != [""]
     assert [*map(Path, used)] == [(home / "model-best").resolve()]
 

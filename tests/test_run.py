@@ -7,7 +7,7 @@ from support import SAVED_AS, SMALL_RUN, SYSTEMS, sample_pairs
 
 from fairseq_detg import Translator
 from fairseq_detg.decoder.language_model import LanguageModel
-from fairseq_detg.parsing.parser import Parser
+from fairseq_detg.parsing.line_parser import LineParser
 from fairseq_detg.pipeline.demo import SAMPLE
 from fairseq_detg.pipeline.settings.loading import load_config
 from fairseq_detg.pipeline.training_config import fit_schedule
@@ -127,7 +127,7 @@ def test_a_table_from_english_into_chinese(tmp_path, detg, monkeypatch):
         blank = ["_"] * len(words)
         return Tree(words, blank, blank, [-1, *range(len(words) - 1)], blank, line)
 
-    monkeypatch.setattr(Parser, "parse", lambda _, lines: list(map(chain, lines)))
+    monkeypatch.setattr(LineParser, "parse", lambda _, lines: list(map(chain, lines)))
     pairs = sample_pairs("train")[:300]
     write_lines(tmp_path / "cmn.txt", (f"{zh}\t{en}\tCC-BY 2.0" for zh, en in pairs))
     places = [f"data={tmp_path}/cmn.txt", f"work_dir={tmp_path}/w"]

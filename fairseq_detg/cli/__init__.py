@@ -9,6 +9,7 @@ from fairseq_detg.cli.arguments import make_parser
 from fairseq_detg.cli.overwriting import refuse_overwriting_inputs
 from fairseq_detg.errors import DetgError
 from fairseq_detg.logs import start_logging
+from fairseq_detg.registry import use_user_dir
 
 _MODULES = {
     "running": ("run", "experiment", "demo"),
@@ -31,6 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     (module,) = (module for module, names in _MODULES.items() if args.command in names)
     try:
+        if args.user_dir:
+            use_user_dir(args.user_dir)
         refuse_overwriting_inputs(args)
         getattr(import_module(f"fairseq_detg.cli.{module}"), args.command)(args)
     except BrokenPipeError:

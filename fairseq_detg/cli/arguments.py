@@ -64,7 +64,11 @@ def make_parser() -> argparse.ArgumentParser:
         return argparse.ArgumentParser(add_help=False)
 
     def add(name: str, summary: str, *parents: argparse.ArgumentParser) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary, parents=parents)
+        command = commands.add_parser(name, help=summary, description=summary, parents=parents)
+        command.add_argument(
+            "--user-dir", type=Path, metavar="DIR", help="a Python package with your extensions"
+        )
+        return command
 
     reads, writes, threaded, seeded, corpus = shared(), shared(), shared(), shared(), shared()
     reads.add_argument("--input", type=Path, help="default: standard input")
@@ -103,9 +107,7 @@ def make_parser() -> argparse.ArgumentParser:
     system.add_argument(
         "--format", choices=["text", "conllu"], help="default: by the input's name or first lines"
     )
-    system.add_argument(
-        "--parser", help="stanza, stanza:FOLDER or spacy:MODEL; default: the system's own"
-    )
+    system.add_argument("--parser", help="such as stanza or spacy:MODEL; default: the system's own")
     system.add_argument("--glossary", type=Path, help="terms and their translations, as TSV")
     system.add_argument(
         "--any-tags", action="store_true", help="go on even if the input has another tag set"

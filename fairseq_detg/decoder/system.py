@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,8 @@ from fairseq_detg.decoder.grammars import GRAMMARS
 from fairseq_detg.decoder.scorers import SCORERS
 from fairseq_detg.errors import FileError
 from fairseq_detg.limits import MAX_NBEST
-from fairseq_detg.registry import UnknownNameError
+from fairseq_detg.parsing import PARSERS
+from fairseq_detg.registry import Registry, UnknownNameError
 from fairseq_detg.storage import StoredFile, check_version
 from fairseq_detg.storage.atomic import atomic_write
 from fairseq_detg.text.lines import read_lines
@@ -63,6 +64,8 @@ class System:
     split_unknown: bool = False  # into known words
     rescored: int = 0  # the length of the n-best list that an NMT model rescores
     rescoring_weights: dict[str, float] = field(default_factory=dict)
+    # For each part that is not ours, such as "feature long_rules", the package that it came from.
+    extensions: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not all(map(math.isfinite, [*self.weights.values(), *self.rescoring_weights.values()])):
@@ -75,10 +78,32 @@ class System:
         for kind, names in (("feature", self.features), ("scorer", self.scorers)):
             if len(set(names)) < len(names):
                 raise ValueError(f"a {kind} is listed twice")
-        try:
-            self.feature_classes()
-        except UnknownNameError as error:
-            raise ValueError(str(error)) from error
+        for registry, names in ((FEATURES, self.features), (SCORERS, self.scorers)):
+            for name in names:
+                self.require(registry, name)
+
+    def require(self, registry: Registry[Any], name: str) -> None:
+        part = f"{registry.kind} {name}"
+        if name not in registry and part in self.extensions:
+            raise UnknownNameError(
+                f"the system needs the {registry.kind} {name!r} from {self.extensions[part]!r}, "
+                "which is not installed; install that package, or name it with --user-dir"
+            )
+        registry.check_known(name)
+
+    def find_extensions(self) -> dict[str, str]:
+        """A parser need not be installed where a system is tuned, so its entry may be kept."""
+        parser = [self.parser.partition(":")[0]] if self.parser else []
+        found = {}
+        parts: list[tuple[Registry[Any], list[str]]]
+        parts = [(FEATURES, self.features), (SCORERS, self.scorers), (PARSERS, parser)]
+        for registry, names in parts:
+            for name in names:
+                part = f"{registry.kind} {name}"
+                found[part] = (
+                    registry.provider(name) if name in registry else self.extensions.get(part)
+                )
+        return {part: package for part, package in found.items() if package}
 
     def feature_classes(self) -> list[type[Feature]]:
         """The scorers' too, in the order of their weights."""
@@ -104,7 +129,8 @@ class Manifest:
     identities: dict[str, str] | None  # of the system's files, by name; version 2 has none
 
     def save(self, folder: Path) -> None:
-        stored = {"version": _VERSION, **asdict(self.system), "files": self.identities}
+        system = replace(self.system, extensions=self.system.find_extensions())
+        stored = {"version": _VERSION, **asdict(system), "files": self.identities}
         with atomic_write(folder / SYSTEM_FILE) as file:
             file.write(json.dumps(stored, indent=2).encode() + b"\n")
             file.flush()
@@ -126,6 +152,8 @@ class Manifest:
             raise FileError(path, error.lineno, f"this is not JSON: {error.msg}") from error
         except KeyError as error:
             raise FileError(path, None, f"{error} is missing") from error
+        except UnknownNameError as error:
+            raise FileError(path, None, str(error)) from error
         except msgspec.ValidationError as error:
             raise FileError(path, None, f"a setting is wrong: {error}") from error
         # msgspec passes over keys that a dataclass lacks, and so would over a misspelt setting.

@@ -10,7 +10,8 @@ from pathlib import Path
 import xxhash
 
 from fairseq_detg.decoder.system_folder import SystemFolder
-from fairseq_detg.parsing.parser import ParserName
+from fairseq_detg.parsing import PARSERS
+from fairseq_detg.parsing.line_parser import ParserName
 
 _WORK = "WORK/"  # stands for the work folder that the system is in
 
@@ -30,6 +31,8 @@ def remember_parser(name: ParserName, work: Path) -> str:
 def recall_parser(folder: SystemFolder) -> str:
     """Empty if the system has no parser, or has left the work folder that knows where it is."""
     library, _, model = folder.system.parser.partition(":")
+    if library:
+        folder.system.require(PARSERS, library)
     if not model.startswith(_WORK):
         return folder.system.parser
     link = folder.find_in_work(model.removeprefix(_WORK))

@@ -7,7 +7,7 @@ from fairseq_detg.decoder.tag_check import TagCheck
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.limits import MAX_SEGMENT_WORDS
 from fairseq_detg.parallel import batched
-from fairseq_detg.parsing.parser import Parser
+from fairseq_detg.parsing.line_parser import LineParser
 from fairseq_detg.parsing.segments import TOO_LONG, checked_line
 from fairseq_detg.text.tree import Tree
 
@@ -20,7 +20,7 @@ class TreeReader:
 
     def __init__(
         self,
-        parser: Parser | None,
+        parser: LineParser | None,
         advice: str,
         check: TagCheck | None,
         name: str | Path,

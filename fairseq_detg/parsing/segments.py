@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fairseq_detg.errors import FileError
 from fairseq_detg.limits import MAX_SEGMENT_CHARACTERS, MAX_SEGMENT_WORDS
-from fairseq_detg.parsing.parser import is_too_long
+from fairseq_detg.parsing.line_parser import is_too_long
 from fairseq_detg.text.conllu import SEGMENT_COMMENT, parse_trees
 from fairseq_detg.text.scripts import clean
 from fairseq_detg.text.tree import Tree

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from fairseq_detg.errors import FileError
 from fairseq_detg.limits import MAX_SEGMENT_CHARACTERS
-from fairseq_detg.parsing.parser import Parser
+from fairseq_detg.parsing.line_parser import LineParser
 from fairseq_detg.parsing.segments import checked_line
 from fairseq_detg.pipeline.digests import CORPUS_CODE, file_digests
 from fairseq_detg.pipeline.input_checks import TextSet, check_sets, written_form
@@ -43,7 +43,7 @@ class Inputs:
 
 
 class InputStages:
-    def __init__(self, config: RunConfig, work: WorkFolder, parser: Parser | None) -> None:
+    def __init__(self, config: RunConfig, work: WorkFolder, parser: LineParser | None) -> None:
         self._config, self._work, self._parser = config, work, parser
 
     def prepare(self, found: DataFolder) -> Inputs:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fairseq_detg.errors import FileError
 from fairseq_detg.parallel import batched
-from fairseq_detg.parsing.parser import Parser, is_too_long
+from fairseq_detg.parsing.line_parser import LineParser, is_too_long
 from fairseq_detg.pipeline.digests import code_digest, digest_of
 from fairseq_detg.progress import reporter
 from fairseq_detg.text.conllu import format_tree
@@ -15,7 +15,7 @@ from fairseq_detg.text.lines import read_lines, write_lines
 CHUNK_LINES = 500
 
 
-def parse_with_cache(parser: Parser, lines: Sequence[str], cache: Path) -> Iterator[str]:
+def parse_with_cache(parser: LineParser, lines: Sequence[str], cache: Path) -> Iterator[str]:
     """Lines of CoNLL-U. A line that is too long to parse keeps its text, but has no words."""
     cache.mkdir(exist_ok=True)
     identity = [parser.identity(), code_digest(("parsing",))]

@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from fairseq_detg.decoder.features import FEATURES
 from fairseq_detg.decoder.system import SYSTEM_FILE, System
 from fairseq_detg.decoder.system_folder import SYSTEMS, SystemFolder
 from fairseq_detg.decoder.system_parser import remember_parser
@@ -135,7 +136,10 @@ class Run:
             for each in links:
                 each.unlink()
 
-        return self.work.stage("tuning", [*parts, start, system, self.dev, config.tuning], build)
+        code = [FEATURES.source(name) for name in system.features]
+        return self.work.stage(
+            "tuning", [*parts, start, system, self.dev, config.tuning, code], build
+        )
 
     def _system(self, tuned: Stage, parts: list[Stage], nmt: Stage | None) -> Stage:
         config = self.config

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fairseq_detg.errors import FileError
-from fairseq_detg.parsing.parser import Parser, ParserName
+from fairseq_detg.parsing.line_parser import LineParser, ParserName
 from fairseq_detg.pipeline.settings.schema import RunConfig
 from fairseq_detg.training.corpus.file_names import NameReader
 from fairseq_detg.training.corpus.folder import DataFolder, Form, SetFiles
@@ -52,10 +52,10 @@ def _with_lm_settings(config: RunConfig, found: DataFolder) -> DataFolder:
     return replace(found, arpa=arpa, monolingual=monolingual, ignored=ignored)
 
 
-def choose_parser(config: RunConfig, found: DataFolder) -> Parser | None:
+def choose_parser(config: RunConfig, found: DataFolder) -> LineParser | None:
     name = config.parser or ("stanza" if found.train.form != "trees" else "")
     for files in filter(None, (found.dev, *found.tests)):
         if files.form != "trees" and not name:
             cause = "name the parser that made the training trees, as in parser=stanza"
             raise FileError(files.source, None, f"this is not parsed; {cause}")
-    return Parser(ParserName.of(name), config.source_lang) if name else None
+    return LineParser(ParserName.of(name), config.source_lang) if name else None

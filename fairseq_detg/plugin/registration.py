@@ -8,6 +8,7 @@ from fairseq.tasks import TASK_REGISTRY, register_task
 
 from fairseq_detg.criterions.detg_nll_hinge import DetgCriterion
 from fairseq_detg.criterions.joint_nll import JointNll, JointNllConfig
+from fairseq_detg.decoder.scorers import SCORERS
 from fairseq_detg.models.architectures import ARCHITECTURES
 from fairseq_detg.plugin.optimizer import FusedAdam, FusedAdamConfig
 from fairseq_detg.tasks.detg_edges import DetgEdgesConfig, DetgEdgesTask
@@ -28,6 +29,7 @@ def register() -> None:
             for name, model in ARCHITECTURES.items()
         ),
     ]
+    SCORERS.load_installed()  # so that `--arch` knows other packages' networks too
     for add, known, name, cls, config in entries:
         if name not in known:
             add(name, dataclass=config)(cls)

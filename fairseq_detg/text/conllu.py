@@ -9,7 +9,7 @@ from fairseq_detg.errors import FileError
 from fairseq_detg.limits import MAX_SEGMENT_WORDS
 from fairseq_detg.text.lines import read_lines
 from fairseq_detg.text.scripts import clean
-from fairseq_detg.text.tree import ROOT, Tree
+from fairseq_detg.text.tree import Tree
 
 _COLUMNS = 10
 _NO_SPACE = "SpaceAfter=No"
@@ -99,25 +99,9 @@ class _TreeBuilder:
             self.unspaced.add(expected - 1)
 
     def finish(self) -> Tree:
-        heads = self.tree.heads
-        for word, head in enumerate(heads):
-            if head >= len(heads):
-                cause = f"head {head + 1} is out of range: the tree has {len(heads)} words"
-                raise FileError(self.name, self.line_numbers[word], cause)
-        self._refuse_cycles()
+        if fault := self.tree.fault():
+            raise FileError(self.name, self.line_numbers[fault[0]], fault[1])
         self.tree.join_roots()
         if self.unspaced and not self.tree.spells_text():
             return replace(self.tree, text=self.tree.spelt(self.unspaced))
         return self.tree
-
-    def _refuse_cycles(self) -> None:
-        heads = self.tree.heads
-        reached_from = [-1] * len(heads)
-        for start in range(len(heads)):
-            word = start
-            while word != ROOT and reached_from[word] < 0:
-                reached_from[word] = start
-                word = heads[word]
-            if word != ROOT and reached_from[word] == start:
-                cause = f"the heads form a cycle: word {word + 1} depends on itself"
-                raise FileError(self.name, self.line_numbers[word], cause)

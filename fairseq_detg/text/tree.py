@@ -44,6 +44,21 @@ class Tree:
             for fine, coarse in zip(self.xpos, self.upos, strict=True)
         ]
 
+    def fault(self) -> tuple[int, str] | None:
+        """The first word whose head is out of range or on a cycle, and what is wrong with it."""
+        for word, head in enumerate(self.heads):
+            if not ROOT <= head < len(self):
+                return word, f"head {head + 1} is out of range: the tree has {len(self)} words"
+        reached_from = [-1] * len(self)
+        for start in range(len(self)):
+            word = start
+            while word != ROOT and reached_from[word] < 0:
+                reached_from[word] = start
+                word = self.heads[word]
+            if word != ROOT and reached_from[word] == start:
+                return word, f"the heads form a cycle: word {word + 1} depends on itself"
+        return None
+
     def join_roots(self) -> None:
         """Hangs each later sentence of a segment on the one before it."""
         roots = [word for word, head in enumerate(self.heads) if head == ROOT]

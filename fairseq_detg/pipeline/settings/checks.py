@@ -5,7 +5,7 @@ import re
 from fairseq_detg.decoder.features import FEATURES
 from fairseq_detg.decoder.scorers import SCORERS
 from fairseq_detg.errors import DetgError, FileError
-from fairseq_detg.parsing.parser import Parser, ParserName
+from fairseq_detg.parsing.line_parser import LineParser, ParserName
 from fairseq_detg.pipeline.settings.schema import NMT_FILES, Preset, RunConfig
 from fairseq_detg.pipeline.training_config import check_training, count_gpus
 from fairseq_detg.text.languages import Language
@@ -43,7 +43,7 @@ def check_machine(config: RunConfig, gpus: int) -> None:
         if not path.is_file():
             raise FileError(path, None, "there is no such file")
     if config.parser:
-        Parser(ParserName.of(config.parser), config.source_lang).check()
+        LineParser(ParserName.of(config.parser), config.source_lang).check()
     if gpus > 0:
         count_gpus(gpus)
     for scorer in config.system.scorers:

@@ -3,31 +3,24 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import import_module, metadata
+from importlib import metadata
 from pathlib import Path
-from types import ModuleType
-from typing import Protocol
 
 import regex
 
 from fairseq_detg.errors import DetgError
 from fairseq_detg.limits import MAX_SEGMENT_CHARACTERS, MAX_SEGMENT_WORDS
+from fairseq_detg.parsing.base import PARSERS, Parser
 from fairseq_detg.text.languages import Language
 from fairseq_detg.text.scripts import UNSPACED, narrow
 from fairseq_detg.text.tree import Tree
 
-_LIBRARIES = ("stanza", "spacy")
 _ROUGH_WORD = regex.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
-
-
-class Pipeline(Protocol):
-    def parse(self, lines: Sequence[str]) -> list[Tree]:
-        """No line is empty. A tree has a root for each sentence."""
 
 
 @dataclass(frozen=True)
 class ParserName:
-    """`stanza`, `stanza:FOLDER`, `spacy:PACKAGE` or `spacy:FOLDER`."""
+    """A registered name, perhaps with a model: `stanza`, `spacy:PACKAGE` or `spacy:FOLDER`."""
 
     library: str
     model: str
@@ -35,11 +28,7 @@ class ParserName:
     @classmethod
     def of(cls, name: str) -> "ParserName":
         library, _, model = name.partition(":")
-        if library not in _LIBRARIES or name in ("spacy", "spacy:"):
-            raise DetgError(
-                f"there is no parser {name!r}, only stanza, stanza:FOLDER, spacy:PACKAGE "
-                "and spacy:FOLDER"
-            )
+        PARSERS.check_known(library)
         folder = Path(model).expanduser()
         # A system remembers its parser, and is used from other directories.
         return cls(library, str(folder.absolute()) if model and folder.is_dir() else model)
@@ -54,6 +43,7 @@ class ParserName:
         packages = [self.library] if is_folder or not self.model else [self.library, self.model]
         return [
             str(self),
+            PARSERS.source(self.library),
             [found.version for name in packages for found in metadata.distributions(name=name)],
             [(file.name, file.stat().st_mtime_ns) for file in files if file.is_file()],
         ]
@@ -64,32 +54,42 @@ def is_too_long(line: str) -> bool:
     return len(line) > MAX_SEGMENT_CHARACTERS or len(_ROUGH_WORD.findall(line)) > MAX_SEGMENT_WORDS
 
 
-class Parser:
+class LineParser:
     """Safe to share between threads. The model is loaded when it is first needed."""
 
     def __init__(self, name: ParserName, language: str) -> None:
         self.name, self._language = name, language
-        self._pipeline: Pipeline | None = None
+        self._parser: Parser | None = None
         self._lock = threading.Lock()
 
     def identity(self) -> list[object]:
         return [self._language, *self.name.identity()]
 
     def check(self) -> None:
-        """Refuses a pipeline that is absent or for another language, without loading a model."""
-        self._library().check(self.name.model, Language.of(self._language))
+        """Refuses a model that is absent or for another language, without loading a model."""
+        PARSERS[self.name.library].check(self.name.model, Language.of(self._language))
 
     def parse(self, lines: Sequence[str]) -> list[Tree]:
         """The lines must be clean. An empty one gives an empty tree."""
         filled = [narrow(line) for line in lines if line]
         with self._lock:
-            if filled and not self._pipeline:
-                self._pipeline = self._library().load(self.name.model, Language.of(self._language))
-            trees = self._pipeline.parse(filled) if self._pipeline and filled else []
+            if filled and not self._parser:
+                self._parser = PARSERS[self.name.library](
+                    self.name.model, Language.of(self._language)
+                )
+            trees = self._parser.parse(filled) if self._parser and filled else []
+        self._check_trees(trees, filled)
         for tree in trees:
             tree.join_roots()
         remaining = iter(trees)
         return [next(remaining) if line else Tree.empty() for line in lines]
 
-    def _library(self) -> ModuleType:
-        return import_module(f"fairseq_detg.parsing.{self.name.library}_pipeline")
+    def _check_trees(self, trees: Sequence[Tree], lines: Sequence[str]) -> None:
+        """A parser from another package must not shift lines, or hand search a broken tree."""
+        if len(trees) != len(lines):
+            raise DetgError(
+                f"the parser {self.name} gave {len(trees)} trees for {len(lines)} lines"
+            )
+        for tree, line in zip(trees, lines, strict=True):
+            if fault := tree.fault():
+                raise DetgError(f"the parser {self.name} gave a bad tree for {line!r}: {fault[1]}")

@@ -11,37 +11,34 @@ from stanza.models.common.constant import langlower2lcode
 from stanza.resources.default_packages import default_treebanks
 
 from fairseq_detg.errors import DetgError, FileError
+from fairseq_detg.parsing.base import Parser
 from fairseq_detg.text.languages import Language
 from fairseq_detg.text.tree import ROOT, Tree
 
 logger = logging.getLogger(__name__)
 
 
-class StanzaPipeline:
-    def __init__(self, pipeline: Any) -> None:
+class StanzaParser(Parser):
+    def __init__(self, model: str, language: Language) -> None:
+        """Without a folder, Stanza downloads what its cache lacks. It uses a GPU if it can."""
+        folder, code = model, _code(model, language)
+        place = {"dir": folder, "download_method": None} if folder else {}
+        logger.info("loading Stanza's models for %s", code)
+        try:
+            options = {"download_method": "reuse_resources", "logging_level": "ERROR", **place}
+            pipeline = stanza.Pipeline(code, processors="tokenize,pos,lemma,depparse", **options)
+        except Exception as error:  # the network, the hub, torch and Stanza share no error type
+            hint = "" if folder else "; without a network, name a folder of models as stanza:FOLDER"
+            cause = f"Stanza could not load its models for {language.tag!r}: {error}{hint}"
+            raise DetgError(cause) from error
         self._pipeline = pipeline
+
+    @classmethod
+    def check(cls, model: str, language: Language) -> None:
+        _code(model, language)
 
     def parse(self, lines: Sequence[str]) -> list[Tree]:
         return [_tree(document) for document in self._pipeline.bulk_process(list(lines))]
-
-
-def check(folder: str, language: Language) -> None:
-    _code(folder, language)
-
-
-def load(folder: str, language: Language) -> StanzaPipeline:
-    """Without a folder, Stanza downloads what its cache lacks. It takes a GPU if there is one."""
-    code = _code(folder, language)
-    place = {"dir": folder, "download_method": None} if folder else {}
-    logger.info("loading Stanza's models for %s", code)
-    try:
-        options = {"download_method": "reuse_resources", "logging_level": "ERROR", **place}
-        pipeline = stanza.Pipeline(code, processors="tokenize,pos,lemma,depparse", **options)
-    except Exception as error:  # from the network, the hub, torch or Stanza, with no common type
-        hint = "" if folder else "; without a network, name a folder of models as stanza:FOLDER"
-        cause = f"Stanza could not load its models for {language.tag!r}: {error}{hint}"
-        raise DetgError(cause) from error
-    return StanzaPipeline(pipeline)
 
 
 def _code(folder: str, language: Language) -> str:

@@ -20,6 +20,19 @@ def test_round_trip(stored):
     np.testing.assert_equal(FORMAT.load(stored), ARRAYS)
 
 
+def test_shapes_and_records_are_kept(stored):
+    padded = np.dtype([("flag", "u1"), ("values", "<f4", (2,))], align=True)
+    arrays = {
+        "records": np.array([(1, [2, 3]), (4, [5, 6])], padded),
+        "matrix": np.arange(6, dtype=np.int32).reshape(2, 3).T,
+        "no rows": np.zeros((0, 5), bool),
+        "number": np.array(7),
+    }
+    FORMAT.save(stored, arrays)
+    for name, loaded in FORMAT.load(stored).items():
+        np.testing.assert_array_equal(loaded, arrays[name], strict=True)
+
+
 def test_every_truncation_is_noticed(stored):
     whole = stored.read_bytes()
     for size in range(len(whole)):

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bindings/casters.h"
+#include "bindings/fields.h"
 
 namespace detg {
 

@@ -1,6 +1,14 @@
 """The stored form of arrays, and how a file is known to be whole."""
 
 from fairseq_detg.storage.arrays import Array, ArrayFormat, Arrays, LazyArrays, verified
+from fairseq_detg.storage.dtypes import (
+    BoolArray,
+    ByteArray,
+    DoubleArray,
+    FloatArray,
+    Int32Array,
+    Int64Array,
+)
 from fairseq_detg.storage.stored_file import Folder, StoredFile
 from fairseq_detg.storage.versions import check_version
 
@@ -8,7 +16,13 @@ __all__ = [
     "Array",
     "ArrayFormat",
     "Arrays",
+    "BoolArray",
+    "ByteArray",
+    "DoubleArray",
+    "FloatArray",
     "Folder",
+    "Int32Array",
+    "Int64Array",
     "LazyArrays",
     "StoredFile",
     "check_version",

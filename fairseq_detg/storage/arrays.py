@@ -1,6 +1,7 @@
 """Versioned files of named arrays, read by memory map."""
 
 import json
+import math
 import re
 import shutil
 from collections.abc import Mapping
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from numpy.typing import NDArray
 
 from fairseq_detg import _core
@@ -24,7 +26,9 @@ Arrays = dict[str, Array]
 LazyArray = Array | tuple[Array, _core.Blocks]
 LazyArrays = Mapping[str, LazyArray]
 
-_CONTAINER_VERSION = 2  # version 1 has no number in its first line, and no checksums
+# Version 1 has no number in its first line and no checksums. Its arrays are flat, with a length in
+# place of a shape, and its records are plain bytes.
+_CONTAINER_VERSION = 2
 _HEAD = re.compile(rb"fairseq-detg(?: ([0-9]{1,9}))?\n(.*\n)?")
 _ALIGNMENT = 64
 
@@ -35,6 +39,14 @@ def verified(array: LazyArray) -> Array:
     values, blocks = array
     blocks.check(values)
     return values
+
+
+def _describe(array: Array, earlier_bytes: int) -> tuple[object, list[int]]:
+    """The dtype, as a `.npy` file spells it, and the shape, with any rows written earlier."""
+    shape = list(array.shape)
+    if earlier_bytes:
+        shape[0] += earlier_bytes // (array.itemsize * math.prod(shape[1:]))
+    return dtype_to_descr(array.dtype), shape
 
 
 @dataclass(frozen=True)
@@ -49,10 +61,7 @@ class ArrayFormat:
         """A file in `beginnings` holds the first part of the array that has its name."""
         files = {file.name: file for file in beginnings.iterdir()} if beginnings else {}
         earlier = {name: file.stat().st_size for name, file in files.items()}
-        listing = {
-            name: [array.dtype.str, earlier.get(name, 0) // array.itemsize + array.size]
-            for name, array in arrays.items()
-        }
+        listing = {name: _describe(array, earlier.get(name, 0)) for name, array in arrays.items()}
         header = {"kind": self.kind, "version": self.version, "arrays": listing}
         with atomic_write(path) as file:
             writer = ChecksumWriter(file)
@@ -86,9 +95,10 @@ class ArrayFormat:
                 raise FileError(path, None, f"expected {self.kind}, found {header['kind']}")
             check_version(path, self.kind, header["version"], self.version, self.oldest)
             arrays: dict[str, LazyArray] = {}
-            for name, (dtype, size) in header["arrays"].items():
+            for name, (dtype, shape) in header["arrays"].items():
                 offset += -offset % _ALIGNMENT
-                array = np.frombuffer(data, dtype, size, offset)
+                count = math.prod(shape) if isinstance(shape, list) else shape  # as in version 1
+                array = np.frombuffer(data, descr_to_dtype(dtype), count, offset).reshape(shape)
                 arrays[name] = (array, blocks) if blocks else array
                 offset += array.nbytes
         except (ValueError, KeyError, TypeError) as error:

@@ -1,5 +1,6 @@
 """Several ranks, started in each way that users start them, with fairseq's defaults."""
 
+import json
 import os
 import socket
 import sys
@@ -12,6 +13,8 @@ from tools import finish_tools
 
 from fairseq_detg.errors import DetgError
 from fairseq_detg.models.checkpoints import load_checkpoint
+from fairseq_detg.pipeline import training
+from fairseq_detg.pipeline.demo import SAMPLE
 from fairseq_detg.pipeline.settings.loading import load_config
 from fairseq_detg.pipeline.training_check import check_config
 from fairseq_detg.pipeline.training_config import on_gpus
@@ -142,3 +145,25 @@ def test_detg_run_trains_on_the_gpus_that_it_is_given(monkeypatch):
         assert (placed["common"]["amp"], placed["common"]["cpu"]) == (wanted != 0, wanted == 0)
     with pytest.raises(DetgError, match="gpus=5, but torch finds 4"):
         on_gpus(config, 5)
+
+
+def test_detg_run_hides_its_launcher_and_resumes_on_other_gpus(tmp_path, monkeypatch, detg):
+    started = []
+
+    def start(command, cwd, env, **_):
+        settings = json.loads((cwd / "scorer.yaml").read_text())
+        started.append((cwd, settings["distributed_training"]["distributed_world_size"], env))
+        raise DetgError("stopped")
+
+    monkeypatch.setattr(training, "Popen", start)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
+    launcher = {**ALLOCATION, **srun(0, 7), **torchrun(0, 1)}
+    for name, value in {**launcher, "CUDA_VISIBLE_DEVICES": "0,1,2,3"}.items():
+        monkeypatch.setenv(name, value)
+    settings = [f"data={SAMPLE}", f"work_dir={tmp_path}", "system=debt_detg", "tuning.rounds=0"]
+    for gpus in (2, 3):
+        assert "stopped" in detg("run", *settings, f"gpus={gpus}", fails=True)
+    folders, sizes, environments = zip(*started, strict=True)
+    assert (len(set(folders)), sizes) == (1, (2, 3))
+    assert not launcher.keys() & environments[0].keys()
+    assert environments[0]["CUDA_VISIBLE_DEVICES"] == "0,1,2,3"

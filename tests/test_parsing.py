@@ -62,7 +62,7 @@ def test_parsing_goes_on_where_it_stopped(parser, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("udpipe", "no parser 'udpipe'"),
+        ("udpipe", "no parser named 'udpipe'"),
         ("stanza:absent", "absent: this is not a folder of Stanza's"),
         ("spacy:pytest", "spaCy has no pipeline 'pytest'"),
     ],

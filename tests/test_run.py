@@ -48,7 +48,7 @@ def test_the_sample_is_learnt(work, system):
 
 def test_systems_share_their_common_stages(work):
     shared = ["corpus", "examples", "lm", "sets", "detg", "tagcnn", "incnn", "rules", "rules"]
-    shared += ["casing", "rules", "order", "bilstm"]
+    shared += ["casing", "checks", "rules", "word_order", "bilstm"]
     shared += 2 * ["tuning"]  # without their scorers, for the presets with a wider search
     assert kinds(stages(work)) == sorted(
         shared + len(SYSTEMS) * ["tuning", "system", "outputs", "record"]
@@ -63,10 +63,10 @@ def test_a_rerun_redoes_only_what_changed(rerun, tmp_path):
 
     train = tmp_path / "data/train.en"
     train.write_bytes(train.read_bytes().replace(b"\n", b"\r\n"))
-    assert rerun() == ["casing", "corpus"]
+    assert rerun() == ["casing", "checks", "corpus"]
 
     (tmp_path / "data/test.en").write_text("something else entirely here\n" * 20)
-    assert rerun() == ["outputs", "sets"]
+    assert rerun() == ["checks", "outputs", "sets"]
     assert (
         json.loads((tmp_path / "work/outputs/debt/scores.json").read_bytes())["test"]["bleu"] == 0
     )
@@ -205,7 +205,7 @@ def test_a_folder_of_the_users_is_never_written_to(tmp_path, detg):
         ("source=a.zh", "either data=FOLDER"),
         ("tuning.method=pro", "tuning.method must be one of"),
         ("columns=[1]", "columns must be"),
-        ("parser=udpipe", "no parser 'udpipe'"),
+        ("parser=udpipe", "no parser named 'udpipe'"),
     ],
 )
 def test_bad_settings_are_named_before_any_work(tmp_path, detg, override, message):

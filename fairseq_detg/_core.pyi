@@ -1,7 +1,6 @@
 """The C++ core, as csrc/bindings/module.cc exposes it. The headers in csrc/ hold the contracts."""
 
 from collections.abc import Callable, Sequence
-from enum import Enum
 
 from fairseq_detg.storage import Array, Arrays, LazyArrays
 
@@ -75,16 +74,15 @@ class NgramModel:
     def append_piece(self, piece: Piece, following: Piece) -> float: ...
 
 class Step:
-    kind: Enum
+    kind: str
     head: int
-    dependent: int
-    source: list[int]
-    orientation: Enum
+    positions: list[int]
+    orientation: str | None
     words: list[int]
     slots: list[tuple[int, int]]
     values: list[float]
     origin: int
-    bounds: list[int]
+    bounds: list[int] | None
 
 class Translation:
     words: list[int]

@@ -6,32 +6,10 @@
 namespace detg {
 
 void bind_derivations(py::module_& module) {
-  py::enum_<RuleKind>(module, "RuleKind")
-      .value("word", RuleKind::kWord)
-      .value("deletion", RuleKind::kDeletion)
-      .value("copy", RuleKind::kCopy)
-      .value("phrase", RuleKind::kPhrase)
-      .value("lexical_edge", RuleKind::kLexicalEdge)
-      .value("general_head_edge", RuleKind::kGeneralHeadEdge)
-      .value("general_dependent_edge", RuleKind::kGeneralDependentEdge)
-      .value("pseudo_edge", RuleKind::kPseudoEdge)
-      .value("fragment", RuleKind::kFragment)
-      .value("pseudo_fragment", RuleKind::kPseudoFragment)
-      .value("glue", RuleKind::kGlue)
-      .value("swap", RuleKind::kSwap)
-      .value("join", RuleKind::kJoin)
-      .value("append", RuleKind::kAppend);
-  py::enum_<Orientation>(module, "Orientation")
-      .value("left_apart", kLeftApart)
-      .value("left_adjacent", kLeftAdjacent)
-      .value("right_apart", kRightApart)
-      .value("right_adjacent", kRightAdjacent)
-      .value("dropped", kDropped);
   py::class_<Step>(module, "Step")
       .def_readonly("kind", &Step::kind)
       .def_readonly("head", &Step::head)
-      .def_readonly("dependent", &Step::dependent)
-      .def_readonly("source", &Step::source)
+      .def_readonly("positions", &Step::positions)
       .def_readonly("orientation", &Step::orientation)
       .def_readonly("words", &Step::words)
       .def_readonly("slots", &Step::slots)

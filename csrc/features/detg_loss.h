@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/key_map.h"
+#include "grammar/rule_kinds.h"
 #include "search/feature.h"
 
 namespace detg {
@@ -15,12 +16,12 @@ class DetgLoss : public Feature {
  public:
   std::vector<FeatureValue> values() const override { return {{"detg", -0.02}}; }
 
-  std::unique_ptr<Scorer> prepare(const Sentence& sentence) const override {
+  std::unique_ptr<FeatureFunction> prepare(const Sentence& sentence) const override {
     return std::make_unique<LossLookup>(sentence.inputs);
   }
 
  private:
-  class LossLookup : public Scorer {
+  class LossLookup : public FeatureFunction {
    public:
     explicit LossLookup(const Arrays& inputs)
         : orientations_(inputs.get<float>("detg.orientation_losses")) {
@@ -30,8 +31,8 @@ class DetgLoss : public Feature {
     }
 
     void score_rule(const Rule& rule, float* values) override {
-      if (rule.is_edge() && rule.orientation != kDropped) {
-        *values = orientations_.at(4 * rule.dependent + rule.orientation);
+      if (const EdgeRule* edge = EdgeRule::of(rule); edge && edge->orientation != kDropped) {
+        *values = orientations_.at(4 * edge->dependent + edge->orientation);
       }
       for (const int position : rule.source) {
         const float* loss = strings_.find(rule.word_string_key(position));

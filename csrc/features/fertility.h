@@ -11,12 +11,12 @@ class BilstmFertility : public Feature {
  public:
   std::vector<FeatureValue> values() const override { return {{"bilstm_fertility", 0.03}}; }
 
-  std::unique_ptr<Scorer> prepare(const Sentence& sentence) const override {
+  std::unique_ptr<FeatureFunction> prepare(const Sentence& sentence) const override {
     return std::make_unique<Lookup>(sentence.inputs.get<float>("bilstm.fertilities"));
   }
 
  private:
-  struct Lookup : Scorer {
+  struct Lookup : FeatureFunction {
     explicit Lookup(Span<const float> table) : table(table) {}
 
     void score_rule(const Rule& rule, float* values) override {

@@ -22,7 +22,7 @@ struct Ends {
   }
 };
 
-class JointScorer : public Scorer {
+class JointScorer : public FeatureFunction {
  public:
   JointScorer(const JointNetwork& network, const Sentence& sentence)
       : network_(network), lookup_(network, sentence.inputs) {}
@@ -40,7 +40,7 @@ class JointScorer : public Scorer {
     blank.last.fill(network_.missing());
     ends_.assign(batch.size(), blank);
     for (size_t index = 0; index < batch.size(); ++index) {
-      if (batch.rule(index).kind == RuleKind::kStart) ends_[index] = sentence_start();
+      if (batch.rule(index).is_start) ends_[index] = sentence_start();
       const Span<const Symbol> target = batch.rule(index).target;
       for (const Symbol* symbol = target.begin(); symbol != target.end(); ++symbol) {
         if (symbol->is_slot()) {
@@ -133,7 +133,7 @@ class JointScorer : public Scorer {
 
 }  // namespace
 
-std::unique_ptr<Scorer> JointLm::prepare(const Sentence& sentence) const {
+std::unique_ptr<FeatureFunction> JointLm::prepare(const Sentence& sentence) const {
   return std::make_unique<JointScorer>(network_, sentence);
 }
 

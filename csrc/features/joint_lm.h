@@ -16,7 +16,7 @@ class JointLm : public Feature {
   explicit JointLm(const Arrays& arrays) : network_(arrays) {}
 
   std::vector<FeatureValue> values() const override { return {{network_.name(), 0.05}}; }
-  std::unique_ptr<Scorer> prepare(const Sentence& sentence) const override;
+  std::unique_ptr<FeatureFunction> prepare(const Sentence& sentence) const override;
 
  private:
   const JointNetwork network_;

@@ -14,12 +14,12 @@ class LanguageModel : public Feature {
 
   std::vector<FeatureValue> values() const override { return {{"language_model", 0.1}}; }
 
-  std::unique_ptr<Scorer> prepare(const Sentence&) const override {
+  std::unique_ptr<FeatureFunction> prepare(const Sentence&) const override {
     return std::make_unique<PieceScorer>(model_, word_map_);
   }
 
  private:
-  class PieceScorer : public Scorer {
+  class PieceScorer : public FeatureFunction {
    public:
     PieceScorer(const NgramModel& model, Span<const WordId> word_map)
         : model_(model), word_map_(word_map) {}
@@ -40,8 +40,7 @@ class LanguageModel : public Feature {
     void combine(const Batch& batch) override {
       for (size_t index = 0; index < batch.size(); ++index) {
         const Span<const Symbol> target = batch.rule(index).target;
-        Piece piece =
-            batch.rule(index).kind == RuleKind::kStart ? model_.sentence_start() : Piece{};
+        Piece piece = batch.rule(index).is_start ? model_.sentence_start() : Piece{};
         float change = 0;
         for (const Symbol& symbol : target) {
           if (!symbol.is_slot()) {

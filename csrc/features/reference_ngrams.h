@@ -16,7 +16,7 @@ class ReferenceNgrams : public Feature {
     return {{"reference_matches", 0}, {"reference_strays", 0}};
   }
 
-  std::unique_ptr<Scorer> prepare(const Sentence& sentence) const override {
+  std::unique_ptr<FeatureFunction> prepare(const Sentence& sentence) const override {
     return std::make_unique<Matcher>(sentence.inputs.get<WordId>("reference"));
   }
 
@@ -46,7 +46,7 @@ class ReferenceNgrams : public Feature {
     }
   };
 
-  class Matcher : public Scorer {
+  class Matcher : public FeatureFunction {
    public:
     explicit Matcher(Span<const WordId> reference) {
       Ends ends;
@@ -75,7 +75,7 @@ class ReferenceNgrams : public Feature {
     void combine(const Batch& batch) override {
       for (size_t index = 0; index < batch.size(); ++index) {
         Ends ends;
-        if (batch.rule(index).kind == RuleKind::kStart) ends.push(kEdge);
+        if (batch.rule(index).is_start) ends.push(kEdge);
         for (const Symbol& symbol : batch.rule(index).target) {
           if (symbol.is_slot()) {
             append(ends, batch.tail_state<Ends>(index, symbol.tail()), batch.values(index));

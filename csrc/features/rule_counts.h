@@ -17,7 +17,7 @@ class EdgeCounts : public RuleFeature {
 
   void score(const Sentence&, const Rule& rule, float* values) const override {
     const bool pseudo = rule.kind == RuleKind::kPseudoEdge || rule.kind == RuleKind::kCopy;
-    values[0] = rule.is_edge() && !pseudo;
+    values[0] = EdgeRule::of(rule) && !pseudo;
     values[1] = rule.kind == RuleKind::kPhrase;
     values[2] = pseudo;
     values[3] = rule.kind == RuleKind::kDeletion;

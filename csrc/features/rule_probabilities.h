@@ -36,13 +36,13 @@ class RuleProbabilities : public RuleFeature {
 struct PhraseProbabilities : RuleProbabilities {
   PhraseProbabilities() : RuleProbabilities("phrase", {0.04, 0.04, 0.03, 0.03}) {}
   bool covers(const Rule& rule) const override {
-    return !rule.is_edge() && rule.kind != RuleKind::kFragment;
+    return !EdgeRule::of(rule) && rule.kind != RuleKind::kFragment;
   }
 };
 
 struct EdgeProbabilities : RuleProbabilities {
   EdgeProbabilities() : RuleProbabilities("edge", {0.1, 0.005, 0.002, 0.002}) {}
-  bool covers(const Rule& rule) const override { return rule.is_edge(); }
+  bool covers(const Rule& rule) const override { return EdgeRule::of(rule); }
 };
 
 struct FragmentProbabilities : RuleProbabilities {

@@ -14,11 +14,10 @@ class SpanCounts : public Feature {
             {"target_words", 0.22},     {"deleted_words", -0.02},
             {"deleted_content", -0.05}, {"inserted_words", 0},
             {"broken_phrases", 0},      {"swaps", -0.02},
-
             {"swapped_words", -0.003},  {"swapped_punctuation", -0.1}};
   }
 
-  std::unique_ptr<Scorer> prepare(const Sentence& sentence) const override {
+  std::unique_ptr<FeatureFunction> prepare(const Sentence& sentence) const override {
     return std::make_unique<Counter>(sentence);
   }
 
@@ -32,12 +31,11 @@ class SpanCounts : public Feature {
     kInserted,
     kBrokenPhrases,
     kSwaps,
-
     kSwappedWords,
     kSwappedPunctuation
   };
 
-  class Counter : public Scorer {
+  class Counter : public FeatureFunction {
    public:
     explicit Counter(const Sentence& sentence)
         : content_(sentence.inputs.get<uint8_t>("content").slice(0, sentence.tree.size())) {
@@ -49,14 +47,16 @@ class SpanCounts : public Feature {
 
     void score_rule(const Rule& rule, float* values) override {
       if (rule.kind == RuleKind::kSwap) {
+        const SpanRule& swap = *SpanRule::of(rule);
         values[kSwaps] = 1;
-        values[kSwappedWords] = rule.end - rule.first;
-        values[kSwappedPunctuation] = marks_before_[rule.end] - marks_before_[rule.first];
+        values[kSwappedWords] = swap.end - swap.first;
+        values[kSwappedPunctuation] = marks_before_[swap.end] - marks_before_[swap.first];
       }
       if (rule.source.empty()) return;
       values[rule.kind == RuleKind::kCopy ? kCopies : kPhrases] = 1;
       values[kWords] = rule.word_count();
-      values[kBrokenPhrases] = rule.is_broken;
+      if (const PhraseRule* phrase = PhraseRule::of(rule))
+        values[kBrokenPhrases] = phrase->is_broken;
       for (const int position : rule.source) {
         if (!rule.links_of(position)) ++values[content_[position] ? kDeletedContent : kDeleted];
       }
@@ -78,10 +78,11 @@ class Rarity : public RuleFeature {
   }
 
   void score(const Sentence&, const Rule& rule, float* values) const override {
-    if (!rule.count) return;
-    values[0] = 1 / rule.count;
-    values[1] = std::exp(rule.probabilities[kForward]) / rule.count;
-    values[2] = std::exp(rule.probabilities[kBackward]) / rule.count;
+    const PhraseRule* phrase = PhraseRule::of(rule);
+    if (!phrase || !phrase->count) return;
+    values[0] = 1 / phrase->count;
+    values[1] = std::exp(rule.probabilities[kForward]) / phrase->count;
+    values[2] = std::exp(rule.probabilities[kBackward]) / phrase->count;
   }
 };
 

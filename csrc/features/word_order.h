@@ -12,10 +12,10 @@
 
 namespace detg {
 
-class SwapScorer : public Scorer {
+class SwapFunction : public FeatureFunction {
  public:
   // With `counts`, three more values say how many pairs of each kind change places.
-  SwapScorer(std::vector<WordPair> pairs, std::vector<float> odds, int words, bool counts)
+  SwapFunction(std::vector<WordPair> pairs, std::vector<float> odds, int words, bool counts)
       : pairs_(std::move(pairs)), odds_(std::move(odds)), starts_(words + 1), counts_(counts) {
     if (odds_.size() != pairs_.size()) throw std::invalid_argument("each pair needs its odds");
     for (const WordPair& pair : pairs_) ++starts_[pair.left + 1];
@@ -24,9 +24,10 @@ class SwapScorer : public Scorer {
 
   void score_rule(const Rule& rule, float* values) override {
     if (rule.kind == RuleKind::kSwap) {
-      for (int index = starts_[rule.first]; index < starts_[rule.middle]; ++index) {
+      const SpanRule& swap = *SpanRule::of(rule);
+      for (int index = starts_[swap.first]; index < starts_[swap.middle]; ++index) {
         const int right = pairs_[index].right;
-        if (right >= rule.middle && right < rule.end) charge(index, values);
+        if (right >= swap.middle && right < swap.end) charge(index, values);
       }
     } else if (rule.kind == RuleKind::kPhrase) {
       score_phrase(rule, values);
@@ -75,10 +76,10 @@ class WordOrder : public Feature {
             {"edge_swaps", 0},    {"sibling_swaps", 0},     {"neighbour_swaps", 0}};
   }
 
-  std::unique_ptr<Scorer> prepare(const Sentence& sentence) const override {
+  std::unique_ptr<FeatureFunction> prepare(const Sentence& sentence) const override {
     const std::vector<WordPair> pairs = word_pairs(sentence.tree);
-    return std::make_unique<SwapScorer>(pairs, swap_odds(weights_, sentence.tree, pairs),
-                                        sentence.tree.size(), true);
+    return std::make_unique<SwapFunction>(pairs, swap_odds(weights_, sentence.tree, pairs),
+                                          sentence.tree.size(), true);
   }
 
  private:
@@ -95,11 +96,11 @@ class BilstmOrder : public Feature {
             {"bilstm_neighbour_order", 0.005}};
   }
 
-  std::unique_ptr<Scorer> prepare(const Sentence& sentence) const override {
+  std::unique_ptr<FeatureFunction> prepare(const Sentence& sentence) const override {
     const auto odds = sentence.inputs.get<float>("bilstm.swap_odds");
-    return std::make_unique<SwapScorer>(word_pairs(sentence.tree),
-                                        std::vector(odds.begin(), odds.end()), sentence.tree.size(),
-                                        false);
+    return std::make_unique<SwapFunction>(word_pairs(sentence.tree),
+                                          std::vector(odds.begin(), odds.end()),
+                                          sentence.tree.size(), false);
   }
 };
 

@@ -1,7 +1,7 @@
 #include "grammar/edge_examples.h"
 
 #include "corpus/aligned_pair.h"
-#include "search/rule.h"
+#include "grammar/rule_kinds.h"
 
 namespace detg {
 namespace {

@@ -11,9 +11,9 @@ namespace {
 // of this grammar looks at distance, so without a limit modifiers drift into other clauses.
 constexpr int kMaxCrossing = 10;
 
-// How far a hypothesis has got with its node.
+// Which of a node's dependents a hypothesis covers. This is the grammar state.
 struct Coverage {
-  // Of one side. Dependents are numbered outward from the head.
+  // One side of the head. Dependents are numbered outward from the head.
   struct Flank {
     uint16_t next : 14;     // the nearest one that is not covered
     uint16_t occupied : 1;  // whether the target side has a dependent yet
@@ -38,7 +38,7 @@ struct Coverage {
     return coverage;
   }
 
-  // After attaching the next dependent from a source side.
+  // The coverage after attaching the next dependent from a source side.
   Coverage after(int side, Placement placement) const {
     Coverage result = *this;
     ++result.flanks[side].next;
@@ -80,13 +80,17 @@ class EdgeProposer : public Proposer {
         phrases_(phrases, sentence, rule_limit, SentencePhrases::kFixedSpans,
                  words_of_edges(edges, tree_, rule_limit), arena) {}
 
-  std::vector<const Rule*> lexical_rules() const override { return phrases_.all(); }
+  std::vector<Rule*> lexical_rules() const override { return phrases_.all(); }
 
-  std::vector<int> plan(Chart&) override { return tree_.bottom_up(); }
+  std::vector<int> plan(Chart& chart) override {
+    chart.score(lexical_rules());
+    return tree_.bottom_up();
+  }
+
   int stages(int node) const override { return 1 + tree_.dependent_count(node); }
 
   void propose(int node, int stage, Chart& chart) override {
-    menus_.clear();
+    rule_lists_.clear();
     last_stage_ = stage + 1 == stages(node);
     if (stage == 0) start(node, chart);
     for (const SentencePhrases::Phrase& phrase : phrases_.phrases(node)) {
@@ -95,14 +99,13 @@ class EdgeProposer : public Proposer {
       Coverage coverage{phrase.head_word, {}};
       coverage.flanks[kLeft].next = left;
       coverage.flanks[kRight].next = right;
-      chart.score(*phrase.rule);
-      chart.offer(*phrase.rule, state_of(coverage), outlook(coverage));
+      chart.offer(*phrase.rule, state_of(coverage), future_cost(coverage));
     }
     for (const Hypotheses& group : chart.previous_stage()) extend(group, chart);
   }
 
-  Span<const Option> options(uint64_t menu) override {
-    const auto [edge, head, placement] = menus_[menu];
+  Span<const Option> options(uint64_t rule_list) override {
+    const auto [edge, head, placement] = rule_lists_[rule_list];
     return edge->options(head, placement);
   }
 
@@ -120,8 +123,7 @@ class EdgeProposer : public Proposer {
     for (int word = 0; word < length(phrases_.words(node)); ++word) {
       Rule& rule = *phrases_.words(node)[word];
       const Coverage coverage{word, {}};
-      chart.score(rule);
-      chart.offer(rule, tree_.is_leaf(node) ? word : coverage.pack(), outlook(coverage));
+      chart.offer(rule, tree_.is_leaf(node) ? word : coverage.pack(), future_cost(coverage));
     }
   }
 
@@ -135,10 +137,10 @@ class EdgeProposer : public Proposer {
         const double best = edge.best(coverage.head, placement);
         if (best == kImpossible) return;
         const Coverage result = coverage.after(side, placement);
-        const double rest = outlook(result);
+        const double rest = future_cost(result);
         if (rest == kImpossible) return;
-        chart.offer(Cube{menus_.size(), best, {&group, 1}, state_of(result), rest});
-        menus_.emplace_back(&edge, coverage.head, placement);
+        chart.offer(Cube{rule_lists_.size(), best, {&group, 1}, state_of(result), rest});
+        rule_lists_.emplace_back(&edge, coverage.head, placement);
       };
       if (may_swap(coverage, side, flank.next)) attach(coverage.placement(1 - side));
       if (flank.closed) continue;
@@ -153,8 +155,8 @@ class EdgeProposer : public Proposer {
     return crossed <= kMaxCrossing && !punctuation_[edges_[side][index].dependent()];
   }
 
-  // The best options of the uncovered dependents, each taken alone.
-  double outlook(const Coverage& coverage) const {
+  // The sum of the uncovered dependents' best options, each taken alone.
+  double future_cost(const Coverage& coverage) const {
     double total = 0, best_swap_loss = kImpossible;
     for (const Side side : {kLeft, kRight}) {
       const Coverage::Flank flank = coverage.flanks[side];
@@ -188,10 +190,10 @@ class EdgeProposer : public Proposer {
   Arena& arena_;
   const SentencePhrases phrases_;
 
-  // Of the current node and stage.
+  // These belong to the current node and stage.
   std::vector<EdgeOptions> edges_[2];
   std::vector<int> bulk_[2];  // running totals of words; punctuation counts as too many to cross
-  std::vector<std::tuple<EdgeOptions*, int, Placement>> menus_;
+  std::vector<std::tuple<EdgeOptions*, int, Placement>> rule_lists_;
   bool last_stage_ = false;
 };
 
@@ -200,6 +202,15 @@ class EdgeProposer : public Proposer {
 std::unique_ptr<Proposer> EdgeGrammar::prepare(const Sentence& sentence, int rule_limit,
                                                Arena& arena) const {
   return std::make_unique<EdgeProposer>(phrases_, edges_, sentence, rule_limit, arena);
+}
+
+std::optional<Step> EdgeGrammar::describe(const Hypothesis& hypothesis) const {
+  Step step = describe_rule(hypothesis);
+  if (const EdgeRule* edge = EdgeRule::of(*hypothesis.rule)) {
+    step.positions = {edge->head, edge->dependent};
+    step.orientation = name_of(edge->orientation);
+  }
+  return step;
 }
 
 }  // namespace detg

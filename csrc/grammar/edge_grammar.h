@@ -18,6 +18,7 @@ class EdgeGrammar : public Grammar {
 
   std::unique_ptr<Proposer> prepare(const Sentence& sentence, int rule_limit,
                                     Arena& arena) const override;
+  std::optional<Step> describe(const Hypothesis& hypothesis) const override;
 
  private:
   const Arrays tables_;

@@ -33,27 +33,33 @@ class EdgeOptions {
   Span<const Option> options(int head, Placement placement);
 
  private:
-  struct Menu {
-    const Rule* rule = nullptr;  // the best that takes any filler
+  struct RuleList {
+    const Rule* rule = nullptr;  // the best rule that takes any filler
     std::vector<std::pair<int, const Rule*>> rules_by_filler;
     double best = kImpossible;
     std::vector<Option> options;
   };
 
-  void load(const EdgeEntry& entry, RuleKind form, Origin origin);
-  void add(Rule rule, int head, int filler);
+  // A rule with the word rule that it needs for the head and the filler that it needs, if any.
+  struct Match {
+    EdgeRule* rule;
+    int head, filler;
+  };
+
+  std::optional<Match> match(const EdgeEntry& entry, RuleKind form, Origin origin);
+  EdgeRule* make_rule(RuleKind kind, Orientation orientation);
+  void add(const Match& match);
   bool fits(int filler, Placement placement) const;
   void find_best_scores();
 
   const SentencePhrases& phrases_;
   const Tree& tree_;
   const int dependent_;
-  Chart& chart_;
   Arena& arena_;
   const Hypotheses fillers_;
   std::vector<int> filler_of_word_;
   // The first holds the rules that take any head, which apply to the others as well.
-  std::vector<std::array<Menu, kPlacements>> by_head_;
+  std::vector<std::array<RuleList, kPlacements>> by_head_;
 };
 
 }  // namespace detg

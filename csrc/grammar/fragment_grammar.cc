@@ -14,7 +14,8 @@ class FragmentProposer : public Proposer {
         tree_(sentence.tree),
         arena_(arena),
         words_(words, sentence, rule_limit, SentencePhrases::kFixedSpans, {}, arena),
-        matches_(tree_.size()) {
+        matches_(tree_.size()),
+        pseudo_rules_(tree_.size()) {
     for (int head = 0; head < tree_.size(); ++head) {
       if (tree_.is_leaf(head)) continue;
       const std::vector<int> parts = tree_.fragment(head);
@@ -24,8 +25,8 @@ class FragmentProposer : public Proposer {
     }
   }
 
-  std::vector<const Rule*> lexical_rules() const override {
-    std::vector<const Rule*> rules = words_.all();
+  std::vector<Rule*> lexical_rules() const override {
+    std::vector<Rule*> rules = words_.all();
     for (const std::vector<Match>& matches : matches_) {
       for (const Match& match : matches)
         rules.insert(rules.end(), match.rules.begin(), match.rules.end());
@@ -33,21 +34,35 @@ class FragmentProposer : public Proposer {
     return rules;
   }
 
-  std::vector<int> plan(Chart&) override { return tree_.bottom_up(); }
+  std::vector<int> plan(Chart& chart) override {
+    std::vector<Rule*> rules = lexical_rules();
+    for (int node = 0; node < tree_.size(); ++node) {
+      for (int stage = 1; stage < stages(node); ++stage) {
+        const auto [side, dependent] = attached_at(node, stage);
+        Rule rule{stage == 1 ? RuleKind::kPseudoFragment : RuleKind::kGlue, node};
+        rule.target = {side == kLeft ? kSecondTailLeft : kSecondTailRight, 2};
+        rules.push_back(pseudo_rules_[dependent] = arena_.keep(rule));
+      }
+    }
+    chart.score(rules);
+    return tree_.bottom_up();
+  }
+
   int stages(int node) const override { return 1 + tree_.dependent_count(node); }
 
   void propose(int node, int stage, Chart& chart) override {
-    menus_.clear();
+    rule_lists_.clear();
     if (stage == 0) {
       for (Rule* rule : words_.words(node)) {
-        chart.score(*rule);
         // A deletion must not recombine with a word: only the word may fill a slot.
         chart.offer(*rule, rule->target.empty(), 0);
       }
       return;
     }
     if (stage == 1) head_words_ = chart.previous_stage()[0];
-    offer_pseudo_step(node, stage, chart);
+    const int dependent = attached_at(node, stage).second;
+    offer({pseudo_rules_[dependent]}, {chart.previous_stage()[0], chart.translations(dependent)},
+          chart);
     if (stage + 1 < stages(node)) return;
     for (const Match& match : matches_[node]) {
       std::vector<Hypotheses> tails;
@@ -60,7 +75,7 @@ class FragmentProposer : public Proposer {
     }
   }
 
-  Span<const Option> options(uint64_t menu) override { return menus_[menu]; }
+  Span<const Option> options(uint64_t rule_list) override { return rule_lists_[rule_list]; }
 
  private:
   // The rules of one form.
@@ -92,26 +107,23 @@ class FragmentProposer : public Proposer {
     if (!match.rules.empty()) matches_[head].push_back(std::move(match));
   }
 
-  // The right dependents come first, then the left ones, both outward.
-  void offer_pseudo_step(int node, int stage, Chart& chart) {
+  // The dependent that the pseudo rule attaches at a stage. The right dependents come first, then
+  // the left ones, both outward from the head.
+  std::pair<Side, int> attached_at(int node, int stage) const {
     const int on_right = length(tree_.dependents(node, kRight));
     const Side side = stage <= on_right ? kRight : kLeft;
-    const int dependent = tree_.dependents(node, side)[stage - 1 - (side == kLeft ? on_right : 0)];
-    Rule rule{stage == 1 ? RuleKind::kPseudoFragment : RuleKind::kGlue, node};
-    rule.target = {side == kLeft ? kSecondTailLeft : kSecondTailRight, 2};
-    offer({arena_.keep(rule)}, {chart.previous_stage()[0], chart.translations(dependent)}, chart);
+    return {side, tree_.dependents(node, side)[stage - 1 - (side == kLeft ? on_right : 0)]};
   }
 
   void offer(const std::vector<Rule*>& rules, const std::vector<Hypotheses>& tails, Chart& chart) {
-    std::vector<Option> menu;
+    std::vector<Option> rule_list;
     for (Rule* rule : rules) {
-      chart.score(*rule);
-      menu.push_back({rule->score + chart.estimate(*rule), rule, nullptr});
+      rule_list.push_back({rule->score + chart.estimate(*rule), rule, nullptr});
     }
-    std::stable_sort(menu.begin(), menu.end(),
+    std::stable_sort(rule_list.begin(), rule_list.end(),
                      [](const Option& a, const Option& b) { return a.score > b.score; });
-    chart.offer(Cube{menus_.size(), menu[0].score, arena_.copy(tails), 0, 0});
-    menus_.push_back(std::move(menu));
+    chart.offer(Cube{rule_lists_.size(), rule_list[0].score, arena_.copy(tails), 0, 0});
+    rule_lists_.push_back(std::move(rule_list));
   }
 
   Hypotheses with_words(Hypotheses all) {
@@ -126,10 +138,11 @@ class FragmentProposer : public Proposer {
   Arena& arena_;
   const SentencePhrases words_;
   std::vector<std::vector<Match>> matches_;
+  std::vector<Rule*> pseudo_rules_;  // by the dependent that they attach
 
-  // Of the current node and stage.
+  // These belong to the current node and stage.
   Hypotheses head_words_;
-  std::vector<std::vector<Option>> menus_;
+  std::vector<std::vector<Option>> rule_lists_;
 };
 
 }  // namespace
@@ -138,6 +151,10 @@ std::unique_ptr<Proposer> FragmentGrammar::prepare(const Sentence& sentence, int
                                                    Arena& arena) const {
   return std::make_unique<FragmentProposer>(words_, fragments_, open_classes_, sentence, rule_limit,
                                             arena);
+}
+
+std::optional<Step> FragmentGrammar::describe(const Hypothesis& hypothesis) const {
+  return describe_rule(hypothesis);
 }
 
 }  // namespace detg

@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 #include "corpus/tree.h"
-#include "search/rule.h"
+#include "grammar/rule_kinds.h"
 
 namespace detg {
 

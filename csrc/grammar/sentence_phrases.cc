@@ -8,7 +8,8 @@
 namespace detg {
 namespace {
 
-// A word that is unaligned more rarely than this is so by the aligner's fault, and must be kept.
+// A word may be deleted only if it is unaligned at least this often. Rarer cases are mostly errors
+// of the aligner.
 const float kMinLogDeletionShare = static_cast<float>(std::log(0.2));
 
 Affiliation affiliation_of(unsigned links, Span<const int> parts) {
@@ -19,7 +20,7 @@ Affiliation affiliation_of(unsigned links, Span<const int> parts) {
   return affiliation;
 }
 
-// The right one on a tie.
+// The nearest target word that has a link. On a tie, the one to the right.
 int nearest_linked(Span<const TargetWord> stored, int place) {
   for (int distance = 0; distance < length(stored); ++distance) {
     for (const int other : {place + distance, place - distance}) {
@@ -80,8 +81,8 @@ bool SentencePhrases::may_delete(int position) const {
                      [](const Rule* rule) { return rule->kind == RuleKind::kDeletion; });
 }
 
-std::vector<const Rule*> SentencePhrases::all() const {
-  std::vector<const Rule*> rules;
+std::vector<Rule*> SentencePhrases::all() const {
+  std::vector<Rule*> rules;
   for (size_t position = 0; position < words_.size(); ++position) {
     rules.insert(rules.end(), words_[position].begin(), words_[position].end());
     for (const Phrase& phrase : phrases_[position]) rules.push_back(phrase.rule);
@@ -98,7 +99,7 @@ void SentencePhrases::load_words(int position) {
   std::sort(entries.begin(), entries.end());
   entries.erase(std::unique(entries.begin(), entries.end()), entries.end());
 
-  // No sentence may vanish, and in a grammar of tree nodes no clause.
+  // The root is never deleted. In a grammar over tree nodes, neither is any other head.
   const bool may_vanish =
       (shapes_ == kAnySpan || tree.is_leaf(position)) && position != tree.root();
   const Span<const int> source = positions(position, position);
@@ -110,7 +111,7 @@ void SentencePhrases::load_words(int position) {
     if (!sentence_.permits(*rule)) continue;
     entries.push_back(index);
     words_[position].push_back(rule);
-    // A required wording must also be on offer with nothing added to it.
+    // A constraint must also be available as it is, with no words added.
     needs_copy &= sentence_.is_required(position)
                       ? rule->target.size() != sentence_.copy(position).size()
                       : deletes;
@@ -123,7 +124,8 @@ Rule* SentencePhrases::make_copy(int position, Span<const int> source) {
   for (const WordId word : sentence_.copy(position)) {
     target.push_back({word, Affiliation::of(position), Symbol::kLinked});
   }
-  Rule rule{RuleKind::kCopy, position};
+  PhraseRule rule(RuleKind::kCopy, position);
+  rule.is_copy = true;
   rule.source = source;
   rule.target = arena_.copy(target);
   return arena_.keep(rule);
@@ -140,7 +142,7 @@ void SentencePhrases::load_phrases(int head) {
     const Span<const int> source =
         entries.empty() ? Span<const int>() : positions(span.first, span.last);
     for (const PhraseEntry& entry : entries) {
-      Rule* rule = make_rule(entry, head, source);
+      PhraseRule* rule = make_rule(entry, head, source);
       if (!sentence_.permits(*rule)) continue;
       if (shapes_ == kAnySpan) {
         phrases_[head].push_back({rule, span, kNoWord});
@@ -161,8 +163,8 @@ Span<const int> SentencePhrases::positions(int first, int last) {
   return run;
 }
 
-Rule* SentencePhrases::make_rule(const PhraseEntry& entry, int head, Span<const int> source) {
-  Rule rule{source.size() > 1 ? RuleKind::kPhrase : RuleKind::kWord, head};
+PhraseRule* SentencePhrases::make_rule(const PhraseEntry& entry, int head, Span<const int> source) {
+  PhraseRule rule(source.size() > 1 ? RuleKind::kPhrase : RuleKind::kWord, head);
   rule.probabilities = entry.probabilities;
   rule.count = table_.count(entry);
   rule.origin = table_.origin(entry);

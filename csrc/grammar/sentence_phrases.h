@@ -14,13 +14,13 @@ Span<const Symbol> instantiate(Span<const TargetWord> stored, Span<const int> pa
 class SentencePhrases {
  public:
   struct Phrase {
-    Rule* rule;
+    PhraseRule* rule;
     FixedSpan span;
-    int head_word;  // the word rule that has the head's share of the phrase, or kNoWord
+    int head_word;  // the word rule that translates the head as the phrase does, or kNoWord
   };
 
-  // With any span, a word that is not a leaf may be deleted too, and phrases go by their first
-  // word.
+  // kFixedSpans lists phrases under their head, and deletes only leaves. kAnySpan lists them under
+  // their first word, and may delete any word but the root.
   enum Shapes { kFixedSpans, kAnySpan };
 
   static constexpr int kNoWord = -1;
@@ -29,18 +29,18 @@ class SentencePhrases {
   SentencePhrases(const PhraseTable& table, const Sentence& sentence, int rule_limit, Shapes shapes,
                   std::vector<std::vector<uint32_t>> wanted, Arena& arena);
 
-  // At least one of them has target words, if only by copying.
+  // The rules for one word. At least one has target words, if only by copying.
   const std::vector<Rule*>& words(int position) const { return words_[position]; }
   bool may_delete(int position) const;
   const std::vector<Phrase>& phrases(int head) const { return phrases_[head]; }
   // The place of a table entry among words(position), or kNoWord.
   int word_of(int position, uint32_t entry) const;
-  std::vector<const Rule*> all() const;
+  std::vector<Rule*> all() const;
 
  private:
   void load_words(int position);
   void load_phrases(int head);
-  Rule* make_rule(const PhraseEntry& entry, int head, Span<const int> source);
+  PhraseRule* make_rule(const PhraseEntry& entry, int head, Span<const int> source);
   Rule* make_copy(int position, Span<const int> source);
   Span<const int> positions(int first, int last);
 

@@ -10,8 +10,21 @@ namespace detg {
 namespace {
 
 constexpr size_t kSwapsPerWord = 2;
-constexpr double kInnerEffort = 0.2;  // of the search limits, for all but the sentence's own run
-constexpr double kTriedShare = 0.4;   // of the rule limit: the phrases that context gets to score
+constexpr double kInnerBeamFraction = 0.2;  // for every cell that is not a prefix
+constexpr double kTriedShare = 0.4;         // the share of the rule limit that is scored in context
+
+SpanRule make_rule(RuleKind kind, Span<const Symbol> target) {
+  SpanRule rule(kind, 0);
+  rule.target = target;
+  rule.is_start = kind == RuleKind::kStart;
+  rule.is_prefix = rule.is_start || kind == RuleKind::kAppend;
+  return rule;
+}
+
+SpanRule placed(SpanRule rule, int first, int middle, int end) {
+  std::tie(rule.head, rule.first, rule.middle, rule.end) = std::tuple(first, first, middle, end);
+  return rule;
+}
 
 class SpanProposer : public Proposer {
  public:
@@ -23,21 +36,22 @@ class SpanProposer : public Proposer {
         phrases_(table, sentence, rule_limit, SentencePhrases::kAnySpan, {}, arena),
         blocks_by_end_(size_ + 1) {}
 
-  std::vector<const Rule*> lexical_rules() const override { return phrases_.all(); }
+  std::vector<Rule*> lexical_rules() const override { return phrases_.all(); }
 
   std::vector<int> plan(Chart& chart) override {
-    join_.target = {kSecondTailRight, 2};
-    chart.score(join_);
     add_phrases();
-    for (Rule* swap : best_swaps(chart)) block(swap->first, swap->end).swaps.push_back(swap);
+    std::vector<Rule*> rules = lexical_rules();
+    rules.insert(rules.end(), {&start_, &append_, &join_, &single_block_});
+    chart.score(rules);
+    for (SpanRule* swap : best_swaps(chart)) block(swap->first, swap->end).swaps.push_back(swap);
     for (std::vector<int>& blocks : blocks_by_end_) {
       std::sort(blocks.begin(), blocks.end(),
                 [&](int a, int b) { return cells_[a].first > cells_[b].first; });
     }
-    for (int end = 0; end <= size_; ++end) openings_.push_back(add_cell(kOpening, 0, end));
+    for (int end = 0; end <= size_; ++end) prefixes_.push_back(add_cell(kPrefix, 0, end));
     // Planning a run adds the shorter ones that it is made of, but no more blocks.
     for (int number = 0, blocks = length(cells_); number < blocks; ++number) {
-      for (const Rule* swap : std::vector(cells_[number].swaps)) {
+      for (const SpanRule* swap : std::vector(cells_[number].swaps)) {
         plan_run(swap->first, swap->middle);
         plan_run(swap->middle, swap->end);
       }
@@ -46,7 +60,7 @@ class SpanProposer : public Proposer {
     std::iota(order.begin(), order.end(), 0);
     std::sort(order.begin(), order.end(), [&](int a, int b) {
       const auto rank = [](const Cell& cell) {
-        return std::tuple(cell.sort == kOpening, cell.end - cell.first, cell.sort, cell.first);
+        return std::tuple(cell.sort == kPrefix, cell.end - cell.first, cell.sort, cell.first);
       };
       return rank(cells_[a]) < rank(cells_[b]);
     });
@@ -54,44 +68,43 @@ class SpanProposer : public Proposer {
   }
 
   int stages(int) const override { return 1; }
-  double effort(int node) const override {
-    return cells_[node].sort == kOpening ? 1 : kInnerEffort;
+  double beam_fraction(int node) const override {
+    return cells_[node].sort == kPrefix ? 1 : kInnerBeamFraction;
   }
 
   void propose(int node, int, Chart& chart) override {
-    menus_.clear();
+    rule_lists_.clear();
     const Cell& cell = cells_[node];
     if (cell.sort == kBlock) {
       offer_phrases(cell, chart);
-      for (const Rule* swap : cell.swaps) {
+      for (const SpanRule* swap : cell.swaps) {
         offer(swap, {run(swap->first, swap->middle), run(swap->middle, swap->end)}, chart);
       }
       return;
     }
-    if (!cell.end) chart.offer(*step(RuleKind::kStart, cell, 0, {}), 0, 0);
+    if (!cell.end) chart.offer(*step(start_, cell, 0), 0, 0);
     for (const int last : blocks_by_end_[cell.end]) {
       const int middle = cells_[last].first;
-      if (cell.sort == kOpening) {
-        offer(step(RuleKind::kAppend, cell, middle, join_.target), {openings_[middle], last},
-              chart);
+      if (cell.sort == kPrefix) {
+        offer(step(append_, cell, middle), {prefixes_[middle], last}, chart);
       } else if (middle > cell.first) {
-        offer(step(RuleKind::kJoin, cell, middle, join_.target), {run(cell.first, middle), last},
-              chart);
+        offer(step(join_, cell, middle), {run(cell.first, middle), last}, chart);
       } else if (middle == cell.first) {
-        offer(step(RuleKind::kJoin, cell, middle, {kSecondTailRight, 1}), {last}, chart);
+        offer(step(single_block_, cell, middle), {last}, chart);
       }
     }
   }
 
-  Span<const Option> options(uint64_t menu) override { return {&menus_[menu], 1}; }
+  Span<const Option> options(uint64_t rule_list) override { return {&rule_lists_[rule_list], 1}; }
 
  private:
-  enum Sort { kBlock, kRun, kOpening };
+  enum Sort { kBlock, kRun, kPrefix };
 
   struct Cell {
     Sort sort;
     int first, end;
-    std::vector<Rule*> phrases{}, swaps{};
+    std::vector<Rule*> phrases{};
+    std::vector<SpanRule*> swaps{};
   };
 
   int add_cell(Sort sort, int first, int end) {
@@ -126,35 +139,34 @@ class SpanProposer : public Proposer {
     }
   }
 
-  std::vector<Rule*> best_swaps(Chart& chart) {
-    std::vector<Rule> swaps;
+  std::vector<SpanRule*> best_swaps(Chart& chart) {
+    const SpanRule any_swap = make_rule(RuleKind::kSwap, {kSecondTailLeft, 2});
+    std::vector<SpanRule> swaps;
     for (int first = 0; first < size_; ++first) {
       for (int end = first + 2; end <= std::min(size_, first + Cohesion::kMaxWords); ++end) {
         for (int middle = first + 1; middle < end; ++middle) {
           if (!cohesion_.holds(first, middle) || !cohesion_.holds(middle, end)) continue;
-          Rule& swap = swaps.emplace_back(Rule{RuleKind::kSwap, first});
-          std::tie(swap.first, swap.middle, swap.end) = std::tuple(first, middle, end);
-          swap.target = {kSecondTailLeft, 2};
-          chart.score(swap);
+          swaps.push_back(placed(any_swap, first, middle, end));
         }
       }
     }
     std::vector<Rule*> best;
     for (Rule& swap : swaps) best.push_back(&swap);
+    chart.score(best);
     const size_t count = std::min(best.size(), kSwapsPerWord * size_);
     std::partial_sort(best.begin(), best.begin() + count, best.end(), [](Rule* a, Rule* b) {
       return a->score != b->score ? a->score > b->score : a < b;
     });
-    best.resize(count);
-    for (Rule*& swap : best) swap = arena_.keep(*swap);
-    return best;
+    std::vector<SpanRule*> kept;
+    for (size_t k = 0; k < count; ++k) kept.push_back(arena_.keep(*SpanRule::of(*best[k])));
+    return kept;
   }
 
-  // These are all tried: an estimate is too rough to set against the scores of whole hypotheses.
+  // The best phrases bypass cube pruning, because an estimate is too rough to compare with the
+  // scores of whole hypotheses.
   void offer_phrases(const Cell& cell, Chart& chart) {
     std::vector<std::pair<double, int>> ranked;
     for (Rule* rule : cell.phrases) {
-      chart.score(*rule);
       const double estimate = length(cell.phrases) > tried_ ? chart.estimate(*rule) : 0;
       ranked.emplace_back(-rule->score - estimate, length(ranked));
     }
@@ -163,34 +175,32 @@ class SpanProposer : public Proposer {
     for (const auto& [cost, index] : ranked) chart.offer(*cell.phrases[index], 0, 0);
   }
 
-  // A rule that keeps the order has no feature values of its own, so they all share join_'s.
-  const Rule* step(RuleKind kind, const Cell& cell, int middle, Span<const Symbol> target) {
-    Rule* rule = arena_.keep(join_);
-    rule->kind = kind;
-    rule->target = target;
-    std::tie(rule->head, rule->first, rule->middle, rule->end) =
-        std::tuple(cell.first, cell.first, middle, cell.end);
-    return rule;
+  const Rule* step(const SpanRule& scored, const Cell& cell, int middle) {
+    return arena_.keep(placed(scored, cell.first, middle, cell.end));
   }
 
   void offer(const Rule* rule, std::initializer_list<int> cells, Chart& chart) {
     const Span<Hypotheses> tails = arena_.make<Hypotheses>(cells.size());
     std::transform(cells.begin(), cells.end(), tails.begin(),
                    [&](int cell) { return chart.translations(cell); });
-    chart.offer(Cube{menus_.size(), rule->score, tails, 0, 0});
-    menus_.push_back({rule->score, rule, nullptr});
+    chart.offer(Cube{rule_lists_.size(), rule->score, tails, 0, 0});
+    rule_lists_.push_back({rule->score, rule, nullptr});
   }
 
   const int size_, tried_;
   Arena& arena_;
   const Cohesion cohesion_;
   const SentencePhrases phrases_;
-  Rule join_{RuleKind::kJoin, 0};
+  // The rules that keep the order are scored once, and have the same values wherever they apply.
+  SpanRule start_ = make_rule(RuleKind::kStart, {});
+  SpanRule append_ = make_rule(RuleKind::kAppend, {kSecondTailRight, 2});
+  SpanRule join_ = make_rule(RuleKind::kJoin, {kSecondTailRight, 2});
+  SpanRule single_block_ = make_rule(RuleKind::kJoin, {kSecondTailRight, 1});
   std::vector<Cell> cells_;
   KeyMap<int> numbers_;
   std::vector<std::vector<int>> blocks_by_end_;
-  std::vector<int> openings_;  // the runs from the start of the sentence, by their end
-  std::vector<Option> menus_;  // of the current cell
+  std::vector<int> prefixes_;       // the runs from the start of the sentence, by their end
+  std::vector<Option> rule_lists_;  // of the current cell
 };
 
 }  // namespace
@@ -198,6 +208,17 @@ class SpanProposer : public Proposer {
 std::unique_ptr<Proposer> SpanGrammar::prepare(const Sentence& sentence, int rule_limit,
                                                Arena& arena) const {
   return std::make_unique<SpanProposer>(phrases_, sentence, rule_limit, arena);
+}
+
+std::optional<Step> SpanGrammar::describe(const Hypothesis& hypothesis) const {
+  Step step = describe_rule(hypothesis);
+  if (const SpanRule* rule = SpanRule::of(*hypothesis.rule)) {
+    // The start of the sentence, and a rule whose first span is empty, decide nothing.
+    if (rule->first == rule->middle) return {};
+    step.slots.clear();
+    step.bounds = {rule->first, rule->middle, rule->end};
+  }
+  return step;
 }
 
 }  // namespace detg

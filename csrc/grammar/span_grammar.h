@@ -19,6 +19,7 @@ class SpanGrammar : public Grammar {
 
   std::unique_ptr<Proposer> prepare(const Sentence& sentence, int rule_limit,
                                     Arena& arena) const override;
+  std::optional<Step> describe(const Hypothesis& hypothesis) const override;
 
  private:
   const Arrays tables_;

@@ -8,12 +8,12 @@ const Hypothesis& BeamSearch::run() {
   const std::vector<int> nodes = proposer_.plan(*this);
   translations_.resize(nodes.size());
   for (const int node : nodes) {
-    effort_ = proposer_.effort(node);
+    beam_fraction_ = proposer_.beam_fraction(node);
     groups_.clear();
     for (int stage = 0, stages = proposer_.stages(node); stage < stages; ++stage) {
       proposer_.propose(node, stage, *this);
       pop_cubes();
-      score_candidates(&Scorer::combine);
+      score_candidates(&FeatureFunction::combine);
       std::vector<const Hypothesis*> survivors = keep_best();
       if (stage + 1 < stages) {
         group_by_state(std::move(survivors));
@@ -27,21 +27,21 @@ const Hypothesis& BeamSearch::run() {
     tails_.push_back(translation);
     add_candidate(nullptr, 1, 0, 0);
   }
-  score_candidates(&Scorer::finish);
+  score_candidates(&FeatureFunction::finish);
   return *keep_best().front();
 }
 
-void BeamSearch::offer(const Rule& rule, GrammarState state, double outlook) {
-  add_candidate(&rule, 0, state, outlook);
+void BeamSearch::offer(const Rule& rule, GrammarState state, double future_cost) {
+  add_candidate(&rule, 0, state, future_cost);
 }
 
 // The candidate's tails are the last entries of tails_.
 void BeamSearch::add_candidate(const Rule* rule, size_t tail_count, GrammarState state,
-                               double outlook) {
+                               double future_cost) {
   double score = rule ? rule->score : 0;
   for (size_t k = tails_.size() - tail_count; k < tails_.size(); ++k) score += tails_[k]->score;
   candidates_.push_back({rule, {nullptr, tail_count}, score, state, nullptr, nullptr, nullptr});
-  outlooks_.push_back(outlook);
+  future_costs_.push_back(future_cost);
 }
 
 void BeamSearch::pop_cubes() {
@@ -52,12 +52,12 @@ void BeamSearch::pop_cubes() {
                }
                if (option.filler) tails_.push_back(option.filler);
                add_candidate(option.rule, cube.tails.size() + (option.filler != nullptr),
-                             cube.state, cube.outlook);
+                             cube.state, cube.future_cost);
              });
   queue_.clear();
 }
 
-void BeamSearch::score_candidates(void (Scorer::*step)(const Batch&)) {
+void BeamSearch::score_candidates(void (FeatureFunction::*step)(const Batch&)) {
   const size_t count = candidates_.size();
   if (!count) throw std::logic_error("the grammar proposed nothing");
   states_.resize(count * model_.state_words());
@@ -80,7 +80,7 @@ void BeamSearch::recombine() {
   winners_.clear();
   for (uint32_t index = 0; index < candidates_.size(); ++index) {
     Hypothesis& candidate = candidates_[index];
-    const std::pair entry(candidate.score + outlooks_[index], index);
+    const std::pair entry(candidate.score + future_costs_[index], index);
     uint32_t& number = class_numbers_[signatures_[index]];
     if (!number) {
       winners_.push_back(entry);
@@ -123,7 +123,7 @@ std::vector<const Hypothesis*> BeamSearch::keep_best() {
     kept->alternative = nullptr;
   }
   candidates_.clear();
-  outlooks_.clear();
+  future_costs_.clear();
   tails_.clear();
   return survivors;
 }

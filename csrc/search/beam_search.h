@@ -32,17 +32,17 @@ class BeamSearch final : private Chart {
   const Hypothesis& run();
 
  private:
-  void score(Rule& rule) override { model_.score(rule, arena_); }
+  void score(Span<Rule* const> rules) override { model_.score(rules, arena_); }
   double estimate(const Rule& rule) override { return model_.estimate(rule); }
   Hypotheses translations(int node) const override { return translations_[node]; }
   Span<const Hypotheses> previous_stage() const override { return groups_; }
-  void offer(const Rule& rule, GrammarState state, double outlook) override;
+  void offer(const Rule& rule, GrammarState state, double future_cost) override;
   void offer(const Cube& cube) override { queue_.add(cube); }
 
-  size_t share_of(size_t limit) const { return std::ceil(effort_ * limit); }
-  void add_candidate(const Rule* rule, size_t tail_count, GrammarState state, double outlook);
+  size_t share_of(size_t limit) const { return std::ceil(beam_fraction_ * limit); }
+  void add_candidate(const Rule* rule, size_t tail_count, GrammarState state, double future_cost);
   void pop_cubes();
-  void score_candidates(void (Scorer::*step)(const Batch&));
+  void score_candidates(void (FeatureFunction::*step)(const Batch&));
   void recombine();
   std::vector<const Hypothesis*> keep_best();
   Hypothesis* keep(const Hypothesis& candidate, bool with_state);
@@ -54,12 +54,12 @@ class BeamSearch final : private Chart {
   const bool keep_alternatives_;
   Arena& arena_;
   std::vector<Hypotheses> translations_, groups_;
-  double effort_ = 1;  // of the current node
+  double beam_fraction_ = 1;  // of the current node
 
   // One stage's candidates. The buffers are reused; only survivors move to the arena.
   CubeQueue queue_;
   std::vector<Hypothesis> candidates_;
-  std::vector<double> outlooks_;
+  std::vector<double> future_costs_;
   std::vector<const Hypothesis*> tails_;
   std::vector<uint64_t> states_;
   std::vector<float> values_;

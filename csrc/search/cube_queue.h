@@ -18,7 +18,7 @@ class CubeQueue {
   }
 
   void add(const Cube& cube) {
-    double priority = cube.best_option + cube.outlook;
+    double priority = cube.best_option + cube.future_cost;
     for (const Hypotheses& tail : cube.tails) priority += tail[0]->score;
     const auto start = static_cast<uint32_t>(coordinates_.size());
     coordinates_.resize(start + 1 + cube.tails.size(), 0);
@@ -35,7 +35,7 @@ class CubeQueue {
       const Corner corner = heap_.back();
       heap_.pop_back();
       auto& [cube, options] = cubes_[corner.cube];
-      if (options.empty()) options = proposer.options(cube.menu);
+      if (options.empty()) options = proposer.options(cube.rule_list);
       visit(cube, options[coordinates_[corner.start]], coordinates_.data() + corner.start + 1);
       push_neighbours(corner, cube, options);
     }

@@ -7,29 +7,6 @@
 namespace detg {
 namespace {
 
-Step describe(const Hypothesis& hypothesis, size_t value_count) {
-  const Rule& rule = *hypothesis.rule;
-  Step step{rule.kind,
-            rule.head,
-            rule.dependent,
-            rule.orientation,
-            {rule.source.begin(), rule.source.end()},
-            {},
-            {},
-            {rule.values, rule.values + value_count},
-            rule.origin.pair(),
-            {rule.first, rule.middle, rule.end}};
-  for (const Symbol& symbol : rule.target) {
-    if (rule.kind >= RuleKind::kSwap) break;
-    if (symbol.is_slot()) {
-      step.slots.emplace_back(length(step.words), hypothesis.tails[symbol.tail()]->rule->head);
-    } else {
-      step.words.push_back(symbol.word);
-    }
-  }
-  return step;
-}
-
 void append_word(const Sentence& sentence, const Rule& rule, const Symbol& symbol,
                  Translation& translation) {
   const int position = length(translation.words);
@@ -38,7 +15,7 @@ void append_word(const Sentence& sentence, const Rule& rule, const Symbol& symbo
     if (symbol.tie == Symbol::kLinked && symbol.affiliation.has(source)) {
       translation.links.emplace_back(source, position);
     }
-    if ((rule.kind == RuleKind::kCopy || sentence.is_required(source)) &&
+    if ((rule.is_copy || sentence.is_required(source)) &&
         sentence.find_copy(rule, source) == &symbol - rule.target.begin()) {
       translation.copies.emplace_back(source, position);
     }
@@ -58,8 +35,8 @@ void append_affiliation(const Symbol& symbol, std::vector<std::vector<int>>& aff
   }
 }
 
-void read_out(const Sentence& sentence, KBest& kbest, const KBest::Derivation& derivation,
-              bool with_steps, Translation& translation) {
+void read_out(const Grammar& grammar, const Sentence& sentence, KBest& kbest,
+              const KBest::Derivation& derivation, bool with_steps, Translation& translation) {
   const Hypothesis& step = *derivation.step;
   for (size_t index = 0; index < translation.values.size(); ++index) {
     translation.values[index] += step.values[index];
@@ -67,16 +44,17 @@ void read_out(const Sentence& sentence, KBest& kbest, const KBest::Derivation& d
   }
   for (const Symbol& symbol : step.target()) {
     if (symbol.is_slot()) {
-      read_out(sentence, kbest, kbest.tail(derivation, symbol.tail()), with_steps, translation);
+      read_out(grammar, sentence, kbest, kbest.tail(derivation, symbol.tail()), with_steps,
+               translation);
     } else {
       append_word(sentence, *step.rule, symbol, translation);
       if (with_steps) append_affiliation(symbol, translation.affiliations);
     }
   }
-  // The start of the sentence, and a step that only hands one span on, decide nothing.
-  if (with_steps && step.rule &&
-      (step.rule->kind < RuleKind::kSwap || step.rule->first < step.rule->middle)) {
-    translation.steps.push_back(describe(step, translation.values.size()));
+  if (!with_steps || !step.rule) return;
+  if (std::optional<Step> described = grammar.describe(step)) {
+    described->values.assign(step.rule->values, step.rule->values + translation.values.size());
+    translation.steps.push_back(std::move(*described));
   }
 }
 
@@ -113,7 +91,7 @@ std::vector<Translation> Decoder::translate(const Sentence& sentence, Span<const
     if (!derivation) break;
     Translation& translation = translations.emplace_back(blank);
     translation.score = derivation->score;
-    read_out(sentence, kbest, *derivation, with_steps, translation);
+    read_out(*grammar_, sentence, kbest, *derivation, with_steps, translation);
     std::sort(translation.links.begin(), translation.links.end());
   }
   return translations;

@@ -5,29 +5,6 @@
 
 namespace detg {
 
-// A rule of a finished derivation.
-struct Step {
-  RuleKind kind;
-  int head, dependent;
-  Orientation orientation;
-  std::vector<int> source;
-  std::vector<WordId> words;
-  std::vector<std::pair<int, int>> slots;  // how many of the words come before it, and its node
-  std::vector<float> values;               // those that need no context
-  int32_t origin;                          // a training pair that it came from, or -1
-  std::array<int, 3> bounds;               // of the two spans that it puts together, if it does
-};
-
-struct Translation {
-  std::vector<WordId> words;
-  std::vector<std::vector<int>> affiliations;  // source positions for each word; like steps
-  std::vector<std::pair<int, int>> links;      // source position, target position
-  std::vector<std::pair<int, int>> copies;     // like links, to the first word of each copy
-  std::vector<double> values;
-  double score = 0;
-  std::vector<Step> steps;  // only if asked for
-};
-
 class Decoder {
  public:
   Decoder(std::shared_ptr<const Grammar> grammar, Features features)

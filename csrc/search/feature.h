@@ -1,7 +1,17 @@
-// A feature gives one or more values to every derivation. They are sums over its steps.
+// A feature gives one or more values to every derivation. Each is a sum over the derivation's
+// steps.
 //
-// A Feature is shared by all threads and never changes. It makes a Scorer for each sentence,
-// which one thread uses and which may cache what it likes.
+// Most features are best written in Python: see fairseq_detg/decoder/features. To write one in C++:
+//  1. Derive from Feature. Name its values, and let `prepare` make a FeatureFunction.
+//  2. If the values depend on the rule alone, override `score_rule`, and you are done
+//     (features/rule_feature.h makes that shorter still).
+//  3. If they depend on neighbouring words, keep those in a small state struct, and override
+//     `state_size`, `combine` and `finish`. features/language_model.h is the example.
+//  4. Bind the class in bindings/features.cc, and construct it in a Python Feature's
+//     `core_features`.
+//
+// A Feature is shared by all threads and never changes. A FeatureFunction serves one sentence on
+// one thread, and may cache what it likes.
 #pragma once
 
 #include <memory>
@@ -14,8 +24,8 @@
 
 namespace detg {
 
-// One feature's view of the hypotheses that search is about to choose from. They come all at
-// once so that a neural feature can batch its work.
+// One feature's view of the hypotheses of one stage. They come together so that a neural feature
+// can batch its work.
 class Batch {
  public:
   Batch(Span<Hypothesis> hypotheses, Span<Key> signatures, size_t state_offset, size_t value_offset)
@@ -26,10 +36,8 @@ class Batch {
 
   size_t size() const { return hypotheses_.size(); }
   const Rule& rule(size_t index) const { return *hypotheses_[index].rule; }
-  // For `finish`: whether the translation began with a rule of the kind kStart.
-  bool has_start(size_t index) const {
-    return hypotheses_[index].tails[0]->rule->kind == RuleKind::kAppend;
-  }
+  // For `finish`: whether the translation already contains the start of the sentence.
+  bool has_start(size_t index) const { return hypotheses_[index].tails[0]->rule->is_prefix; }
   float* values(size_t index) const { return hypotheses_[index].values + value_offset_; }
 
   template <typename State>
@@ -52,13 +60,27 @@ class Batch {
   size_t state_offset_, value_offset_;
 };
 
-// `values` are always this feature's own, and start at zero.
-class Scorer {
- public:
-  virtual ~Scorer() = default;
+// One feature's view of rules that a grammar wants scored.
+struct RuleBatch {
+  Span<Rule* const> rules;
+  float* first_values;
+  size_t stride;
 
-  // What a rule is worth in any context.
+  float* values(size_t index) const { return first_values + index * stride; }
+};
+
+// `values` always points to this feature's own values, which start at zero.
+class FeatureFunction {
+ public:
+  virtual ~FeatureFunction() = default;
+
+  // The values that a rule has in any context. Override either of the two.
   virtual void score_rule(const Rule&, float* /*values*/) {}
+  virtual void score_rules(const RuleBatch& batch) {
+    for (size_t index = 0; index < batch.rules.size(); ++index) {
+      score_rule(*batch.rules[index], batch.values(index));
+    }
+  }
 
   // A guess at what context will add to a rule's own words. It only decides what is tried first.
   virtual void estimate_rule(const Rule&, float* /*values*/) {}
@@ -66,10 +88,11 @@ class Scorer {
   // The rest is for features that look across rules; search skips it if the size is 0.
   virtual size_t state_size() const { return 0; }
   // Sets each hypothesis's state and values. A value may include an estimate for words whose
-  // context is still open, provided that a later step or `finish` takes it back. A
-  // rule of the kind kStart gets the state of the sentence's start.
+  // context is still open, provided that a later step or `finish` takes it back. A rule with
+  // `is_start` must get the state of the sentence's start.
   virtual void combine(const Batch&) {}
-  // What is left to add when the hypotheses' only tails turn out to be whole sentences.
+  // Adds what the ends of the sentence contribute. Each hypothesis has no rule, and one tail: a
+  // whole translation.
   virtual void finish(const Batch&) {}
 };
 
@@ -82,7 +105,7 @@ class Feature {
  public:
   virtual ~Feature() = default;
   virtual std::vector<FeatureValue> values() const = 0;
-  virtual std::unique_ptr<Scorer> prepare(const Sentence& sentence) const = 0;
+  virtual std::unique_ptr<FeatureFunction> prepare(const Sentence& sentence) const = 0;
 };
 
 using Features = std::vector<std::shared_ptr<const Feature>>;

@@ -14,7 +14,7 @@ class LinearModel {
     for (const auto& feature : features) {
       Part part{feature->prepare(sentence), value_count, feature->values().size(), state_words_};
       value_count += part.value_count;
-      state_words_ += (part.scorer->state_size() + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+      state_words_ += (part.function->state_size() + sizeof(uint64_t) - 1) / sizeof(uint64_t);
       parts_.push_back(std::move(part));
     }
     if (value_count != weights.size()) throw std::invalid_argument("one weight per value needed");
@@ -23,25 +23,32 @@ class LinearModel {
   size_t value_count() const { return weights_.size(); }
   size_t state_words() const { return state_words_; }
 
-  void score(Rule& rule, Arena& arena) {
-    float* values = arena.make<float>(value_count()).begin();
-    for (Part& part : parts_) part.scorer->score_rule(rule, values + part.first_value);
-    rule.values = values;
-    rule.score = weigh(values, 0, value_count());
+  void score(Span<Rule* const> rules, Arena& arena) {
+    if (rules.empty()) return;
+    float* values = arena.make<float>(rules.size() * value_count()).begin();
+    for (Part& part : parts_) {
+      part.function->score_rules({rules, values + part.first_value, value_count()});
+    }
+    for (Rule* rule : rules) {
+      rule->values = values;
+      rule->score = weigh(values, 0, value_count());
+      values += value_count();
+    }
   }
 
   double estimate(const Rule& rule) {
     guesses_.assign(value_count(), 0);
-    for (Part& part : parts_) part.scorer->estimate_rule(rule, guesses_.data() + part.first_value);
+    for (Part& part : parts_)
+      part.function->estimate_rule(rule, guesses_.data() + part.first_value);
     return weigh(guesses_.data(), 0, value_count());
   }
 
   // Runs one step (combine or finish) of every feature that has a state, and adds to the scores.
-  void apply(void (Scorer::*step)(const Batch&), Span<Hypothesis> hypotheses,
+  void apply(void (FeatureFunction::*step)(const Batch&), Span<Hypothesis> hypotheses,
              Span<Key> signatures) {
     for (Part& part : parts_) {
-      if (!part.scorer->state_size()) continue;
-      ((*part.scorer).*step)(Batch(hypotheses, signatures, part.state_offset, part.first_value));
+      if (!part.function->state_size()) continue;
+      ((*part.function).*step)(Batch(hypotheses, signatures, part.state_offset, part.first_value));
       for (Hypothesis& hypothesis : hypotheses) {
         hypothesis.score += weigh(hypothesis.values, part.first_value, part.value_count);
       }
@@ -50,7 +57,7 @@ class LinearModel {
 
  private:
   struct Part {
-    std::unique_ptr<Scorer> scorer;
+    std::unique_ptr<FeatureFunction> function;
     size_t first_value, value_count, state_offset;
   };
 

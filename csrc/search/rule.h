@@ -11,40 +11,16 @@
 
 namespace detg {
 
-// The numbers are part of stored keys.
-enum class RuleKind : uint8_t {
-  kWord = 0,
-  kDeletion = 1,
-  kCopy = 2,
-  kPhrase = 3,
-  kLexicalEdge = 4,
-  kGeneralHeadEdge = 5,
-  kGeneralDependentEdge = 6,
-  kPseudoEdge = 7,
-  kFragment = 8,        // a head with all of its dependents
-  kPseudoFragment = 9,  // attaches the first dependent in source order
-  kGlue = 10,           // and this each of the others
-  kSwap = 11,           // two neighbouring spans change places
-  kJoin = 12,           // or keep their order
-  kStart = 13,          // the start of the sentence, which has no words
-  kAppend = 14,         // like kJoin, but the first span has that start
-};
+// Each grammar defines its kinds of rule, and derives from Rule for the fields that they need (see
+// grammar/rule_kinds.h). Search never looks at either.
+enum class RuleKind : uint8_t;
 
-// Where a dependent's translation lies, seen from its head's.
-enum Orientation : uint8_t { kLeftApart, kLeftAdjacent, kRightApart, kRightAdjacent, kDropped };
-
-inline Orientation orientation_of(Side side, bool adjacent) {
-  return static_cast<Orientation>(2 * side + adjacent);
-}
-inline Side side_of(Orientation orientation) { return static_cast<Side>(orientation / 2); }
-inline bool is_adjacent(Orientation orientation) { return orientation % 2; }
-
-// Natural logarithms. Forward is target given source.
+// Indexes into Probabilities, which are natural logarithms. Forward is target given source.
 enum { kForward, kBackward, kLexicalForward, kLexicalBackward };
 using Probabilities = std::array<float, 4>;
 
-// The source words that a target word answers to: its links, or else those of the nearest word
-// that has some.
+// The source words that a target word is affiliated with (Devlin et al. 2014): those it is linked
+// to, or else those of the nearest target word that has links.
 struct Affiliation {
   int16_t first;
   uint8_t mask;  // bit k: position first + k. Bit 0 is always set.
@@ -82,11 +58,7 @@ struct Symbol {
   }
 };
 
-// For rules that join two tails.
-constexpr Symbol kSecondTailLeft[] = {Symbol::slot(1), Symbol::slot(0)};
-constexpr Symbol kSecondTailRight[] = {Symbol::slot(0), Symbol::slot(1)};
-
-// Where the number of a rule's training pair is stored. Only an explanation pays for reading it.
+// Points to the number of a training pair that a rule came from. Only a trace reads it.
 struct Origin {
   const CheckedSpan<int32_t>* pairs = nullptr;
   uint32_t index = 0;
@@ -96,24 +68,22 @@ struct Origin {
 
 struct Rule {
   RuleKind kind;
-  int head;
-  int dependent = -1;  // of an edge rule, as is the orientation
-  Orientation orientation = kDropped;
+  int head;  // the source word that the rule applies at
   Probabilities probabilities{};
   Span<const int> source{};  // the positions that the rule itself translates
   Span<const Symbol> target{};
   Origin origin{};
-  float count = 0;                     // how often it was seen; only the span grammar keeps that
-  int first = 0, middle = 0, end = 0;  // of the two spans that it puts together
-  bool is_broken = false;              // of a phrase: whether the tree does not hold it together
 
   // Set by Chart::score: the feature values that need no context, and their weighted sum.
   const float* values = nullptr;
   double score = 0;
 
-  bool is_edge() const { return dependent >= 0; }
+  bool is_copy = false;  // the rule writes Sentence::copy of its source word
+  // For a grammar that builds translations from left to right.
+  bool is_start = false;   // the rule stands for the start of the sentence, and has no words
+  bool is_prefix = false;  // its result begins with that start
 
-  // Stands for a source position together with the string that this rule turns it into.
+  // A key for a source position together with the string that this rule turns it into.
   Key word_string_key(int position) const {
     Key key = key_of(position);
     for (const Symbol& symbol : target) {

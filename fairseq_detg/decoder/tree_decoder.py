@@ -122,10 +122,10 @@ class TreeDecoder:
         trace: bool = False,
         search: SearchConfig | None = None,
     ) -> list[_core.Translation]:
-        effort = min(
+        fraction = min(
             (scorer.beam_fraction(len(sentence.given)) for scorer in self._scorers), default=1
         )
-        options = (search or self.system.search).for_core(effort)
+        options = (search or self.system.search).for_core(fraction)
         chosen = list(self.weights.values()) if weights is None else weights
         return self._decoder.translate(sentence.inputs, chosen, options, nbest, trace)
 
@@ -146,17 +146,16 @@ class TreeDecoder:
         return words if "".join(words).isascii() else [*map(self.encoder.in_target_style, words)]
 
     def _describe(self, step: _core.Step, sentence: Prepared) -> AppliedRule:
-        is_edge, is_copy = step.dependent >= 0, step.kind.name == "copy"
-        positions = [step.head, step.dependent] if is_edge else step.source
+        is_copy, positions = step.kind == "copy", step.positions
         return AppliedRule(
-            kind=step.kind.name,
+            kind=step.kind,
             head=step.head,
             positions=positions,
             source=[sentence.source.tree.words[position] for position in positions],
             target=sentence.copies[step.head][1] if is_copy else self._spelt(step.words),
-            orientation=step.orientation.name if is_edge else None,
+            orientation=step.orientation,
             values={n: value for n, value in zip(self.weights, step.values, strict=True) if value},
             slots=step.slots,
-            bounds=step.bounds if step.bounds[-1] else None,
+            bounds=step.bounds,
             pair=step.origin if step.origin >= 0 else None,
         )

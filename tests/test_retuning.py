@@ -2,26 +2,45 @@
 
 import logging
 import shutil
+import subprocess
+import sys
 import threading
 import time
 
 import pytest
 import torch
+from sacrebleu import CHRF
 from support import INPUTS
 
 from fairseq_detg import Translator
 from fairseq_detg.cli import main
 from fairseq_detg.decoder.system import System
+from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.errors import FileError
+from fairseq_detg.experiments.report.curves import read_curves
 from fairseq_detg.pipeline.demo import SAMPLE
 from fairseq_detg.pipeline.publishing import changing
 from fairseq_detg.text.conllu import format_tree, read_trees
 from fairseq_detg.text.lines import read_lines, write_lines
+from fairseq_detg.text.tokenizer import Tokenizer
+from fairseq_detg.training.tuning.history import History
 
 TREES, REFERENCES = SAMPLE / "dev.zh.conllu", SAMPLE / "dev.en"
 LINES = list(read_lines(REFERENCES))
 QUICK_RUN = ["system=debt", "threads=1", "tuning.rounds=0", "search.beam=5", "search.pop_limit=10"]
 QUICK_TUNING = ["--method", "expected_bleu", "--threads", "1"]
+EXTENSION = """
+from fairseq_detg.training.metrics import Metric, register_metric
+
+@register_metric("recall")
+class Recall(Metric):
+    def statistics(self, translations, references):
+        wanted = set(references[0])
+        return [[len(wanted.intersection(words)), len(wanted)] for words in translations]
+
+    def score(self, totals):
+        return 100 * totals[:, 0] / totals[:, 1]
+"""
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +73,48 @@ def test_every_earlier_set_of_weights_can_be_brought_back(system, detg, caplog):
     for number in (2, 1):
         (system / f"system.json.kept-{number}").rename(system / "system.json")
         assert output() == outputs[number - 1]
+
+
+def test_chrf_is_of_the_real_words_and_stays_the_metric(system, detg, caplog):
+    detg("tune", system, TREES, REFERENCES, *QUICK_TUNING, "--metric", "chrf")
+    found = [best for (best,) in TreeDecoder(system).translate(read_trees(TREES))]
+    assert any(kept.reason == "unknown" for each in found for kept in each.kept)
+    references = [" ".join(Tokenizer("en")(line)) for line in LINES]
+    chrf = CHRF(lowercase=True).corpus_score([" ".join(each.words) for each in found], [references])
+    scores = History.load(system).dev_scores
+    assert scores[0] < max(scores) == pytest.approx(chrf.score)
+    assert f"keeping the weights with dev chrF {chrf.score:.2f}" in caplog.text
+
+    detg("tune", system, TREES, REFERENCES, *QUICK_TUNING)
+    assert read_curves([system]).tuning_metric == "chrF"
+
+
+def test_a_metric_may_come_from_a_user_dir(system, detg, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/__init__.py").write_text(EXTENSION)
+    tune = ["tune", system, TREES, REFERENCES, *QUICK_TUNING]
+    options = ["--user-dir", tmp_path / "mine", "--metric", "recall"]
+    subprocess.run([sys.executable, "-m", "fairseq_detg", *tune, *options], check=True)
+    history = History.load(system)
+    assert history.label == "recall"
+    assert max(history.dev_scores) > history.dev_scores[0]
+    assert "tuned on the metric 'recall', which is not installed" in detg(*tune, fails=True)
+    assert "no metric named 'ter'" in detg(*tune, "--metric", "ter", fails=True)
+
+
+def test_the_history_of_version_1_is_read_as_bleu():
+    history = History.load(INPUTS / "released/0.2.0/debt")
+    assert history == History("bleu", "BLEU", pytest.approx([5.78, 7.51, 7.32], abs=0.01))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("{", "not a tuning history"), ("{}", "'version' is missing"), ('{"version": 3}', "upgrade")],
+)
+def test_a_bad_history_is_named(tmp_path, text, cause):
+    (tmp_path / "tuning.json").write_text(text)
+    with pytest.raises(FileError, match=rf"tuning\.json: .*{cause}"):
+        History.load(tmp_path)
 
 
 @pytest.mark.parametrize("lines", [[0], [0] * 200, range(49)])

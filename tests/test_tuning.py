@@ -2,32 +2,53 @@ from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
-from sacrebleu import BLEU
 from scipy.optimize import approx_fprime
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from fairseq_detg import _core
-from fairseq_detg.training.tuning.expected_bleu import negative_log_bleu
-from fairseq_detg.training.tuning.optimizers import OPTIMIZERS
+from fairseq_detg.errors import DetgError
+from fairseq_detg.pipeline.settings.loading import load_config
+from fairseq_detg.training.metrics import METRICS, Metric, register_metric
+from fairseq_detg.training.tuning.expected_score import ExpectedLoss
+from fairseq_detg.training.tuning.optimizers import OPTIMIZERS, Optimizer
+from fairseq_detg.training.tuning.pool import Pool
 from fairseq_detg.training.tuning.rounds import TuningConfig, tune
 
 
-def problem(seed, sentences=6, candidates=8, size=3):
+class Overlap(Metric):
+    """The mean of a sentence-level score. It has fractional statistics and no gradient."""
+
+    def statistics(self, translations, references):
+        wanted = set(references[0])
+        return [[len(wanted & {*words}) / len(wanted | {*words}), 1] for words in translations]
+
+    def score(self, totals):
+        return 100 * totals[:, 0] / totals[:, 1]
+
+
+@pytest.fixture(params=["bleu", "chrf", "overlap"])
+def metric(request, monkeypatch):
+    monkeypatch.setattr(METRICS, "_classes", {})
+    register_metric("overlap")(Overlap)
+    return request.param
+
+
+def problem(seed, metric="bleu", sentences=6, candidates=8, size=3):
     """Small whole feature values, so that there are parallel and coinciding lines."""
     random = np.random.default_rng(seed)
 
     def words():
-        return random.integers(0, 4, random.integers(4, 9)).tolist()
+        return random.choice(["a", "b", "ab", "cd"], random.integers(4, 9)).tolist()
 
     references = [[words(), words()] for _ in range(sentences)]
     lists = [
         [(words(), random.integers(-3, 4, size).tolist()) for _ in range(candidates)]
         for _ in range(sentences)
     ]
-    pool = _core.Pool(references, size)
+    pool = Pool(METRICS[metric](), references, size)
     for sentence, found in enumerate(lists):
-        for candidate in found:
-            pool.add(sentence, *candidate)
+        translations, values = zip(*found, strict=True)
+        pool.add(sentence, translations, np.array(values, float))
     return random, references, lists, pool
 
 
@@ -35,21 +56,9 @@ def winners(lists, weights):
     return [max(found, key=lambda c: np.dot(c[1], weights))[0] for found in lists]
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_bleu_with_several_references_equals_sacrebleus(seed):
-    _, references, lists, pool = problem(seed, sentences=1 + seed)
-    chosen = [found[0][0] for found in lists]
-
-    def lines(sentences):
-        return [" ".join(map(str, words)) for words in sentences]
-
-    streams = [lines(stream) for stream in zip(*references, strict=True)]
-    assert pool.bleu(chosen) == pytest.approx(BLEU().corpus_score(lines(chosen), streams).score)
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_line_search_finds_the_best_of_all_intervals(seed):
-    random, _, lists, pool = problem(seed)
+@pytest.mark.parametrize("seed", range(12))
+def test_line_search_finds_the_best_of_all_intervals(seed, metric):
+    random, _, lists, pool = problem(seed, metric)
     start, direction = random.normal(size=3), np.eye(3)[0] if seed % 2 else random.normal(size=3)
     crossings = sorted(
         -gap @ start / (gap @ direction)
@@ -59,49 +68,54 @@ def test_line_search_finds_the_best_of_all_intervals(seed):
     )
     bounds = [crossings[0] - 1, *crossings, crossings[-1] + 1]
     steps = [(low + high) / 2 for low, high in pairwise(bounds) if high - low > 1e-6]
-    best = max(pool.bleu(winners(lists, start + step * direction)) for step in steps)
+    best = max(pool.score(winners(lists, start + step * direction)) for step in steps)
 
-    point = _core.LineSearch(pool, [direction.tolist()]).along(start.tolist(), 0)
-    assert point.bleu == pytest.approx(best)
-    assert pool.bleu(winners(lists, point.weights)) == pytest.approx(best)
+    point = _core.LineSearch(pool.core, [direction.tolist()]).along(start.tolist(), 0)
+    assert point.score == pytest.approx(best)
+    assert pool.score(winners(lists, point.weights)) == pytest.approx(best)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_expected_bleu_has_the_right_gradient_and_sharpens_to_bleu(seed):
-    random, _, lists, pool = problem(seed, sentences=200)
-    flat, weights = pool.arrays(), random.normal(size=3)
-    rows = {**flat, "values": flat["values"].reshape(-1, 3), "stats": flat["stats"].reshape(-1, 9)}
-    numeric = approx_fprime(weights, lambda point: negative_log_bleu(point, rows)[0], 1e-6)
-    assert negative_log_bleu(weights, rows)[1] == pytest.approx(numeric, abs=1e-5)
-    sharp = 100 * np.exp(-negative_log_bleu(1e4 * weights, rows)[0])
-    assert sharp == pytest.approx(pool.bleu(winners(lists, weights)), rel=0.05)
+@pytest.mark.parametrize("seed", range(3))
+def test_the_expected_loss_has_the_right_gradient_and_sharpens_to_the_score(seed, metric):
+    random, _, lists, pool = problem(seed, metric, sentences=200)
+    loss, weights = ExpectedLoss(pool), random.normal(size=3)
+    numeric = approx_fprime(weights, lambda point: loss(point)[0], 1e-6)
+    assert loss(weights)[1] == pytest.approx(numeric, abs=1e-5)
+    sharp = 100 * np.exp(-loss(1e4 * weights)[0])
+    assert sharp == pytest.approx(pool.score(winners(lists, weights)), rel=0.05)
 
 
 def test_merging_drops_only_repeats():
-    pool = _core.Pool([[[1, 2]]], 1)
-    added = [
-        pool.add(0, words, [value]) for words, value in [([1], 1), ([1], 1), ([1], 2), ([2], 1)]
+    pool = Pool(METRICS["bleu"](), [[["a", "b"]]], 1)
+    candidates = [("a", 1.0), ("a", 1.0), ("a", 2.0), ("b", 1.0)]
+    assert [pool.add(0, [[word]], np.array([[value]])) for word, value in candidates] == [
+        1,
+        0,
+        1,
+        1,
     ]
-    assert added == [True, False, True, True]
+    assert pool.core.values().tolist() == [[1], [2], [1]]
 
 
 @pytest.mark.parametrize("method", OPTIMIZERS)
-def test_tuning_recovers_hidden_weights_and_is_repeatable(method):
+def test_tuning_recovers_hidden_weights_and_is_repeatable(method, metric):
     random = np.random.default_rng(1)
-    lists = [[([k] * 4, random.normal(size=4).tolist()) for k in range(40)] for _ in range(30)]
+    lists = [
+        [([chr(ord("A") + k)] * 6, random.normal(size=4).tolist()) for k in range(40)]
+        for _ in range(30)
+    ]
     references = [[words] for words in winners(lists, [1, -2, 0.5, 0])]
 
     def translate(weights, nbest):
         return [sorted(found, key=lambda c: -np.dot(c[1], weights))[:nbest] for found in lists]
 
     def rounds(seed, threads):
-        return tune(
-            translate, references, [1, 1, 1, 1], TuningConfig(method, seed, nbest=10), threads
-        )
+        config = TuningConfig(method, seed, nbest=10, metric=metric)
+        return tune(translate, references, [1, 1, 1, 1], config, threads)
 
     first = rounds(1, 1)
-    assert first[0].bleu < 20
-    assert max(tried.bleu for tried in first) > 80
+    assert first[0].score < 20
+    assert max(tried.score for tried in first) > 80
     assert first == rounds(1, 2)
 
 
@@ -113,7 +127,28 @@ def test_optimizers_get_one_blas_thread_however_many_there_are(monkeypatch):
         seen.update(each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas")
         return given.start
 
-    monkeypatch.setitem(OPTIMIZERS, "mert", optimizer)
+    monkeypatch.setitem(OPTIMIZERS, "mert", Optimizer(optimizer, is_random=False))
     with threadpool_limits(2, "blas"):
         tune(lambda *_: lists, references, [1, 1, 1], TuningConfig(rounds=1), 1)
     assert seen == {1}
+
+
+@pytest.mark.parametrize("method", OPTIMIZERS)
+@pytest.mark.parametrize(("name", "winner"), [("bleu", 0), ("chrf", 1)])
+def test_each_metric_gets_the_translation_that_it_prefers(method, name, winner):
+    reference = "in the old houses of stone lived musicians"
+    texts = ["in the old houses of x y z", "in the olde house of stones live musician", "x " * 8]
+    found = [(text.split(), row) for text, row in zip(texts, np.eye(3).tolist(), strict=True)]
+
+    def translate(weights, _):
+        return [sorted(found, key=lambda c: -np.dot(c[1], weights))] * 20
+
+    config = TuningConfig(method, metric=name)
+    rounds = tune(translate, [[reference.split()]] * 20, [0, 0, 1], config, 1)
+    assert np.argmax(rounds[-1].weights) == winner
+
+
+def test_the_settings_refuse_an_unknown_metric():
+    assert load_config(["data=.", "work_dir=w", "tuning.metric=chrf"]).tuning.metric == "chrf"
+    with pytest.raises(DetgError, match="no metric named 'ter', only bleu, chrf"):
+        load_config(["data=.", "work_dir=w", "tuning.metric=ter"])

@@ -5,69 +5,58 @@
 namespace detg {
 namespace {
 
-// Calls visit(order - 1, key, how often it has occurred so far) for each n-gram.
-template <typename Visit>
-void for_each_ngram(const std::vector<WordId>& words, Visit visit) {
-  KeyMap<int32_t> seen(BleuStats::kOrder * words.size());
-  for (int start = 0; start < length(words); ++start) {
-    Key key = kEmptySequence;
-    for (int n = 0; n < BleuStats::kOrder && start + n < length(words); ++n) {
-      key = extend(key, words[start + n]);
-      visit(n, key, ++seen[key]);
-    }
+constexpr int kOrder = 4;
+constexpr size_t kColumns = 2 * kOrder + 1;
+
+int closest_length(const std::vector<Words>& references, int wanted) {
+  const auto distance = [&](const Words& words) {
+    return std::pair(std::abs(length(words) - wanted), length(words));
+  };
+  const auto is_closer = [&](const Words& a, const Words& b) { return distance(a) < distance(b); };
+  return length(*std::min_element(references.begin(), references.end(), is_closer));
+}
+
+double brevity_penalty(double length, double reference_length, double rounding) {
+  const double shortfall = reference_length / length - 1;
+  double exponent = std::max(0.0, shortfall);
+  if (rounding > 0) exponent += rounding * std::log1p(std::exp(-std::abs(shortfall) / rounding));
+  return exponent > 0 ? std::exp(-exponent) : 1;
+}
+
+double bleu_of_row(const double* row, double rounding) {
+  const double *matches = row, *ngrams = row + kOrder;
+  if (!matches[0] || !ngrams[kOrder - 1]) return 0;
+  double matched = 1, written = 1, smoothed = 1;
+  for (int n = 0; n < kOrder; ++n) {
+    matched *= matches[n] ? matches[n] : smoothed /= 2;
+    written *= ngrams[n];
   }
+  static_assert(kOrder == 4, "two square roots take the geometric mean");
+  const double precision = std::sqrt(std::sqrt(matched / written));
+  return 100 * precision * brevity_penalty(ngrams[0], row[kColumns - 1], rounding);
 }
 
 }  // namespace
 
-void BleuStats::add(const BleuStats& other, int sign) {
-  for (int n = 0; n < kOrder; ++n) {
-    matches[n] += sign * other.matches[n];
-    totals[n] += sign * other.totals[n];
-  }
-  reference_length += sign * other.reference_length;
-}
-
-double BleuStats::bleu() const {
-  if (!matches[0] || !totals[kOrder - 1]) return 0;
-  double product = 1, smoothed = 1;
-  for (int n = 0; n < kOrder; ++n) product *= (matches[n] ? matches[n] : smoothed /= 2) / totals[n];
-  const double brevity = std::min(0.0, 1 - static_cast<double>(reference_length) / totals[0]);
-  return 100 * std::exp(brevity + std::log(product) / kOrder);
-}
-
-References::References(const std::vector<std::vector<WordId>>& references) {
+Array2D<float> bleu_statistics(const std::vector<Words>& translations,
+                               const std::vector<Words>& references) {
   if (references.empty()) throw std::invalid_argument("a sentence has no reference");
-  for (const std::vector<WordId>& reference : references) {
-    lengths_.push_back(length(reference));
-    for_each_ngram(reference, [&](int, Key key, int32_t count) {
-      int32_t& most = most_often_[key];
-      most = std::max(most, count);
-    });
+  ReferenceNgrams<kOrder> ngrams;
+  for (const Words& reference : references) ngrams.add(reference);
+  std::vector<float> rows;
+  for (const Words& words : translations) {
+    for (const int matches : ngrams.matches(words)) rows.push_back(matches);
+    for (int n = 0; n < kOrder; ++n) rows.push_back(ngram_count(length(words), n));
+    rows.push_back(closest_length(references, length(words)));
   }
+  return {std::move(rows), translations.size(), kColumns};
 }
 
-BleuStats References::compare(const std::vector<WordId>& words) const {
-  BleuStats stats;
-  for_each_ngram(words, [&](int n, Key key, int32_t count) {
-    const int32_t* most = most_often_.find(key);
-    stats.matches[n] += most && count <= *most;
-    ++stats.totals[n];
-  });
-  stats.reference_length = *std::min_element(lengths_.begin(), lengths_.end(), [&](int a, int b) {
-    return std::pair(std::abs(a - length(words)), a) < std::pair(std::abs(b - length(words)), b);
-  });
-  return stats;
-}
-
-std::vector<double> sentence_bleus(const std::vector<std::vector<WordId>>& translations,
-                                   const std::vector<WordId>& reference) {
-  const References references({reference});
-  std::vector<double> scores;
-  for (const std::vector<WordId>& words : translations) {
-    BleuStats stats{{1, 1, 1, 1}, {1, 1, 1, 1}, 1};
-    stats.add(references.compare(words));
-    scores.push_back(stats.bleu());
+Array<double> bleu(const Array2D<double>& totals, double rounding) {
+  if (totals.columns() != kColumns) throw std::invalid_argument("these are not BLEU's statistics");
+  std::vector<double> scores(totals.rows());
+  for (size_t row = 0; row < scores.size(); ++row) {
+    scores[row] = bleu_of_row(totals[row].begin(), rounding);
   }
   return scores;
 }

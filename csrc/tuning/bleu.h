@@ -1,39 +1,19 @@
-// BLEU's sufficient statistics, which add up over sentences.
+// BLEU (Papineni et al. 2002). A row of statistics has the matches of each order, the translation's
+// n-grams of each order, and the length of the reference that is closest in length.
 #pragma once
 
-#include <array>
-#include <vector>
-
-#include "base/key_map.h"
-#include "corpus/tree.h"
+#include "base/array.h"
+#include "tuning/ngrams.h"
 
 namespace detg {
 
-struct BleuStats {
-  static constexpr int kOrder = 4;
+// A row for each translation of one sentence.
+Array2D<float> bleu_statistics(const std::vector<Words>& translations,
+                               const std::vector<Words>& references);
 
-  std::array<int32_t, kOrder> matches{}, totals{};
-  int32_t reference_length = 0;
-
-  void add(const BleuStats& other, int sign = 1);
-  // From 0 to 100. An order without a match is smoothed as sacreBLEU does by default, so that
-  // tuning on very little text still has a slope to follow.
-  double bleu() const;
-};
-
-// The references of one sentence.
-class References {
- public:
-  explicit References(const std::vector<std::vector<WordId>>& references);
-  BleuStats compare(const std::vector<WordId>& words) const;
-
- private:
-  KeyMap<int32_t> most_often_;
-  std::vector<int> lengths_;
-};
-
-// Of each translation alone, with one match added at every order (Lin and Och 2004).
-std::vector<double> sentence_bleus(const std::vector<std::vector<WordId>>& translations,
-                                   const std::vector<WordId>& reference);
+// The score of each row, from 0 to 100. An order without a match is smoothed as sacreBLEU does by
+// default. A positive `rounding` rounds the corner of the brevity penalty over that range of the
+// length ratio, which gives the score a gradient there.
+Array<double> bleu(const Array2D<double>& totals, double rounding);
 
 }  // namespace detg

@@ -1,20 +1,20 @@
 #include "tuning/line_search.h"
 
+#include <cmath>
 #include <limits>
-#include <numeric>
 
 namespace detg {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr double kMinGain = 1e-3;   // in BLEU points
+constexpr double kMinGain = 1e-3;   // in the metric's points
 constexpr double kMinWidth = 1e-6;  // a narrower interval is an artefact of rounding
-constexpr double kMinSlope = 1e-4;  // and so is a smaller difference between two slopes
+constexpr double kMinSlope = 1e-4;  // slopes that differ by less count as equal
 constexpr double kMargin = 0.05;    // how far to go into an interval that has no end
 
 struct Corner {
   double step;
-  const BleuStats *from, *to;
+  uint32_t sentence, from, to;  // at this step, one candidate overtakes another
 };
 
 double inside(double low, double high) {
@@ -26,9 +26,8 @@ double inside(double low, double high) {
 
 LineSearch::LineSearch(const Pool& pool, std::vector<Vector> directions)
     : pool_(pool), directions_(std::move(directions)), starts_{0} {
-  for (const Pool::List& list : pool.lists()) {
-    if (list.stats.empty()) throw std::invalid_argument("a sentence has no candidate");
-    starts_.push_back(starts_.back() + list.stats.size());
+  for (size_t sentence = 0; sentence < pool.sentence_count(); ++sentence) {
+    starts_.push_back(starts_.back() + pool.candidate_count(sentence));
   }
   for (const Vector& direction : directions_) {
     std::vector<Line>& lines = lines_.emplace_back();
@@ -47,44 +46,32 @@ LineSearch::Point LineSearch::along(Vector weights, size_t direction) const {
   Vector current = scores(weights);
   const Move best = best_move(current, direction);
   move(weights, current, direction, best.step);
-  return {std::move(weights), best.bleu};
+  return {std::move(weights), best.score};
 }
 
 LineSearch::Point LineSearch::climb(Vector weights) const {
   Vector current = scores(weights);
-  double reached = bleu(current);
+  double reached = pool_.score_with(weights);
   for (size_t direction = 0, fruitless = 0; fruitless < directions_.size(); ++fruitless) {
     const Move best = best_move(current, direction);
-    if (best.bleu > reached + kMinGain) {
+    if (best.score > reached + kMinGain) {
       move(weights, current, direction, best.step);
-      reached = best.bleu;
+      reached = best.score;
       fruitless = 0;
     }
     direction = (direction + 1) % directions_.size();
   }
-  return {weights, bleu(scores(weights))};
+  return {weights, pool_.score_with(weights)};
 }
 
 LineSearch::Vector LineSearch::scores(const Vector& weights) const {
-  if (weights.size() != pool_.value_count()) throw std::invalid_argument("wrong number of weights");
   Vector all;
   all.reserve(starts_.back());
-  for (const Pool::List& list : pool_.lists()) {
-    for (auto row = list.values.begin(); row != list.values.end(); row += weights.size()) {
-      all.push_back(std::inner_product(weights.begin(), weights.end(), row, 0.0));
-    }
+  for (size_t sentence = 0; sentence < pool_.sentence_count(); ++sentence) {
+    const Vector scores = pool_.model_scores(sentence, weights);
+    all.insert(all.end(), scores.begin(), scores.end());
   }
   return all;
-}
-
-double LineSearch::bleu(const Vector& scores) const {
-  BleuStats total;
-  for (size_t sentence = 0; sentence + 1 < starts_.size(); ++sentence) {
-    const auto first = scores.begin() + starts_[sentence];
-    const auto winner = std::max_element(first, scores.begin() + starts_[sentence + 1]);
-    total.add(pool_.lists()[sentence].stats[winner - first]);
-  }
-  return total.bleu();
 }
 
 LineSearch::Move LineSearch::best_move(const Vector& scores, size_t direction) const {
@@ -95,8 +82,8 @@ LineSearch::Move LineSearch::best_move(const Vector& scores, size_t direction) c
   const std::vector<Line>& lines = lines_.at(direction);
   std::vector<Segment> envelope;
   std::vector<Corner> corners;
-  BleuStats total;
-  for (size_t sentence = 0; sentence + 1 < starts_.size(); ++sentence) {
+  Vector totals(pool_.statistic_count());
+  for (uint32_t sentence = 0; sentence + 1 < starts_.size(); ++sentence) {
     envelope.clear();
     for (size_t index = starts_[sentence]; index < starts_[sentence + 1]; ++index) {
       const Line line = lines[index];
@@ -112,30 +99,43 @@ LineSearch::Move LineSearch::best_move(const Vector& scores, size_t direction) c
       }
       envelope.push_back({start, line.slope, score, line.candidate});
     }
-    const auto stats = [&](const Segment& segment) {
-      return &pool_.lists()[sentence].stats[segment.candidate - starts_[sentence]];
+    const auto winner = [&](size_t k) -> uint32_t {
+      return envelope[k].candidate - starts_[sentence];
     };
-    total.add(*stats(envelope[0]));
+    add_to(totals, pool_.statistics(sentence, winner(0)));
     for (size_t k = 1; k < envelope.size(); ++k) {
-      corners.push_back({envelope[k].start, stats(envelope[k - 1]), stats(envelope[k])});
+      corners.push_back({envelope[k].start, sentence, winner(k - 1), winner(k)});
     }
   }
   std::stable_sort(corners.begin(), corners.end(),
                    [](const Corner& a, const Corner& b) { return a.step < b.step; });
 
-  Move best{0, -1};
+  // The metric scores all intervals between corners in one call.
+  Vector steps, rows;
+  rows.reserve((corners.size() + 1) * totals.size());
   double low = -kInfinity;
-  for (size_t index = 0;; ++index) {
-    const double high = index < corners.size() ? corners[index].step : kInfinity;
-    const Move here{inside(low, high), total.bleu()};
-    const bool better = here.bleu > best.bleu ||
-                        (here.bleu == best.bleu && std::abs(here.step) < std::abs(best.step));
-    if (better && high - low > kMinWidth) best = here;
-    if (index == corners.size()) return best;
-    total.add(*corners[index].from, -1);
-    total.add(*corners[index].to);
+  const auto end_interval = [&](double high) {
+    if (high - low > kMinWidth) {
+      steps.push_back(inside(low, high));
+      rows.insert(rows.end(), totals.begin(), totals.end());
+    }
     low = high;
+  };
+  for (const Corner& corner : corners) {
+    end_interval(corner.step);
+    add_to(totals, pool_.statistics(corner.sentence, corner.from), -1);
+    add_to(totals, pool_.statistics(corner.sentence, corner.to));
   }
+  end_interval(kInfinity);
+
+  const Array<double> reached = pool_.metric_scores(std::move(rows));
+  Move best{0, -kInfinity};
+  for (size_t index = 0; index < steps.size(); ++index) {
+    const Move here{steps[index], reached[index]};
+    const bool is_nearer = std::abs(here.step) < std::abs(best.step);
+    if (here.score > best.score || (here.score == best.score && is_nearer)) best = here;
+  }
+  return best;
 }
 
 void LineSearch::move(Vector& weights, Vector& scores, size_t direction, double step) const {

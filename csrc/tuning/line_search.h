@@ -1,8 +1,9 @@
 // Minimum error rate training by exact line search (Och 2003).
 //
 // Along a direction each candidate's score is a line. A sentence's winner changes only at the
-// corners of the lines' upper envelope, so sweeping over all corners visits every value that BLEU
-// takes. Slopes don't depend on the starting point: they are sorted once, for all restarts.
+// corners of the lines' upper envelope, so sweeping over all corners visits every value that the
+// metric takes. Slopes do not depend on the starting point, so they are sorted once for all
+// restarts.
 #pragma once
 
 #include "tuning/pool.h"
@@ -15,7 +16,7 @@ class LineSearch {
 
   struct Point {
     Vector weights;
-    double bleu;
+    double score;
   };
 
   // The pool must not change while this lives. The methods may run in several threads.
@@ -33,17 +34,16 @@ class LineSearch {
   };
 
   struct Move {
-    double step, bleu;
+    double step, score;
   };
 
   Vector scores(const Vector& weights) const;
-  double bleu(const Vector& scores) const;
   Move best_move(const Vector& scores, size_t direction) const;
   void move(Vector& weights, Vector& scores, size_t direction, double step) const;
 
   const Pool& pool_;
   const std::vector<Vector> directions_;
-  std::vector<size_t> starts_;            // of each sentence among all candidates
+  std::vector<size_t> starts_;            // the index of each sentence's first candidate
   std::vector<std::vector<Line>> lines_;  // by direction, then sentence, then rising slope
 };
 

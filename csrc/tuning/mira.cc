@@ -1,89 +1,92 @@
 #include "tuning/mira.h"
 
+#include <limits>
 #include <numeric>
 
 namespace detg {
 namespace {
 
-constexpr int kOrder = BleuStats::kOrder;
 constexpr double kDecay = 0.999;
 
-// Recent best translations. A sentence's BLEU is judged by what it would add to theirs.
+// The statistics of recent best translations. A candidate is scored together with them, because
+// a metric for whole sets says little about one sentence.
 class Background {
  public:
-  Background() {
-    matches_.fill(1);
-    totals_.fill(1);
+  Background(const Pool& pool, const std::vector<double>& lengths)
+      : pool_(pool), lengths_(lengths), totals_(pool.statistic_count(), 1) {}
+
+  // Scores are scaled by the number of words, so that their differences do not shrink as the
+  // background grows.
+  std::vector<double> gains(size_t sentence) const {
+    const size_t count = pool_.candidate_count(sentence), width = totals_.size();
+    std::vector<double> rows(count * width);
+    for (size_t index = 0; index < count; ++index) {
+      const Span<const float> statistics = pool_.statistics(sentence, index);
+      for (size_t k = 0; k < width; ++k) rows[index * width + k] = totals_[k] + statistics[k];
+    }
+    const Array<double> scores = pool_.metric_scores(std::move(rows));
+    std::vector<double> gains(scores.begin(), scores.end());
+    for (double& gain : gains) gain *= (length_ + lengths_[sentence]) / 100;
+    return gains;
   }
 
-  // In words, so that it does not shrink as the background grows.
-  double gain(const BleuStats& stats) const {
-    double product = 1;
-    for (int n = 0; n < kOrder; ++n) {
-      product *= (matches_[n] + stats.matches[n]) / (totals_[n] + stats.totals[n]);
-    }
-    const double length = reference_length_ + stats.reference_length;
-    const double brevity = std::min(0.0, 1 - length / (totals_[0] + stats.totals[0]));
-    return length * std::sqrt(std::sqrt(product)) * (brevity ? std::exp(brevity) : 1);
-  }
-
-  void add(const BleuStats& stats) {
-    for (int n = 0; n < kOrder; ++n) {
-      matches_[n] = kDecay * matches_[n] + stats.matches[n];
-      totals_[n] = kDecay * totals_[n] + stats.totals[n];
-    }
-    reference_length_ = kDecay * reference_length_ + stats.reference_length;
+  void add(size_t sentence, size_t candidate) {
+    for (double& total : totals_) total *= kDecay;
+    add_to(totals_, pool_.statistics(sentence, candidate));
+    length_ = kDecay * length_ + lengths_[sentence];
   }
 
  private:
-  std::array<double, kOrder> matches_, totals_;
-  double reference_length_ = 1;
+  const Pool& pool_;
+  const std::vector<double>& lengths_;
+  std::vector<double> totals_;
+  double length_ = 1;
 };
 
-void update(const Pool::List& list, double max_step, Background& background,
+void update(const Pool& pool, size_t sentence, double max_step, Background& background,
             std::vector<double>& weights) {
-  const std::vector<double> scores = list.scores(weights);
+  const std::vector<double> scores = pool.model_scores(sentence, weights);
+  const std::vector<double> gains = background.gains(sentence);
   std::vector<double> hopes = scores, fears = scores;
   for (size_t index = 0; index < scores.size(); ++index) {
-    const double gain = background.gain(list.stats[index]);
-    hopes[index] += gain;
-    fears[index] -= gain;
+    hopes[index] += gains[index];
+    fears[index] -= gains[index];
   }
-  const size_t hope = highest(hopes), fear = highest(fears), size = weights.size();
-  const double loss =
-      (hopes[hope] - scores[hope]) + (fears[fear] - scores[fear]) - (scores[hope] - scores[fear]);
-  std::vector<double> gap(size);
-  for (size_t k = 0; k < size; ++k)
-    gap[k] = list.values[hope * size + k] - list.values[fear * size + k];
+  const size_t hope = highest(hopes), fear = highest(fears);
+  const double loss = (gains[hope] - gains[fear]) - (scores[hope] - scores[fear]);
+  std::vector<double> gap(weights.size());
+  add_to(gap, pool.values(sentence, hope));
+  add_to(gap, pool.values(sentence, fear), -1);
   const double squares = std::inner_product(gap.begin(), gap.end(), gap.begin(), 0.0);
   if (loss > 0 && squares > 0) {
-    for (size_t k = 0; k < size; ++k) weights[k] += std::min(max_step, loss / squares) * gap[k];
+    const double step = std::min(max_step, loss / squares);
+    for (size_t k = 0; k < gap.size(); ++k) weights[k] += step * gap[k];
   }
-  background.add(list.stats[highest(scores)]);
+  background.add(sentence, highest(scores));
 }
 
 }  // namespace
 
-LineSearch::Point mira(const Pool& pool, std::vector<double> weights, double max_step, int passes,
-                       uint64_t seed) {
-  if (weights.size() != pool.value_count()) throw std::invalid_argument("wrong number of weights");
-  std::vector<const Pool::List*> lists;
-  for (const Pool::List& list : pool.lists()) {
-    if (!list.stats.empty()) lists.push_back(&list);
-  }
-  Background background;
-  std::vector<double> sums(weights.size());
-  LineSearch::Point best{weights, -1};
+std::vector<double> mira(const Pool& pool, const std::vector<double>& lengths,
+                         std::vector<double> weights, double max_step, int passes, uint64_t seed) {
+  if (lengths.size() != pool.sentence_count())
+    throw std::invalid_argument("wrong number of lengths");
+  std::vector<size_t> order(pool.sentence_count());
+  std::iota(order.begin(), order.end(), 0);
+  Background background(pool, lengths);
+  std::vector<double> sums(weights.size()), best = weights;
+  double best_score = -std::numeric_limits<double>::infinity();
   for (int pass = 0; pass < passes; ++pass) {
-    for (size_t left = lists.size(); left > 0; --left) {
-      std::swap(lists[left - 1], lists[key_of(seed, pass, left) % left]);
-      update(*lists[left - 1], max_step, background, weights);
+    for (size_t left = order.size(); left > 0; --left) {
+      std::swap(order[left - 1], order[key_of(seed, pass, left) % left]);
+      update(pool, order[left - 1], max_step, background, weights);
       for (size_t k = 0; k < sums.size(); ++k) sums[k] += weights[k];
     }
-    const double bleu = pool.bleu_with(sums);
-    if (bleu <= best.bleu) continue;
-    best = {sums, bleu};
-    for (double& weight : best.weights) weight /= (pass + 1.0) * lists.size();
+    const double score = pool.score_with(sums);
+    if (score <= best_score) continue;
+    best = sums;
+    best_score = score;
+    for (double& weight : best) weight /= (pass + 1.0) * order.size();
   }
   return best;
 }

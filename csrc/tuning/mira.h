@@ -1,13 +1,13 @@
 // Batch k-best MIRA (Cherry and Foster 2012).
 #pragma once
 
-#include "tuning/line_search.h"
+#include "tuning/pool.h"
 
 namespace detg {
 
-// Of the weights averaged after each pass over the pool, those with the best BLEU on it.
-// `max_step` caps each update.
-LineSearch::Point mira(const Pool& pool, std::vector<double> weights, double max_step, int passes,
-                       uint64_t seed);
+// Averages the weights after each pass over the pool, and returns the average that the metric
+// scores highest. `lengths` has each sentence's reference length, and `max_step` caps each update.
+std::vector<double> mira(const Pool& pool, const std::vector<double>& lengths,
+                         std::vector<double> weights, double max_step, int passes, uint64_t seed);
 
 }  // namespace detg

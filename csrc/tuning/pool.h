@@ -1,11 +1,11 @@
-// The n-best lists of all tuning rounds, merged.
+// The n-best lists of all tuning rounds, merged. A candidate has feature values, and a metric's
+// sufficient statistics, which add up over sentences.
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-#include <numeric>
+#include <functional>
 
-#include "tuning/bleu.h"
+#include "base/array.h"
+#include "tuning/ngrams.h"
 
 namespace detg {
 
@@ -13,88 +13,58 @@ inline size_t highest(const std::vector<double>& scores) {
   return std::max_element(scores.begin(), scores.end()) - scores.begin();
 }
 
+inline void add_to(std::vector<double>& totals, Span<const float> statistics, double sign = 1) {
+  for (size_t k = 0; k < totals.size(); ++k) totals[k] += sign * statistics[k];
+}
+
 class Pool {
  public:
-  struct List {
-    References references;
-    std::vector<float> values{};  // a row for each candidate
-    std::vector<BleuStats> stats{};
-    KeyMap<bool> seen{};
+  // Gives a score for each row of summed statistics. It is Python code, so calls should be few.
+  using Metric = std::function<Array<double>(Array2D<double>)>;
 
-    std::vector<double> scores(const std::vector<double>& weights) const {
-      std::vector<double> all;
-      for (auto row = values.begin(); row != values.end(); row += weights.size()) {
-        all.push_back(std::inner_product(weights.begin(), weights.end(), row, 0.0));
-      }
-      return all;
-    }
-  };
+  Pool(size_t sentence_count, size_t value_count, size_t statistic_count, Metric metric);
 
-  // references[sentence][reference] is a list of words.
-  Pool(const std::vector<std::vector<std::vector<WordId>>>& references, size_t value_count)
-      : value_count_(value_count) {
-    for (const auto& of_sentence : references) lists_.push_back({References(of_sentence)});
-  }
+  // The indexes of the candidates that no earlier call has had. The same words with other values
+  // are another candidate.
+  std::vector<size_t> mark_seen(size_t sentence, const std::vector<Words>& translations,
+                                const Array2D<double>& values);
+  void add(size_t sentence, const Array2D<double>& values, const Array2D<float>& statistics);
 
-  // Whether the candidate is new. The same words with other values are another candidate.
-  bool add(size_t sentence, const std::vector<WordId>& words, const std::vector<double>& values) {
-    if (values.size() != value_count_) throw std::invalid_argument("wrong number of values");
-    List& list = lists_.at(sentence);
-    Key key = sequence_key(words);
-    // Rounded, since sums differ in their last bits with the order of the terms.
-    for (const double value : values) key = extend(key, std::llround(value * 1000));
-    if (std::exchange(list.seen[key], true)) return false;
-    list.values.insert(list.values.end(), values.begin(), values.end());
-    list.stats.push_back(list.references.compare(words));
-    return true;
-  }
-
-  // Of one translation for each sentence.
-  double bleu(const std::vector<std::vector<WordId>>& translations) const {
-    BleuStats total;
-    for (size_t sentence = 0; sentence < lists_.size(); ++sentence) {
-      total.add(lists_[sentence].references.compare(translations.at(sentence)));
-    }
-    return total.bleu();
-  }
-
-  // Of the candidates that these weights put first.
-  double bleu_with(const std::vector<double>& weights) const {
-    if (weights.size() != value_count_) throw std::invalid_argument("wrong number of weights");
-    BleuStats total;
-    for (const List& list : lists_) {
-      if (!list.stats.empty()) total.add(list.stats[highest(list.scores(weights))]);
-    }
-    return total.bleu();
-  }
-
-  // "values" and "stats" (matches, totals, reference length) have a row for each candidate, and
-  // "offsets" says which rows are each sentence's.
-  Arrays arrays() const {
-    std::vector<float> values;
-    std::vector<int32_t> stats;
-    std::vector<int64_t> offsets{0};
-    for (const List& list : lists_) {
-      values.insert(values.end(), list.values.begin(), list.values.end());
-      for (const BleuStats& row : list.stats) {
-        stats.insert(stats.end(), row.matches.begin(), row.matches.end());
-        stats.insert(stats.end(), row.totals.begin(), row.totals.end());
-        stats.push_back(row.reference_length);
-      }
-      offsets.push_back(offsets.back() + list.stats.size());
-    }
-    Arrays arrays;
-    arrays.put("values", std::move(values));
-    arrays.put("stats", std::move(stats));
-    arrays.put("offsets", std::move(offsets));
-    return arrays;
-  }
-
+  size_t sentence_count() const { return lists_.size(); }
   size_t value_count() const { return value_count_; }
-  const std::vector<List>& lists() const { return lists_; }
+  size_t statistic_count() const { return statistic_count_; }
+  size_t candidate_count(size_t sentence) const { return lists_[sentence].size; }
+
+  Span<const float> values(size_t sentence, size_t candidate) const {
+    return {lists_[sentence].values.data() + candidate * value_count_, value_count_};
+  }
+  Span<const float> statistics(size_t sentence, size_t candidate) const {
+    return {lists_[sentence].statistics.data() + candidate * statistic_count_, statistic_count_};
+  }
+
+  // These have a row for each candidate. The offsets say where each sentence's rows start and end.
+  Array2D<double> all_values() const { return joined(&List::values, value_count_); }
+  Array2D<double> all_statistics() const { return joined(&List::statistics, statistic_count_); }
+  Array<int64_t> offsets() const;
+
+  // The model's score of each candidate of a sentence.
+  std::vector<double> model_scores(size_t sentence, const std::vector<double>& weights) const;
+  // The metric's score of each row of `totals`.
+  Array<double> metric_scores(std::vector<double> totals) const;
+  // The metric's score of the candidates that these weights put first.
+  double score_with(const std::vector<double>& weights) const;
 
  private:
-  size_t value_count_;
+  struct List {
+    size_t size = 0;
+    std::vector<float> values, statistics;
+    KeyMap<bool> seen;
+  };
+
+  Array2D<double> joined(std::vector<float> List::* part, size_t columns) const;
+
+  size_t value_count_, statistic_count_;
+  Metric metric_;
   std::vector<List> lists_;
 };
 

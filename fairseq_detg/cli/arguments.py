@@ -173,6 +173,11 @@ def make_parser() -> argparse.ArgumentParser:
         choices=["mert", "mira", "expected_bleu"],
         help="default: as the grammar's presets have it",
     )
+    command.add_argument(
+        "--metric",
+        metavar="NAME",
+        help="bleu, chrf or an extension; default: the one that the system was last tuned on",
+    )
     command.add_argument("--scorers", nargs="*", help="from now on; each is NAME.pt in the folder")
     add("oracle", "show how much BLEU is lost to search, model and rules", held_out, threaded)
     add(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fairseq_detg.cli.output import as_json, write
 from fairseq_detg.decoder.scorers import SCORERS
-from fairseq_detg.decoder.system import SYSTEM_FILE, System
+from fairseq_detg.decoder.system import SYSTEM_FILE, TUNING_FILE, System
 from fairseq_detg.decoder.system_folder import SystemFolder
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.errors import DetgError, FileError
@@ -17,8 +17,10 @@ from fairseq_detg.experiments.analysis import Analysis
 from fairseq_detg.pipeline.publishing import changing, keep_copy
 from fairseq_detg.training.corpus.folder import SetFiles
 from fairseq_detg.training.corpus.sets import HeldOutSet
+from fairseq_detg.training.metrics import METRICS
+from fairseq_detg.training.tuning.history import History
 from fairseq_detg.training.tuning.rounds import TuningConfig
-from fairseq_detg.training.tuning.system import save_rounds, tune_system
+from fairseq_detg.training.tuning.system import tune_system
 
 logger = logging.getLogger(__name__)
 
@@ -35,11 +37,11 @@ def tune(args: Namespace) -> None:
             folder = _with_scorers(folder, args.scorers)
         # The span grammar has too many features for MERT.
         method = args.method or ("expected_bleu" if folder.system.grammar == "spans" else "mert")
-        config = TuningConfig(method, args.seed)
-        system, rounds = tune_system(folder, dev, args.references[0], config, args.threads, start)
+        config = TuningConfig(method, args.seed, metric=args.metric or _last_metric(args.system))
+        system, history = tune_system(folder, dev, args.references[0], config, args.threads, start)
         kept = keep_copy(args.system / SYSTEM_FILE)
         folder.having(system).save()
-        save_rounds(rounds, args.system)
+        history.save(args.system)
     logger.info("the previous weights are kept; to go back, rename %s to %s", kept, SYSTEM_FILE)
 
 
@@ -63,6 +65,19 @@ def _check_size(dev: HeldOutSet, name: Path) -> None:
             f"and this set has {size}; weights that fit so few would spoil other translations"
         )
         raise FileError(name, None, cause)
+
+
+def _last_metric(folder: Path) -> str:
+    if not (folder / TUNING_FILE).exists():
+        return TuningConfig.metric
+    metric = History.load(folder).metric
+    if metric not in METRICS.names():
+        cause = (
+            f"the system was tuned on the metric {metric!r}, which is not installed; "
+            "install its package, give --user-dir, or choose another with --metric"
+        )
+        raise FileError(folder / TUNING_FILE, None, cause)
+    return metric
 
 
 def _with_scorers(folder: SystemFolder, scorers: list[str]) -> SystemFolder:

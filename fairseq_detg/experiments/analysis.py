@@ -13,6 +13,8 @@ from fairseq_detg.parallel import ordered_map
 from fairseq_detg.progress import tracked
 from fairseq_detg.text.tree import Tree
 from fairseq_detg.training.corpus.sets import HeldOutSet
+from fairseq_detg.training.metrics.bleu import Bleu
+from fairseq_detg.training.tuning.pool import Pool
 
 T = TypeVar("T")
 
@@ -79,14 +81,16 @@ class Analysis:
 
         rows, missed = zip(*self._each(choices, "searching"), strict=True)
         references, *columns = zip(*rows, strict=True)
-        pool = _core.Pool([[reference] for reference in references], 0)
         titles = [
             "the system's translations",
             f"with a search {_WIDER} times as wide; it scores higher in {np.mean(missed):.1%}",
             f"the closest to the reference of each {_NBEST}-best list",
             "the closest that the rules allow, as far as a search for it finds",
         ]
-        return [f"{pool.bleu(c):6.2f}  {title}" for c, title in zip(columns, titles, strict=True)]
+        return [
+            f"{_bleu(column, references):6.2f}  {title}"
+            for column, title in zip(columns, titles, strict=True)
+        ]
 
     def _each(self, job: Callable[[Prepared, list[int]], T], title: str) -> Iterator[T]:
         def run(pair: tuple[Tree, list[str]]) -> T:
@@ -106,5 +110,17 @@ class Analysis:
 
 
 def _closest(found: Sequence[_core.Translation], reference: list[int]) -> list[int]:
-    scores = _core.sentence_bleus([each.words for each in found], reference)
+    scores = Bleu().sentence_scores(
+        [_as_words(each.words) for each in found], [_as_words(reference)]
+    )
     return found[int(np.argmax(scores))].words
+
+
+def _bleu(translations: Sequence[list[int]], references: Sequence[list[int]]) -> float:
+    pool = Pool(Bleu(), [[_as_words(reference)] for reference in references], 0)
+    return pool.score([*map(_as_words, translations)])
+
+
+def _as_words(ids: list[int]) -> list[str]:
+    """BLEU only compares words, so their numbers can stand for them."""
+    return [*map(str, ids)]

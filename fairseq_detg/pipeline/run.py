@@ -23,7 +23,7 @@ from fairseq_detg.pipeline.work_folder import Stage, WorkFolder, link
 from fairseq_detg.storage import StoredFile
 from fairseq_detg.text.vocabulary import Vocabularies
 from fairseq_detg.training.corpus.sets import HeldOutSet
-from fairseq_detg.training.tuning.system import save_rounds, tune_rescoring, tune_system
+from fairseq_detg.training.tuning.system import tune_rescoring, tune_system
 
 logger = logging.getLogger(__name__)
 
@@ -128,11 +128,11 @@ class Run:
             links = link(parts, folder)
             weights = System.load(start.folder).weights if start else None
             untuned = SystemFolder.assemble(folder, system)
-            tuned, rounds = tune_system(
+            tuned, history = tune_system(
                 untuned, self.dev, self._dev_file(), config.tuning, config.cores, weights
             )
             tuned.save(folder)
-            save_rounds(rounds, folder)
+            history.save(folder)
             for each in links:
                 each.unlink()
 

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 from sacrebleu import BLEU, CHRF
+from sacrebleu.metrics.bleu import BLEUScore
 
 from fairseq_detg.storage import Array
 from fairseq_detg.text.languages import Language
 
 Lines = Sequence[str]
 
-# By script, for those without spaces. sacreBLEU's "zh" leaves a run of kana in one piece, and its
-# other tokenisers for these languages need a download.
+# The tokenisers for scripts without spaces. sacreBLEU's "zh" leaves a run of kana in one piece, and
+# its other tokenisers for these languages need a download.
 _TOKENIZERS = {
     **dict.fromkeys(("Hans", "Hant", "Hani"), "zh"),
     **dict.fromkeys(
@@ -30,10 +31,12 @@ def chrf_metric() -> CHRF:
 
 
 def sentence_statistics(lines: Lines, references: Sequence[Lines], language: str) -> Array:
-    """A row for each line: its own BLEU, its length, its reference's, then matches and totals."""
+    """A row for each line, in the layout that `training.metrics.bleu.Bleu` scores."""
+    scores = sentence_scores(lines, references, language)
+    return np.array([[*each.counts, *each.totals, each.ref_len] for each in scores], float)
+
+
+def sentence_scores(lines: Lines, references: Sequence[Lines], language: str) -> list[BLEUScore]:
     metric = bleu_metric(language, sentences=True)
-    scores = (
-        metric.sentence_score(line, several)
-        for line, *several in zip(lines, *references, strict=True)
-    )
-    return np.array([[s.score, s.sys_len, s.ref_len, *s.counts, *s.totals] for s in scores])
+    rows = zip(lines, *references, strict=True)
+    return [metric.sentence_score(line, several) for line, *several in rows]

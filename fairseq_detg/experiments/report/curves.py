@@ -1,14 +1,14 @@
-"""How training and tuning went, read from system folders and drawn."""
+"""Reads the curves of training and tuning from system folders, and draws them."""
 
 import io
-import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fairseq_detg.decoder.system import TUNING_FILE, System
+from fairseq_detg.decoder.system import System
 from fairseq_detg.text.lines import read_lines
+from fairseq_detg.training.tuning.history import History
 
 Curve = list[tuple[float, float]]
 
@@ -18,22 +18,24 @@ _VALIDATION = re.compile(r"\[valid\].*? \| loss ([0-9.]+) .*num_updates ([0-9]+)
 @dataclass(frozen=True)
 class Curves:
     training: dict[str, Curve] = field(default_factory=dict)  # held-out loss by update and scorer
-    tuning: list[Curve] = field(default_factory=list)  # dev BLEU by round, for each seed
+    tuning: list[Curve] = field(default_factory=list)  # the dev score by round, for each seed
+    tuning_metric: str = "BLEU"  # the label of the metric that gave those scores
 
 
 def read_curves(systems: Sequence[Path]) -> Curves:
-    """Of one system, tuned with several seeds."""
+    """The folders hold one system, tuned with different seeds."""
     training = {}
     for name in System.load(systems[0]).scorers:
         matches = filter(None, map(_VALIDATION.search, read_lines(systems[0] / f"{name}.log")))
         # A resumed training repeats some updates.
         training[name] = sorted({float(match[2]): float(match[1]) for match in matches}.items())
-    rounds = (json.loads((system / TUNING_FILE).read_bytes())["dev_bleu"] for system in systems)
-    return Curves(training, [list(enumerate(scores)) for scores in rounds])
+    histories = [History.load(system) for system in systems]
+    tuning: list[Curve] = [list(enumerate(history.dev_scores)) for history in histories]
+    return Curves(training, tuning, histories[0].label)
 
 
 def plot(groups: Mapping[str, Sequence[Curve]], x_label: str, y_label: str) -> bytes:
-    """As SVG. The curves of a group share a colour."""
+    """Returns an SVG picture. The curves of a group share a colour."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 

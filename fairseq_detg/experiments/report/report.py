@@ -14,8 +14,8 @@ from fairseq_detg.storage import Array
 from fairseq_detg.training.corpus.sets import HeldOutSet
 
 _VERSION = 1
-_EXAMPLES = 5  # each of the largest gains and the largest losses
-_MIN_EXAMPLE_WORDS = 6  # one word more or less swings a shorter sentence's BLEU
+_EXAMPLES = 5  # this many of the largest gains are shown, and as many of the largest losses
+_MIN_EXAMPLE_WORDS = 6  # in a shorter sentence, a single word changes BLEU too much
 
 
 @dataclass(frozen=True)
@@ -85,27 +85,27 @@ class Report:
 def make_report(
     name: str, entries: Sequence[Entry], sets: Sequence[HeldOutSet], language: str
 ) -> Report:
-    judge = _Judge(sets, language)
-    scores = {entry.name: judge.scores(entry) for entry in entries}
+    evaluator = _Evaluator(sets, language)
+    scores = {entry.name: evaluator.scores(entry) for entry in entries}
     named = {entry.name: entry for entry in entries}
     rows = []
     for entry in entries:
         comparison = None
         if entry.baseline:
             gain = scores[entry.name].bleu - scores[entry.baseline].bleu
-            comparison = judge.compare(entry, named[entry.baseline], gain)
-        by_set = judge.bleu_by_set(entry)
+            comparison = evaluator.compare(entry, named[entry.baseline], gain)
+        by_set = evaluator.bleu_by_set(entry)
         rows.append(
             RowReport(
                 entry.name, scores[entry.name], by_set, comparison, entry.curves, entry.record
             )
         )
     return Report(
-        _VERSION, name, {each.name: len(each.trees) for each in sets}, judge.signatures(), rows
+        _VERSION, name, {each.name: len(each.trees) for each in sets}, evaluator.signatures(), rows
     )
 
 
-class _Judge:
+class _Evaluator:
     def __init__(self, sets: Sequence[HeldOutSet], language: str) -> None:
         self._sets, self._language = sets, language
         self._bleu, self._chrf = metrics.bleu_metric(language), metrics.chrf_metric()
@@ -145,13 +145,20 @@ class _Judge:
             significance.bootstrap_over_seeds(before, after),
             significance.paired_bootstrap(theirs, ours, self._references, self._language),
             *significance.sign_test(before[0], after[0]),
-            self._examples(theirs, ours, before[0], after[0]),
+            self._examples(theirs, ours),
         )
 
-    def _examples(
-        self, theirs: list[str], ours: list[str], before: Array, after: Array
-    ) -> list[Example]:
-        gains = (after[:, 0] - before[:, 0]) * (before[:, 2] >= _MIN_EXAMPLE_WORDS)
+    def _examples(self, theirs: list[str], ours: list[str]) -> list[Example]:
+        before, after = (
+            metrics.sentence_scores(lines, self._references, self._language)
+            for lines in (theirs, ours)
+        )
+        gains = np.array(
+            [
+                (new.score - old.score) * (old.ref_len >= _MIN_EXAMPLE_WORDS)
+                for old, new in zip(before, after, strict=True)
+            ]
+        )
         order = np.argsort(-gains, kind="stable")
         wins = [k for k in order[:_EXAMPLES] if gains[k] > 0]
         losses = [k for k in order[-_EXAMPLES:] if gains[k] < 0]

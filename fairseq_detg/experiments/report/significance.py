@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sacrebleu import BLEU
 from sacrebleu.significance import PairedTest
 from scipy.stats import binomtest
 
 from fairseq_detg.pipeline.sacrebleu_metrics import Lines, bleu_metric
 from fairseq_detg.storage import Array
+from fairseq_detg.training.metrics.bleu import Bleu
 
-_ORDER = 4
 _RESAMPLES = 1000
 
 
@@ -46,18 +45,13 @@ def bootstrap_over_seeds(baseline: Sequence[Array], system: Sequence[Array]) -> 
 def sign_test(baseline: Array, system: Array) -> tuple[int, int, float]:
     """Wins, losses and their p-value (Collins et al. 2005), from `sentence_statistics`.
 
-    A sentence wins if putting it among the baseline's others raises their BLEU.
+    A sentence wins if the baseline's BLEU rises when it takes the place of the baseline's own.
     """
-    total = baseline.sum(0)
-    changes = np.array([_bleu(total + gap) for gap in system - baseline]) - _bleu(total)
+    total = baseline.sum(0, keepdims=True)
+    changes = Bleu().score(total + system - baseline) - Bleu().score(total)
     wins, losses = int((changes > 0).sum()), int((changes < 0).sum())
     return wins, losses, float(binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
 
 
 def _mean_bleu(seeds: Sequence[Array], counts: Array) -> float:
-    return float(np.mean([_bleu(counts @ statistics) for statistics in seeds]))
-
-
-def _bleu(totals: Array) -> float:
-    _, length, reference, *ngrams = totals.astype(int).tolist()
-    return BLEU.compute_bleu(ngrams[:_ORDER], ngrams[_ORDER:], length, reference, "exp").score
+    return float(Bleu().score(np.array([counts @ statistics for statistics in seeds])).mean())

@@ -45,7 +45,7 @@ def _as_markdown_text(value: object) -> str:
 
 
 def _table(report: Report) -> list[list[str]]:
-    """With its header."""
+    """The first row is the header."""
     sets = list(report.segments) if len(report.segments) > 1 else []
     header = ["system", "BLEU", *sets, "chrF", "length ratio", "against", "gain", "published"]
     header += ["p, all seeds", "p, bootstrap", "wins : losses", "p, sign test"]
@@ -71,9 +71,16 @@ def _pictures(report: Report) -> dict[str, bytes]:
         for scorer, curve in row.curves.training.items():
             if [curve] not in training.values():  # rows share scorers
                 training[f"{scorer} of {row.name}" if scorer in training else scorer] = [curve]
-    tuning = {row.name: row.curves.tuning for row in report.rows if row.curves.tuning}
-    plots = {
-        "training": (training, "updates", "held-out loss"),
-        "tuning": (tuning, "round", "dev BLEU"),
-    }
+    plots = {"training": (training, "updates", "held-out loss"), "tuning": _tuning_plot(report)}
     return {name: plot(*parts) for name, parts in plots.items() if parts[0]}
+
+
+def _tuning_plot(report: Report) -> tuple[dict[str, list[Curve]], str, str]:
+    """If the rows were tuned on different metrics, the legend names each row's."""
+    rows = {row.name: row.curves for row in report.rows if row.curves.tuning}
+    metrics = dict.fromkeys(curves.tuning_metric for curves in rows.values())
+    groups = {
+        f"{name} ({curves.tuning_metric})" if len(metrics) > 1 else name: curves.tuning
+        for name, curves in rows.items()
+    }
+    return groups, "round", f"dev {' or '.join(metrics)}"

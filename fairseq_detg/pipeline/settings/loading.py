@@ -13,7 +13,6 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 
 from fairseq_detg import _core
 from fairseq_detg.errors import DetgError
-from fairseq_detg.limits import MAX_NBEST, MAX_SEED
 from fairseq_detg.pipeline.settings.checks import check_config, check_machine
 from fairseq_detg.pipeline.settings.checks import check_name as check_name
 from fairseq_detg.pipeline.settings.composition import Application, Composition
@@ -26,11 +25,6 @@ _RANGES = {
     "grammar.max_phrase_words": Meta(ge=1, le=_core.MAX_PHRASE_WORDS),
     "grammar.max_growth": Meta(ge=0, le=_core.MAX_PHRASE_WORDS),
     "grammar.rule_limit": Meta(ge=1, le=2**31 - 1),
-    "tuning.seed": Meta(ge=0, le=MAX_SEED),
-    "tuning.rounds": Meta(ge=0, le=1000),
-    "tuning.nbest": Meta(ge=1, le=MAX_NBEST),
-    "tuning.restarts": Meta(ge=0, le=10_000),
-    "tuning.random_directions": Meta(ge=0, le=1000),
 }
 
 

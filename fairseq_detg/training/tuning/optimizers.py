@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
 from fairseq_detg import _core
 from fairseq_detg.parallel import ordered_map
-from fairseq_detg.storage import Array
-from fairseq_detg.training.tuning.expected_bleu import smooth_optimum
+from fairseq_detg.training.metrics.base import Floats
+from fairseq_detg.training.tuning.expected_score import smooth_optimum
+from fairseq_detg.training.tuning.pool import Pool
 
 Weights = list[float]
 
@@ -17,9 +19,9 @@ _MIRA_MAX_STEP, _MIRA_PASSES = 0.01, 30
 
 @dataclass(frozen=True)
 class Problem:
-    pool: _core.Pool
+    pool: Pool
     start: Weights
-    covariance: Array  # of the features within an n-best list
+    covariance: Floats  # of the features within an n-best list
     random: np.random.Generator
     threads: int
     restarts: int
@@ -31,30 +33,38 @@ def normalized(weights: Weights) -> Weights:
     return [weight / total for weight in weights]
 
 
-def expected_bleu(problem: Problem) -> Weights:
-    arrays, start = problem.pool.arrays(), np.array(problem.start)
-    return normalized(smooth_optimum(arrays, start, problem.covariance).tolist())
+def expected_score(problem: Problem) -> Weights:
+    start = np.array(problem.start)
+    return normalized(smooth_optimum(problem.pool, start, problem.covariance).tolist())
 
 
 def mert(problem: Problem) -> Weights:
     size, random = len(problem.start), problem.random
     directions = [*np.eye(size).tolist()]
     directions += map(normalized, random.normal(size=(problem.random_directions, size)).tolist())
-    search, smooth = _core.LineSearch(problem.pool, directions), expected_bleu(problem)
+    search, smooth = _core.LineSearch(problem.pool.core, directions), expected_score(problem)
     # The lists say little about weights far from those that made them, so restarts stay near.
     nearby = random.normal(smooth, 0.3 / size, (problem.restarts, size)).tolist()
     points = ordered_map(search.climb, [smooth, problem.start, *nearby], problem.threads)
-    return normalized(max(points, key=lambda point: point.bleu).weights)
+    return normalized(max(points, key=lambda point: point.score).weights)
 
 
 def mira(problem: Problem) -> Weights:
     seed = int(problem.random.integers(2**31))
-    point = _core.mira(problem.pool, problem.start, _MIRA_MAX_STEP, _MIRA_PASSES, seed)
-    return normalized(point.weights)
+    pool = problem.pool
+    lengths = [fmean(map(len, references)) for references in pool.references]
+    weights = _core.mira(pool.core, lengths, problem.start, _MIRA_MAX_STEP, _MIRA_PASSES, seed)
+    return normalized(weights)
 
 
-OPTIMIZERS: dict[str, Callable[[Problem], Weights]] = {
-    "mert": mert,
-    "mira": mira,
-    "expected_bleu": expected_bleu,
+@dataclass(frozen=True)
+class Optimizer:
+    optimize: Callable[[Problem], Weights]
+    is_random: bool  # whether another seed gives other weights
+
+
+OPTIMIZERS = {
+    "mert": Optimizer(mert, is_random=True),
+    "mira": Optimizer(mira, is_random=True),
+    "expected_bleu": Optimizer(expected_score, is_random=False),  # for any metric
 }

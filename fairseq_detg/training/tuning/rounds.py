@@ -3,56 +3,64 @@
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta
 from threadpoolctl import threadpool_limits
 
-from fairseq_detg import _core
+from fairseq_detg.limits import MAX_NBEST, MAX_SEED
 from fairseq_detg.progress import tracked
+from fairseq_detg.training.metrics import METRICS, Words
 from fairseq_detg.training.tuning.optimizers import OPTIMIZERS, Problem, Weights, normalized
+from fairseq_detg.training.tuning.pool import Pool
 
 logger = logging.getLogger(__name__)
 
-Candidate = tuple[Sequence[int], Sequence[float]]  # words and feature values
+Candidate = tuple[Words, Sequence[float]]  # words and feature values
 Translate = Callable[[Weights, int], Iterable[Sequence[Candidate]]]
 
-_MIN_GAIN = 0.03  # BLEU points that a round must promise, or tuning stops
-_MIN_VARIANCE = 0.1  # keeps weights small where the lists hardly vary, and so cannot judge them
+_MIN_GAIN = 0.03  # tuning stops unless the new weights gain this many points on the lists so far
+_MIN_VARIANCE = 0.1  # keeps a feature's weight small if its value hardly varies within a list
 
 
 @dataclass
 class TuningConfig:
     method: str = "mert"
-    seed: int = 1
-    rounds: int = 12
-    nbest: int = 100
-    restarts: int = 3  # MERT's, besides the best weights so far and the smooth optimum
-    random_directions: int = 8  # besides one for each weight
+    seed: Annotated[int, Meta(ge=0, le=MAX_SEED)] = 1
+    rounds: Annotated[int, Meta(ge=0, le=1000)] = 12
+    nbest: Annotated[int, Meta(ge=1, le=MAX_NBEST)] = 100
+    # MERT also starts from the best weights so far and from the smooth optimum.
+    restarts: Annotated[int, Meta(ge=0, le=10_000)] = 3
+    # MERT also searches along the axis of each weight.
+    random_directions: Annotated[int, Meta(ge=0, le=1000)] = 8
+    metric: str = "bleu"
 
     def __post_init__(self) -> None:
         if self.method not in OPTIMIZERS:
             raise ValueError(f"tuning.method must be one of: {', '.join(OPTIMIZERS)}")
+        METRICS[self.metric]  # refuses an unknown name
 
     @property
     def is_random(self) -> bool:
-        return self.method != "expected_bleu"
+        return OPTIMIZERS[self.method].is_random
 
 
 @dataclass(frozen=True)
 class Round:
     weights: Weights
-    bleu: float  # of what the decoder wrote with them
+    score: float  # the metric's score of the dev set, translated with these weights
 
 
 def tune(
     translate: Translate,
-    references: Sequence[Sequence[Sequence[int]]],
+    references: Sequence[Sequence[Words]],
     initial: Weights,
     config: TuningConfig,
     threads: int,
 ) -> list[Round]:
-    """`references[sentence]` are that sentence's. `translate` gives n-best lists, best first."""
-    pool = _core.Pool(references, len(initial))
+    """`references` has a list for each sentence. `translate` gives n-best lists, best first."""
+    pool = Pool(METRICS[config.metric](), references, len(initial))
     random = np.random.default_rng(config.seed)
     weights = normalized(initial)
     rounds: list[Round] = []
@@ -62,21 +70,24 @@ def tune(
         best, new = [], 0
         lists = translate(weights, 1 if is_last else config.nbest)
         for sentence, candidates in enumerate(tracked(lists, "translating dev", len(references))):
-            best.append(candidates[0][0])
-            new += sum(pool.add(sentence, words, values) for words, values in candidates)
+            translations = [words for words, _ in candidates]
+            values = np.array([values for _, values in candidates], float)
+            best.append(translations[0])
+            new += pool.add(sentence, translations, values)
             if len(candidates) > 1:
-                scatter += np.cov([values for _, values in candidates], rowvar=False)
-        rounds.append(Round(weights, pool.bleu(best)))
-        logger.info("round %d: dev BLEU %.2f, %d new", len(rounds) - 1, rounds[-1].bleu, new)
+                scatter += np.cov(values, rowvar=False)
+        score = pool.score(best)
+        logger.info("round %d: dev %s %.2f, %d new", len(rounds), pool.metric.label, score, new)
+        rounds.append(Round(weights, score))
         if is_last or not new:
             return rounds
-        leader = max(rounds, key=lambda tried: tried.bleu)
+        leader = max(rounds, key=lambda tried: tried.score)
         covariance = scatter / (len(rounds) * len(references))
         covariance += _MIN_VARIANCE * np.eye(len(initial))
         settings = random, threads, config.restarts, config.random_directions
         problem = Problem(pool, leader.weights, covariance, *settings)
-        # BLAS's threads would change the rounding, which later rounds blow up.
+        # The number of BLAS threads changes the rounding, and later rounds would amplify that.
         with threadpool_limits(1, "blas"):
-            weights = OPTIMIZERS[config.method](problem)
-        if pool.bleu_with(weights) < leader.bleu + _MIN_GAIN:
+            weights = OPTIMIZERS[config.method].optimize(problem)
+        if pool.core.score_with(weights) < leader.score + _MIN_GAIN:
             return rounds

@@ -1,25 +1,27 @@
 """Tunes the weights of a system folder."""
 
-import json
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
+from fairseq_detg import _core
 from fairseq_detg.decoder.rescorer import Rescorer
-from fairseq_detg.decoder.system import NMT_FEATURE, TUNING_FILE, System
+from fairseq_detg.decoder.sentence_encoder import Prepared
+from fairseq_detg.decoder.system import NMT_FEATURE, System
 from fairseq_detg.decoder.system_folder import SystemFolder
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.limits import BATCH_SIZE
 from fairseq_detg.parallel import batched, ordered_map
 from fairseq_detg.progress import tracked
-from fairseq_detg.text.lines import write_lines
 from fairseq_detg.text.tree import Tree
 from fairseq_detg.training.corpus.misalignment import check_tuning_set
 from fairseq_detg.training.corpus.sets import HeldOutSet
+from fairseq_detg.training.metrics import METRICS, Words
+from fairseq_detg.training.tuning.history import History
 from fairseq_detg.training.tuning.optimizers import Weights
 from fairseq_detg.training.tuning.rounds import Candidate, Round, TuningConfig, tune
 
@@ -33,8 +35,8 @@ def tune_system(
     config: TuningConfig,
     threads: int,
     start: Mapping[str, float] | None = None,
-) -> tuple[System, list[Round]]:
-    """A weight starts from `start`, if it is there. `dev_file` is blamed for bad references."""
+) -> tuple[System, History]:
+    """`start` overrides initial weights by name. Errors about the references name `dev_file`."""
     system = folder.system
     decoder = TreeDecoder(folder.having(replace(system, rescored=0)))
     # What the neural scorers compute before search is the same in every round.
@@ -50,26 +52,17 @@ def tune_system(
         for sentence, found in zip(sentences, lists, strict=True):
             if not is_checked:
                 best.append([word.lower() for word in decoder.spell_out(found[0], sentence).words])
-            yield [(each.words, each.values) for each in found]
+            yield _candidates(found, sentence, decoder.vocabularies.target.words)
         if not is_checked:
             check_tuning_set(best, dev.reference_words[0], dev_file)
             is_checked = True
 
-    references = [
-        [decoder.encoder.target_ids(sentence, words) for words in several]
-        for sentence, *several in zip(sentences, *dev.reference_words, strict=True)
-    ]
     initial = {name: (start or {}).get(name, weight) for name, weight in decoder.weights.items()}
-    rounds = tune(translate, references, list(initial.values()), config, threads)
-    system = replace(system, weights=_best(rounds, decoder.weights))
+    rounds = tune(translate, _references(dev), list(initial.values()), config, threads)
+    system = replace(system, weights=_best(rounds, initial, config))
     if system.rescored:
         system = tune_rescoring(folder.having(system), dev, config, threads)
-    return system, rounds
-
-
-def save_rounds(rounds: list[Round], folder: Path) -> None:
-    record = {"version": 1, "dev_bleu": [tried.bleu for tried in rounds]}
-    write_lines(folder / TUNING_FILE, [json.dumps(record)])
+    return system, History(config.metric, _label(config), [tried.score for tried in rounds])
 
 
 def tune_rescoring(
@@ -80,29 +73,46 @@ def tune_rescoring(
     decoder = TreeDecoder(folder.having(replace(system, rescored=0)))
     rescore, initial = Rescorer(folder), {**system.weights, NMT_FEATURE: 0.0}
 
-    def listed(tree: Tree, references: list[list[str]]) -> tuple[list[list[int]], list[Candidate]]:
+    def listed(tree: Tree) -> list[Candidate]:
         (sentence,) = decoder.prepare([tree])
-
-        def ids(words: list[str]) -> list[int]:
-            return decoder.encoder.target_ids(sentence, [word.lower() for word in words])
-
-        found = rescore(tree, decoder.search(sentence, system.rescored), initial)
-        return [*map(ids, references)], [
-            (ids(t.words), [t.values[n] for n in initial]) for t in found
+        return [
+            ([word.lower() for word in each.words], [each.values[name] for name in initial])
+            for each in rescore(tree, decoder.search(sentence, system.rescored), initial)
         ]
 
-    rows = zip(dev.trees, *dev.reference_words, strict=True)
-    results = ordered_map(lambda row: listed(row[0], list(row[1:])), rows, threads)
-    references, lists = zip(*tracked(results, "rescoring dev", len(dev.trees)), strict=True)
+    lists = list(tracked(ordered_map(listed, dev.trees, threads), "rescoring dev", len(dev.trees)))
 
     def ranked(weights: Weights, _: int) -> Iterator[list[Candidate]]:
         return (sorted(found, key=lambda each: -np.dot(each[1], weights)) for found in lists)
 
-    rounds = tune(ranked, references, list(initial.values()), config, threads)
-    return replace(system, rescoring_weights=_best(rounds, initial))
+    rounds = tune(ranked, _references(dev), list(initial.values()), config, threads)
+    return replace(system, rescoring_weights=_best(rounds, initial, config))
 
 
-def _best(rounds: list[Round], names: Iterable[str]) -> dict[str, float]:
-    best = max(rounds, key=lambda tried: tried.bleu)
-    logger.info("keeping the weights with dev BLEU %.2f", best.bleu)
+def _candidates(
+    found: Iterable[_core.Translation], sentence: Prepared, known: Sequence[str]
+) -> list[Candidate]:
+    """Search numbers a sentence's copied words after the vocabulary's, and both are lower-cased.
+
+    This is much quicker than `spell_out`, which also gathers links and rules.
+    """
+    size = len(known)
+    copied = {number: word for word, number in sentence.new_ids.items()}
+    return [
+        ([known[word] if word < size else copied[word] for word in each.words], each.values)
+        for each in found
+    ]
+
+
+def _references(dev: HeldOutSet) -> list[Sequence[Words]]:
+    return list(zip(*dev.reference_words, strict=True))
+
+
+def _label(config: TuningConfig) -> str:
+    return METRICS[config.metric]().label
+
+
+def _best(rounds: list[Round], names: Iterable[str], config: TuningConfig) -> dict[str, float]:
+    best = max(rounds, key=lambda tried: tried.score)
+    logger.info("keeping the weights with dev %s %.2f", _label(config), best.score)
     return dict(zip(names, best.weights, strict=True))

@@ -6,8 +6,9 @@ PYTHON ?= $(shell for name in python3 python3.12 python3.11; do \
 	&& echo $$name && break; done)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 CORE := $(wildcard csrc/*/*)
+STUBS := build/stubs/fairseq_detg/_core.pyi
 
-.PHONY: demo install test lint lock sanitize test-upstream
+.PHONY: demo install test lint stubs lock sanitize test-upstream
 
 demo: install
 	$(BIN)/detg demo
@@ -17,7 +18,8 @@ install: $(VENV)/.installed
 test: install $(VENV)/.test-tools
 	$(BIN)/pytest
 
-lint: install $(VENV)/.lint-tools
+lint: $(STUBS)
+	@diff -u fairseq_detg/_core.pyi $(STUBS) || { echo "_core.pyi is stale: run make stubs"; exit 1; }
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
@@ -25,6 +27,20 @@ lint: install $(VENV)/.lint-tools
 	$(BIN)/clang-format --dry-run --Werror $(CORE) examples/*.h
 	$(CXX) -std=c++17 -fsyntax-only -Wall -Wextra -Werror -Icsrc \
 		$$($(BIN)/python -m pybind11 --includes | sed 's/-I/-isystem /g') $(filter %.cc,$(CORE))
+
+# Writes the type stubs of the core. Run it after changing csrc/bindings.
+stubs: $(STUBS)
+	cp $(STUBS) fairseq_detg/_core.pyi
+
+# sed puts int and float in place of pybind11's long names for them.
+$(STUBS): install $(VENV)/.lint-tools
+	$(BIN)/pybind11-stubgen fairseq_detg._core --exit-code --output-dir build/stubs
+	{ echo '# Generated from csrc/bindings by `make stubs`. Do not edit.'; \
+		sed -e 's/typing.SupportsInt | typing.SupportsIndex/int/g' \
+		-e 's/typing.SupportsFloat | typing.SupportsIndex/float/g' -e '/^__all__/d' $@; } > $@.new
+	mv $@.new $@
+	$(BIN)/ruff check --quiet --no-cache --select I,F401 --fix $@
+	$(BIN)/ruff format --quiet --no-cache $@
 
 # Runs the tests that exercise the core, on a copy of the package built with ASan and UBSan.
 SANITIZED := build/sanitized

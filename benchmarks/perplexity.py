@@ -13,10 +13,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from fairseq_detg import _core
 from fairseq_detg.criterions.joint_nll import JointNll
 from fairseq_detg.decoder.system import System
 from fairseq_detg.models.loading import load_model
-from fairseq_detg.storage import Array, Arrays
+from fairseq_detg.storage import Array
 from fairseq_detg.tasks.sentence_dataset import SentenceDataset
 from fairseq_detg.text.conllu import read_trees
 from fairseq_detg.text.corpus import AlignedCorpus
@@ -32,7 +33,7 @@ def offsets(rows: list[list[int]]) -> Array:
     return np.cumsum([0, *map(len, rows)])
 
 
-def aligned_dev(data: Path, corpus: AlignedCorpus, threads: int) -> Arrays:
+def aligned_dev(data: Path, corpus: AlignedCorpus, threads: int) -> _core.Corpus:
     trees, known = list(read_trees(data / "dev.conllu")), corpus.vocabularies
     targets = [line.split() for line in read_lines(data / "dev.ref")]
     sources = [*corpus.sentences("source"), *(tree.words for tree in trees)]
@@ -46,10 +47,10 @@ def aligned_dev(data: Path, corpus: AlignedCorpus, threads: int) -> Arrays:
     for side, name in enumerate(("link_sources", "link_targets")):
         columns[name] = [[link[side] for link in own] for own in links]
     rows = {"source": "words", "target": "target", "link": "link_sources"}
-    return {
+    return _core.Corpus(
         **{name: joined(column) for name, column in columns.items()},
         **{f"{kind}_offsets": offsets(columns[name]) for kind, name in rows.items()},
-    }
+    )
 
 
 @torch.inference_mode()
@@ -61,7 +62,7 @@ def main() -> None:
     args = parser.parse_args()
     corpus = AlignedCorpus.load(args.work / "data")
     dev = aligned_dev(args.work / "data", corpus, args.threads)
-    linked = np.flatnonzero(np.diff(dev["link_offsets"]))
+    linked = np.flatnonzero(np.diff(dev.link_offsets))
     print("| system | model | perplexity | mean abs. log Z |\n|---|---|---|---|")
     for folder in args.systems:
         for name in (name for name in System.load(folder).scorers if name != "detg"):

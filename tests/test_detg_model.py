@@ -10,6 +10,7 @@ from fairseq_detg.errors import DetgError
 from fairseq_detg.models.class_softmax import ClassSoftmax
 from fairseq_detg.models.detg import Detg, DetgConfig
 from fairseq_detg.models.edge_inputs import Forest
+from fairseq_detg.storage import arrays_of
 from fairseq_detg.tasks.edge_dataset import EdgeDataset
 from fairseq_detg.tasks.scorer_task import split_sentences
 from fairseq_detg.text.tree import Tree
@@ -20,7 +21,7 @@ from fairseq_detg.training.rules import GrammarConfig
 def examples_of(pairs, folder):
     corpus = corpus_of(pairs, folder)
     build_edge_examples(corpus, GrammarConfig(), folder)
-    examples = load_edge_examples(folder)
+    examples = arrays_of(load_edge_examples(folder))
     words = [corpus.vocabularies.target.words[word] for word in examples["strings"]]
     strings = np.split(np.array(words), examples["string_offsets"][1:-1])
     return corpus, examples, [string.tolist() for string in strings]
@@ -54,7 +55,7 @@ def test_a_batch_scores_as_each_edge_does_alone(tmp_path, window, activation):
     corpus, examples, strings = examples_of(pairs, tmp_path)
     torch.manual_seed(1)
     config = DetgConfig(size=8, shortlist=4, activation=activation, context_window=window)
-    model, forest = Detg(config, corpus.vocabularies), Forest(corpus.arrays)
+    model, forest = Detg(config, corpus.vocabularies), Forest(arrays_of(corpus))
     dataset = EdgeDataset(forest, examples, forest.edges, model.inputs)
     found = torch.stack(model(**dataset.collater(list(range(len(dataset))))["net_input"]), 1)
     expected = [

@@ -32,7 +32,7 @@ def test_edge_counts(tmp_path):
                 expected["swapped"] += found.startswith("left") != (dependent < head)
                 expected["adjacent"] += found.endswith("adjacent")
     assert min(expected.values()) > 20
-    assert _core.count_edges(corpus_of(pairs, tmp_path).arrays) == expected
+    assert _core.count_edges(corpus_of(pairs, tmp_path)) == expected
 
 
 @pytest.mark.parametrize("seed", range(12))

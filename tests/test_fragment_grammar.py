@@ -22,7 +22,7 @@ def test_fragment_counts(tmp_path):
     complete = [spans for spans in usable if all(spans.values())]
     assert len(found) > len(usable) > len(complete) > 0
     expected = {"fragments": len(found), "usable": len(usable), "complete": len(complete)}
-    assert _core.count_fragments(corpus_of(pairs, tmp_path).arrays) == expected
+    assert _core.count_fragments(corpus_of(pairs, tmp_path)) == expected
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -15,6 +15,7 @@ from fairseq_detg.models.bilstm import Bilstm, BilstmConfig
 from fairseq_detg.models.detg import Detg, DetgConfig
 from fairseq_detg.models.joint_lm import GenericCnn, InCnn, JointConfig, Nnjm, TagCnn, TagCnnDep
 from fairseq_detg.models.joint_scorer import JointScorer
+from fairseq_detg.storage import arrays_of
 from fairseq_detg.tasks.sentence_dataset import SentenceDataset
 
 MODELS = {
@@ -55,7 +56,7 @@ def training_pairs():
 
 
 def batch_of(pairs, corpus, model, truncate=False):
-    dataset = SentenceDataset(corpus.arrays, np.arange(len(pairs)), model, truncate)
+    dataset = SentenceDataset(corpus, np.arange(len(pairs)), model, truncate)
     return dataset.collater(list(range(len(pairs))))
 
 
@@ -199,12 +200,14 @@ def test_search_charges_the_bilstms_order_and_fertility_as_training_does(tmp_pat
         if len({source for source, _ in found.links}) < len(pairs[index].tree):
             continue
         # The translation as a training pair: the same tree, with its words and links.
-        arrays, offsets = dict(corpus.arrays), np.arange(len(pairs) + 1) > index
-        arrays["link_sources"], arrays["link_targets"] = np.array(found.links, np.int32).T
+        arrays, offsets = arrays_of(corpus), np.arange(len(pairs) + 1) > index
+        arrays["link_sources"], arrays["link_targets"] = np.array(found.links, np.int32).T.copy()
         arrays["target"] = corpus.vocabularies.target.encode(found.words)
         arrays["link_offsets"] = offsets * len(found.links)
         arrays["target_offsets"] = offsets * len(found.words)
-        batch = SentenceDataset(arrays, np.array([index]), model, False).collater([0])
+        batch = SentenceDataset(_core.Corpus(**arrays), np.array([index]), model, False).collater(
+            [0]
+        )
         sources, order = batch["net_input"]["sources"], batch["other_targets"]
         odds = model.swap_odds(model.encode(sources), sources, order)
         charged = sum(v for name, v in found.values.items() if re.fullmatch("bilstm.*order", name))
@@ -219,7 +222,7 @@ def test_a_sentence_longer_than_a_batch_is_kept(tmp_path):
     pairs = training_pairs()
     corpus = corpus_of(pairs, tmp_path)
     model = make_model("nnjm", corpus.vocabularies)
-    dataset = SentenceDataset(corpus.arrays, np.arange(len(pairs)), model, False)
+    dataset = SentenceDataset(corpus, np.arange(len(pairs)), model, False)
     indices, _ = dataset.filter_indices_by_size(dataset.ordered_indices(), 5)
     batches = dataset.batch_by_size(indices, max_tokens=5, max_sentences=None)
     assert dataset.sizes.max() > 5

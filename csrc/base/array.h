@@ -2,6 +2,7 @@
 // data is copied in either direction, so the memory may be a mapped file. Copies share their data.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <stdexcept>
 #include <utility>
@@ -29,6 +30,13 @@ class Array : public Span<const T> {
 
   Owner owner_;
 };
+
+// A vector<bool> packs its bits, so this copies them.
+inline Array<bool> bool_array(const std::vector<bool>& flags) {
+  const std::shared_ptr<bool[]> items(new bool[flags.size()]);
+  std::copy(flags.begin(), flags.end(), items.get());
+  return {{items.get(), flags.size()}, items};
+}
 
 // An array with two dimensions, stored row after row.
 template <typename T>

@@ -127,7 +127,9 @@ struct type_caster<detg::LazyArray<T>> {
 
 template <>
 struct type_caster<detg::Arrays> {
-  PYBIND11_TYPE_CASTER(detg::Arrays, const_name("dict[str, numpy.ndarray]"));
+  PYBIND11_TYPE_CASTER(detg::Arrays, io_name("collections.abc.Mapping[str, numpy.ndarray | "
+                                             "tuple[numpy.ndarray, fairseq_detg._core.Blocks]]",
+                                             "dict[str, numpy.ndarray]"));
 
   bool load(handle source, bool) {
     if (!isinstance<dict>(source)) return false;

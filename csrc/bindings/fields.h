@@ -1,6 +1,9 @@
 // Binds a plain struct from one list of its fields.
 #pragma once
 
+#include <pybind11/typing.h>
+
+#include <optional>
 #include <type_traits>
 
 #include "bindings/casters.h"
@@ -38,6 +41,40 @@ pybind11::class_<Struct> bind_fields(pybind11::module_& module, const char* name
             pybind11::arg(fields.name)...);
   (bound.def_readonly(fields.name, fields.member), ...);
   return bound;
+}
+
+// The dtype of an array field, or the class of a field that is a bound struct.
+template <typename Struct>
+pybind11::object kind_of(const Struct*) {
+  return pybind11::type::of<Struct>();
+}
+template <typename T>
+pybind11::object kind_of(const Array<T>*) {
+  return pybind11::dtype::of<T>();
+}
+template <typename T>
+pybind11::object kind_of(const Array2D<T>*) {
+  return pybind11::dtype::of<T>();
+}
+template <typename T>
+pybind11::object kind_of(const LazyArray<T>*) {
+  return pybind11::dtype::of<T>();
+}
+template <typename T>
+pybind11::object kind_of(const std::optional<LazyArray<T>>*) {
+  return pybind11::dtype::of<T>();
+}
+
+// Like bind_fields, for a struct that holds only arrays and other such structs. It adds `fields()`,
+// from which fairseq_detg/storage/structs.py saves and loads it.
+template <typename Struct, typename... Bases, typename... Values>
+pybind11::class_<Struct> bind_stored(pybind11::module_& module, const char* name,
+                                     Field<Bases, Values>... fields) {
+  return bind_fields<Struct>(module, name, fields...).def_static("fields", [fields...] {
+    pybind11::typing::Dict<pybind11::str, pybind11::object> kinds;
+    ((kinds[fields.name] = kind_of(static_cast<const Values*>(nullptr))), ...);
+    return kinds;
+  });
 }
 
 }  // namespace detg

@@ -2,7 +2,9 @@
 #include "bindings/bindings.h"
 
 PYBIND11_MODULE(_core, module) {
+  module.doc() = "The C++ core. The headers in csrc/ say what each part does.";
   detg::bind_storage(module);
+  detg::bind_corpus(module);
   detg::bind_grammar(module);
   detg::bind_language_model(module);
   detg::bind_derivations(module);

@@ -1,7 +1,7 @@
 // Binds stored files, rule tables and the language model.
+#include <pybind11/stl/filesystem.h>
+
 #include "bindings/bindings.h"
-#include "corpus/word_pairs.h"
-#include "grammar/edge_examples.h"
 #include "grammar/edge_grammar.h"
 #include "grammar/extraction.h"
 #include "grammar/fragment_grammar.h"
@@ -16,13 +16,16 @@ namespace detg {
 void bind_storage(py::module_& module) {
   module.attr("BLOCK_SIZE") = Blocks::kSize;
   py::class_<Blocks>(module, "Blocks")
-      .def(py::init([](const py::array_t<uint8_t>& file, std::function<void(size_t)> verify) {
-             return Blocks({file.data(), static_cast<size_t>(file.size())}, std::move(verify));
+      .def(py::init([](const Array<uint8_t>& file, std::function<void(size_t)> verify) {
+             return Blocks(file, std::move(verify));
            }),
-           py::keep_alive<1, 2>())
-      .def("check", [](const Blocks& blocks, const py::array& part) {
-        blocks.check(part.data(), part.nbytes());
-      });
+           "file"_a, "verify"_a, py::keep_alive<1, 2>())
+      .def(
+          "check",
+          [](const Blocks& blocks, const py::array& part) {
+            blocks.check(part.data(), part.nbytes());
+          },
+          "part"_a);
 }
 
 void bind_grammar(py::module_& module) {
@@ -36,21 +39,19 @@ void bind_grammar(py::module_& module) {
     }
   });
   py::class_<Scratch>(module, "Scratch")
-      .def(py::init<std::string, size_t>(), "folder"_a, "budget"_a);
+      .def(py::init<std::filesystem::path, size_t>(), "folder"_a, "budget"_a);
   py::class_<ExtractionOptions>(module, "ExtractionOptions")
       .def(py::init<int, int, int, Scratch>(), "max_phrase_words"_a, "max_growth"_a, "rule_limit"_a,
            "scratch"_a);
-  module.def("extract_edge_grammar", &extract_edge_grammar, WithoutGil());
-  module.def("extract_fragment_grammar", &extract_fragment_grammar, WithoutGil());
-  module.def("extract_span_grammar", &extract_span_grammar, WithoutGil());
-  module.def("train_order_model", &train_order_model, WithoutGil());
-  module.def("edge_examples", &edge_examples, WithoutGil());
-  module.attr("FERTILITIES") = kFertilities;
-  module.def("order_examples", &order_examples, WithoutGil());
-  module.def("word_pairs",
-             [](const Arrays& sentence) { return word_pair_arrays(Sentence(sentence).tree); });
-  module.def("count_edges", &count_edges, WithoutGil());
-  module.def("count_fragments", &count_fragments, WithoutGil());
+  module.def("extract_edge_grammar", &extract_edge_grammar, "corpus"_a, "options"_a, "progress"_a,
+             WithoutGil());
+  module.def("extract_fragment_grammar", &extract_fragment_grammar, "corpus"_a, "open_classes"_a,
+             "options"_a, "progress"_a, WithoutGil());
+  module.def("extract_span_grammar", &extract_span_grammar, "corpus"_a, "options"_a, "progress"_a,
+             WithoutGil());
+  module.def("train_order_model", &train_order_model, "corpus"_a, "progress"_a, WithoutGil());
+  module.def("count_edges", &count_edges, "corpus"_a, WithoutGil());
+  module.def("count_fragments", &count_fragments, "corpus"_a, WithoutGil());
 
   py::class_<Grammar, std::shared_ptr<Grammar>>(module, "Grammar");
   py::class_<EdgeGrammar, Grammar, std::shared_ptr<EdgeGrammar>>(module, "EdgeGrammar")
@@ -66,20 +67,22 @@ void bind_language_model(py::module_& module) {
   py::class_<NgramList>(module, "NgramList")
       .def_readonly("vocabulary", &NgramList::vocabulary)
       .def("compile", &NgramModel::compile, WithoutGil())
-      .def("write_arpa", [](const NgramList& model, const py::function& write) {
-        write_arpa(model, [&](const std::string& text) { write(py::bytes(text)); });
-      });
+      .def(
+          "write_arpa",
+          [](const NgramList& model, const py::typing::Callable<py::object(py::bytes)>& write) {
+            write_arpa(model, [&](const std::string& text) { write(py::bytes(text)); });
+          },
+          "write"_a);
   module.def(
       "estimate_kneser_ney",
-      [](const Arrays& text, std::vector<std::string> vocabulary, int order,
-         const Progress& progress) {
-        return estimate_kneser_ney(text.get<WordId>("words"), text.get<int64_t>("offsets"),
-                                   std::move(vocabulary), order, progress);
+      [](const Array<WordId>& words, const Array<int64_t>& offsets,
+         std::vector<std::string> vocabulary, int order, const Progress& progress) {
+        return estimate_kneser_ney(words, offsets, std::move(vocabulary), order, progress);
       },
-      WithoutGil());
+      "words"_a, "offsets"_a, "vocabulary"_a, "order"_a, "progress"_a, WithoutGil());
   py::class_<ArpaReader>(module, "ArpaReader")
       .def(py::init<>())
-      .def("read_line", &ArpaReader::read_line)
+      .def("read_line", &ArpaReader::read_line, "line"_a)
       .def("finish", &ArpaReader::finish);
   py::class_<Piece>(module, "Piece").def(py::init([] { return Piece{}; }));
   py::class_<NgramModel>(module, "NgramModel")

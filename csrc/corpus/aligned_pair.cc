@@ -1,18 +1,6 @@
 #include "corpus/aligned_pair.h"
 
 namespace detg {
-namespace {
-
-size_t offset(const Arrays& corpus, const char* name, size_t index) {
-  return corpus.get<int64_t>(name).at(index);
-}
-
-Span<const int32_t> row(const Arrays& corpus, const char* name, const char* offsets, size_t index) {
-  return corpus.get<int32_t>(name).slice(offset(corpus, offsets, index),
-                                         offset(corpus, offsets, index + 1));
-}
-
-}  // namespace
 
 std::vector<int> nearest_aligned(const std::vector<bool>& aligned) {
   std::vector<int> nearest(aligned.size());
@@ -28,20 +16,19 @@ std::vector<int> nearest_aligned(const std::vector<bool>& aligned) {
   return nearest;
 }
 
-AlignedPair::AlignedPair(const Arrays& corpus, size_t index)
+AlignedPair::AlignedPair(const Corpus& corpus, size_t index)
     : number(static_cast<int32_t>(index)),
-      tree(corpus, offset(corpus, "source_offsets", index),
-           offset(corpus, "source_offsets", index + 1)),
-      target(row(corpus, "target", "target_offsets", index)),
+      tree(corpus, corpus.source_offsets.at(index), corpus.source_offsets.at(index + 1)),
+      target(row_of(corpus.target, corpus.target_offsets, index)),
       links_(target.size()),
       spans_(tree.size()),
       subtree_spans_(tree.size()),
       consistent_(tree.size()) {
-  const auto sources = row(corpus, "link_sources", "link_offsets", index);
-  const auto targets = row(corpus, "link_targets", "link_offsets", index);
+  const auto sources = row_of(corpus.link_sources, corpus.link_offsets, index);
+  const auto targets = row_of(corpus.link_targets, corpus.link_offsets, index);
   for (size_t link = 0; link < sources.size(); ++link) {
-    links_.at(targets[link]).push_back(sources[link]);
-    spans_.at(sources[link]).cover({targets[link], targets[link]});
+    links_[targets[link]].push_back(sources[link]);
+    spans_[sources[link]].cover({targets[link], targets[link]});
   }
   for (const int node : tree.bottom_up()) {
     consistent_[node] = consistent(Range{node, node});

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/progress.h"
-#include "corpus/tree.h"
+#include "corpus/corpus.h"
 
 namespace detg {
 
@@ -27,11 +27,7 @@ std::vector<int> nearest_aligned(const std::vector<bool>& aligned);
 
 class AlignedPair {
  public:
-  AlignedPair(const Arrays& corpus, size_t index);
-
-  static size_t count(const Arrays& corpus) {
-    return corpus.get<int64_t>("source_offsets").size() - 1;
-  }
+  AlignedPair(const Corpus& corpus, size_t index);
 
   // From the first to the last target word linked to these source words.
   Range span(Range source) const;
@@ -66,8 +62,8 @@ class AlignedPair {
 
 // A pair without links is skipped: it would teach that all of its words are deleted.
 template <typename Visit>
-void for_each_linked_pair(const Arrays& corpus, Visit visit, const Progress& progress = {}) {
-  const size_t count = AlignedPair::count(corpus);
+void for_each_linked_pair(const Corpus& corpus, Visit visit, const Progress& progress = {}) {
+  const size_t count = corpus.size();
   for (size_t index = 0; index < count; ++index) {
     const AlignedPair pair(corpus, index);
     if (!pair.span(Range{0, pair.tree.size() - 1}).empty()) visit(pair);

@@ -3,14 +3,31 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/checks.h"
+
 namespace detg {
 
+void TreeColumns::check() const {
+  check_length("tags", tags.size(), words.size());
+  check_length("upos", upos.size(), words.size());
+  check_length("relations", relations.size(), words.size());
+  check_length("heads", heads.size(), words.size());
+}
+
 Tree::Tree(const Arrays& arrays, size_t from, size_t to)
-    : words(arrays.get<int32_t>("words").slice(from, to)),
-      tags(arrays.get<int32_t>("tags").slice(from, to)),
-      upos(arrays.get<int32_t>("upos").slice(from, to)),
-      relations(arrays.get<int32_t>("relations").slice(from, to)),
-      heads(arrays.get<int32_t>("heads").slice(from, to)),
+    : Tree(TreeColumns{{arrays.get<int32_t>("words"), {}},
+                       {arrays.get<int32_t>("tags"), {}},
+                       {arrays.get<int32_t>("upos"), {}},
+                       {arrays.get<int32_t>("relations"), {}},
+                       {arrays.get<int32_t>("heads"), {}}},
+           from, to) {}
+
+Tree::Tree(const TreeColumns& columns, size_t from, size_t to)
+    : words(columns.words.slice(from, to)),
+      tags(columns.tags.slice(from, to)),
+      upos(columns.upos.slice(from, to)),
+      relations(columns.relations.slice(from, to)),
+      heads(columns.heads.slice(from, to)),
       dependents_(2 * words.size()),
       subtree_size_(words.size(), 1),
       first_(words.size()) {

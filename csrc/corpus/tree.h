@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/array.h"
 #include "base/arrays.h"
 
 namespace detg {
@@ -18,9 +19,18 @@ struct FixedSpan {
   int dependents[2];  // how many on each side
 };
 
+// One or more trees, end to end, with an element for each word. A head is a position in its own
+// sentence, and -1 at the root. An id is -1 if the vocabulary lacks it.
+struct TreeColumns {
+  Array<int32_t> words, tags, upos, relations, heads;
+
+  void check() const;
+};
+
 class Tree {
  public:
-  // Reads positions from..to of "words", "tags", "upos", "relations" and "heads" (-1 at the root).
+  // The tree at positions from..to. The columns' memory must outlive it.
+  Tree(const TreeColumns& columns, size_t from, size_t to);
   Tree(const Arrays& arrays, size_t from, size_t to);
 
   int size() const { return length(words); }

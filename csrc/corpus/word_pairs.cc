@@ -8,18 +8,14 @@ namespace {
 constexpr int kNeighbourReach = 4;  // in words
 constexpr int kSiblingReach = 6;    // in siblings
 
-Arrays arrays_of(const std::vector<WordPair>& pairs) {
+WordPairColumns columns_of(const std::vector<WordPair>& pairs) {
   std::vector<int64_t> lefts, rights, kinds;
   for (const WordPair& pair : pairs) {
     lefts.push_back(pair.left);
     rights.push_back(pair.right);
     kinds.push_back(pair.kind);
   }
-  Arrays arrays;
-  arrays.put("lefts", std::move(lefts));
-  arrays.put("rights", std::move(rights));
-  arrays.put("kinds", std::move(kinds));
-  return arrays;
+  return {std::move(lefts), std::move(rights), std::move(kinds)};
 }
 
 // For each source word, the mean position of its links; negative if it has none.
@@ -36,13 +32,13 @@ std::vector<float> target_places(const AlignedPair& pair) {
 
 }  // namespace
 
-std::vector<WordPair> word_pairs(const Tree& tree) {
+std::vector<WordPair> word_pairs(Span<const int32_t> heads) {
   std::vector<WordPair> pairs;
-  std::vector<std::vector<int>> earlier_siblings(tree.size());
-  for (int word = 0; word < tree.size(); ++word) {
-    const int head = tree.heads[word];
+  std::vector<std::vector<int>> earlier_siblings(heads.size());
+  for (int word = 0; word < length(heads); ++word) {
+    const int head = heads[word];
     for (int other = std::max(0, word - kNeighbourReach); other < word; ++other) {
-      const bool related = other == head || tree.heads[other] == word || tree.heads[other] == head;
+      const bool related = other == head || heads[other] == word || heads[other] == head;
       if (!related) pairs.push_back({other, word, kNeighbourPair});
     }
     if (head < 0) continue;
@@ -69,12 +65,15 @@ std::vector<OrderedPair> ordered_pairs(const AlignedPair& pair) {
   return ordered;
 }
 
-Arrays word_pair_arrays(const Tree& tree) { return arrays_of(word_pairs(tree)); }
+WordPairColumns word_pair_columns(const Array<int32_t>& heads) {
+  check_range("heads", heads, -1, heads.size());
+  return columns_of(word_pairs(heads));
+}
 
-Arrays order_examples(const Arrays& corpus, const std::vector<int64_t>& sentences) {
+OrderExamples order_examples(const Corpus& corpus, const std::vector<int64_t>& sentences) {
   std::vector<WordPair> known;
   std::vector<int64_t> owners, fertilities;
-  std::vector<uint8_t> swapped;
+  std::vector<bool> swapped;
   for (size_t owner = 0; owner < sentences.size(); ++owner) {
     const AlignedPair pair(corpus, sentences[owner]);
     for (const auto& [words, is_swapped] : ordered_pairs(pair)) {
@@ -88,11 +87,7 @@ Arrays order_examples(const Arrays& corpus, const std::vector<int64_t>& sentence
       for (const int word : pair.links_of(position)) ++fertilities[start + word];
     }
   }
-  Arrays arrays = arrays_of(known);
-  arrays.put("owners", std::move(owners));
-  arrays.put("swapped", std::move(swapped));
-  arrays.put("fertilities", std::move(fertilities));
-  return arrays;
+  return {columns_of(known), std::move(owners), bool_array(swapped), std::move(fertilities)};
 }
 
 }  // namespace detg

@@ -17,7 +17,8 @@ struct WordPair {
 
 // Heads with their dependents, siblings that are not far apart, and any other words that are close.
 // Sorted by the left word, then by the right one.
-std::vector<WordPair> word_pairs(const Tree& tree);
+std::vector<WordPair> word_pairs(Span<const int32_t> heads);
+inline std::vector<WordPair> word_pairs(const Tree& tree) { return word_pairs(tree.heads); }
 
 struct OrderedPair {
   WordPair words;
@@ -27,11 +28,21 @@ struct OrderedPair {
 // Those pairs whose order in the translation the links show.
 std::vector<OrderedPair> ordered_pairs(const AlignedPair& pair);
 
-// "lefts", "rights" and "kinds" of a tree's pairs.
-Arrays word_pair_arrays(const Tree& tree);
+// Word pairs as columns, for the networks.
+struct WordPairColumns {
+  Array<int64_t> lefts, rights, kinds;
+};
 
-// The same for the ordered pairs of some sentences of a corpus. "owners" indexes `sentences`, and
-// "swapped" is the answer. "fertilities" counts each word's links.
-Arrays order_examples(const Arrays& corpus, const std::vector<int64_t>& sentences);
+// The word pairs of the tree that has these heads.
+WordPairColumns word_pair_columns(const Array<int32_t>& heads);
+
+// What a network learns about word order from some sentences of a corpus: their ordered pairs.
+struct OrderExamples : WordPairColumns {
+  Array<int64_t> owners;       // for each pair, the index of its sentence among those asked for
+  Array<bool> swapped;         // for each pair, whether its words change places
+  Array<int64_t> fertilities;  // for each source word, the number of its links
+};
+
+OrderExamples order_examples(const Corpus& corpus, const std::vector<int64_t>& sentences);
 
 }  // namespace detg

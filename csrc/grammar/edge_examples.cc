@@ -36,11 +36,16 @@ Orientation edge_orientation(const AlignedPair& pair, int dependent) {
 
 }  // namespace
 
-Arrays edge_examples(const Arrays& corpus, int max_growth, int max_words) {
+void EdgeExamples::check() const {
+  check_offsets("string_offsets", string_offsets, orientations.size(), strings.size());
+  check_range("orientations", orientations, -1, kDropped);
+}
+
+EdgeExamples edge_examples(const Corpus& corpus, int max_growth, int max_words) {
   std::vector<WordId> strings;
   std::vector<int64_t> offsets{0};
   std::vector<int8_t> orientations;
-  for (size_t index = 0; index < AlignedPair::count(corpus); ++index) {
+  for (size_t index = 0; index < corpus.size(); ++index) {
     const AlignedPair pair(corpus, index);
     int word = 0;
     for (const std::vector<WordId>& string : word_strings(pair, max_growth)) {
@@ -51,11 +56,7 @@ Arrays edge_examples(const Arrays& corpus, int max_growth, int max_words) {
       ++word;
     }
   }
-  Arrays examples;
-  examples.put("strings", std::move(strings));
-  examples.put("string_offsets", std::move(offsets));
-  examples.put("orientations", std::move(orientations));
-  return examples;
+  return {std::move(strings), std::move(offsets), std::move(orientations)};
 }
 
 }  // namespace detg

@@ -101,7 +101,7 @@ class EdgeExtractor {
 
 }  // namespace
 
-Arrays extract_edge_grammar(const Arrays& corpus, const ExtractionOptions& options,
+Arrays extract_edge_grammar(const Corpus& corpus, const ExtractionOptions& options,
                             const Progress& progress) {
   Arrays tables;
   const WordRuleIndex word_rules =
@@ -114,9 +114,9 @@ Arrays extract_edge_grammar(const Arrays& corpus, const ExtractionOptions& optio
   return tables;
 }
 
-std::map<std::string, size_t> count_edges(const Arrays& corpus) {
+std::map<std::string, size_t> count_edges(const Corpus& corpus) {
   size_t edges = 0, usable = 0, swapped = 0, adjacent = 0;
-  for (size_t index = 0; index < AlignedPair::count(corpus); ++index) {
+  for (size_t index = 0; index < corpus.size(); ++index) {
     const AlignedPair pair(corpus, index);
     for (int dependent = 0; dependent < pair.tree.size(); ++dependent) {
       edges += pair.tree.heads[dependent] >= 0;

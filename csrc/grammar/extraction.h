@@ -32,24 +32,24 @@ enum class PhraseShapes { kWords, kFixedSpans, kAnySpan };
 
 // Adds "phrases.*" to the tables: word rules, deletions, and phrases. Word rules are exempt from
 // the rule limit, since edge rules point at them.
-WordRuleIndex extract_phrases(const Arrays& corpus, const WordTranslations& translations,
+WordRuleIndex extract_phrases(const Corpus& corpus, const WordTranslations& translations,
                               PhraseShapes shapes, const ExtractionOptions& options,
                               const Progress& progress, Arrays& tables);
 
 // Only "phrases.*", with their counts.
-Arrays extract_span_grammar(const Arrays& corpus, const ExtractionOptions& options,
+Arrays extract_span_grammar(const Corpus& corpus, const ExtractionOptions& options,
                             const Progress& progress);
 
 // Every grammar's tables hold "phrases.*". This one adds "edges.*".
-Arrays extract_edge_grammar(const Arrays& corpus, const ExtractionOptions& options,
+Arrays extract_edge_grammar(const Corpus& corpus, const ExtractionOptions& options,
                             const Progress& progress);
 
 // Adds "fragments.*", and the open classes (see OpenClasses) that they were made with.
-Arrays extract_fragment_grammar(const Arrays& corpus, const Arrays& open_classes,
+Arrays extract_fragment_grammar(const Corpus& corpus, const Arrays& open_classes,
                                 const ExtractionOptions& options, const Progress& progress);
 
 // How much of a corpus each grammar can learn from, before any span grows.
-std::map<std::string, size_t> count_edges(const Arrays& corpus);
-std::map<std::string, size_t> count_fragments(const Arrays& corpus);
+std::map<std::string, size_t> count_edges(const Corpus& corpus);
+std::map<std::string, size_t> count_fragments(const Corpus& corpus);
 
 }  // namespace detg

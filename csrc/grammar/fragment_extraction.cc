@@ -149,7 +149,7 @@ class FragmentExtractor {
 
 }  // namespace
 
-Arrays extract_fragment_grammar(const Arrays& corpus, const Arrays& open_classes,
+Arrays extract_fragment_grammar(const Corpus& corpus, const Arrays& open_classes,
                                 const ExtractionOptions& options, const Progress& progress) {
   Arrays tables = open_classes;
   const WordTranslations translations(corpus);
@@ -162,9 +162,9 @@ Arrays extract_fragment_grammar(const Arrays& corpus, const Arrays& open_classes
   return tables;
 }
 
-std::map<std::string, size_t> count_fragments(const Arrays& corpus) {
+std::map<std::string, size_t> count_fragments(const Corpus& corpus) {
   size_t fragments = 0, usable = 0, complete = 0;
-  for (size_t index = 0; index < AlignedPair::count(corpus); ++index) {
+  for (size_t index = 0; index < corpus.size(); ++index) {
     const AlignedPair pair(corpus, index);
     for (int head = 0; head < pair.tree.size(); ++head) {
       if (pair.tree.is_leaf(head)) continue;

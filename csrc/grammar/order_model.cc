@@ -98,12 +98,12 @@ class PairFeatures {
 
 }  // namespace
 
-Arrays train_order_model(const Arrays& corpus, const Progress& progress) {
+Arrays train_order_model(const Corpus& corpus, const Progress& progress) {
   struct Weight {
     float value = 0, squares = kFirstSquares;
   };
-  std::vector<Weight> weights(std::min(kMaxWeights, 16 * corpus.get<WordId>("words").size() + 1));
-  std::vector<size_t> order(AlignedPair::count(corpus));
+  std::vector<Weight> weights(std::min(kMaxWeights, 16 * corpus.words.size() + 1));
+  std::vector<size_t> order(corpus.size());
   std::iota(order.begin(), order.end(), 0);
   for (int epoch = 0; epoch < kEpochs; ++epoch) {
     std::sort(order.begin(), order.end(),

@@ -7,7 +7,7 @@
 namespace detg {
 
 // Gives "weights".
-Arrays train_order_model(const Arrays& corpus, const Progress& progress);
+Arrays train_order_model(const Corpus& corpus, const Progress& progress);
 
 // The log odds of a swap, for each pair.
 std::vector<float> swap_odds(CheckedSpan<float> weights, const Tree& tree,

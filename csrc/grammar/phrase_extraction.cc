@@ -18,9 +18,9 @@ struct Place {
 
 class PhraseExtractor {
  public:
-  PhraseExtractor(const Arrays& corpus, const WordTranslations& translations, PhraseShapes shapes,
+  PhraseExtractor(const Corpus& corpus, const WordTranslations& translations, PhraseShapes shapes,
                   const ExtractionOptions& options)
-      : target_(corpus.get<WordId>("target")),
+      : target_(corpus.target),
         translations_(translations),
         any_span_(shapes == PhraseShapes::kAnySpan),
         max_source_words_(shapes == PhraseShapes::kWords ? 1 : options.max_phrase_words),
@@ -141,7 +141,7 @@ class PhraseExtractor {
 
 }  // namespace
 
-WordRuleIndex extract_phrases(const Arrays& corpus, const WordTranslations& translations,
+WordRuleIndex extract_phrases(const Corpus& corpus, const WordTranslations& translations,
                               PhraseShapes shapes, const ExtractionOptions& options,
                               const Progress& progress, Arrays& tables) {
   if (options.max_phrase_words < 1 || options.max_phrase_words > kMaxPhraseWords) {
@@ -153,7 +153,7 @@ WordRuleIndex extract_phrases(const Arrays& corpus, const WordTranslations& tran
   return std::move(extractor).finish(tables);
 }
 
-Arrays extract_span_grammar(const Arrays& corpus, const ExtractionOptions& options,
+Arrays extract_span_grammar(const Corpus& corpus, const ExtractionOptions& options,
                             const Progress& progress) {
   Arrays tables;
   extract_phrases(corpus, WordTranslations(corpus), PhraseShapes::kAnySpan, options, progress,

@@ -13,7 +13,7 @@ namespace detg {
 
 class WordTranslations {
  public:
-  explicit WordTranslations(const Arrays& corpus) {
+  explicit WordTranslations(const Corpus& corpus) {
     for_each_linked_pair(corpus, [&](const AlignedPair& pair) { count(pair); });
   }
 

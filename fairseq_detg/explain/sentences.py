@@ -9,13 +9,11 @@ from fairseq_detg.text.vocabulary import Vocabularies
 SENTENCES_FILE = "sentences.bin"
 
 _FORMAT = ArrayFormat("sentences", 1)
-_SIDES = {"words": "source_offsets", "target": "target_offsets"}
+_COLUMNS = ("words", "source_offsets", "target", "target_offsets")
 
 
 def save_sentences(corpus: AlignedCorpus, folder: Path) -> None:
-    _FORMAT.save(
-        folder / SENTENCES_FILE, {name: corpus.arrays[name] for name in (*_SIDES, *_SIDES.values())}
-    )
+    _FORMAT.save(folder / SENTENCES_FILE, {name: getattr(corpus, name) for name in _COLUMNS})
 
 
 def kept_name(identity: str) -> Path:
@@ -25,12 +23,14 @@ def kept_name(identity: str) -> Path:
 
 class TrainingSentences:
     def __init__(self, file: StoredFile, vocabularies: Vocabularies) -> None:
-        self._arrays, self._vocabularies = _FORMAT.load(file), vocabularies
+        arrays = _FORMAT.load(file)
+        self._words, self._source_offsets, self._target, self._target_offsets = (
+            arrays[name] for name in _COLUMNS
+        )
+        self._vocabularies = vocabularies
 
     def pair(self, number: int) -> tuple[list[str], list[str]]:
-        sides = []
-        for name, offsets in _SIDES.items():
-            start, end = self._arrays[offsets][number : number + 2]
-            words = getattr(self._vocabularies, name).words
-            sides.append([words[word] for word in self._arrays[name][start:end]])
-        return sides[0], sides[1]
+        known, bounds = self._vocabularies, slice(number, number + 2)
+        (source,) = known.words.decode_rows(self._words, self._source_offsets[bounds])
+        (target,) = known.target.decode_rows(self._target, self._target_offsets[bounds])
+        return source, target

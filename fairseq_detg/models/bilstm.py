@@ -16,7 +16,7 @@ from fairseq_detg.models.joint_inputs import Sources
 from fairseq_detg.models.joint_lm import JointModel
 from fairseq_detg.models.scorer_model import ScorerConfig
 from fairseq_detg.models.shortlist import BOUNDARY, PieceShortlist
-from fairseq_detg.storage import Array, Arrays
+from fairseq_detg.storage import Array, Arrays, arrays_of
 from fairseq_detg.text.vocabulary import Vocabularies
 
 _ORDER_SIZE = 64
@@ -102,8 +102,8 @@ class Bilstm(JointModel):
     def states(self, sources: Sources, histories: Tensor, affiliations: Tensor) -> Tensor:
         return self._states(self.encode(sources), sources, histories, affiliations)
 
-    def other_targets(self, corpus: Arrays, sentences: list[int]) -> Arrays:
-        return _core.order_examples(corpus, sentences)
+    def other_targets(self, corpus: _core.Corpus, sentences: list[int]) -> Arrays:
+        return arrays_of(_core.order_examples(corpus, sentences))
 
     def states_and_losses(self, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Tensor]]:
         sources, examples = sample["net_input"]["sources"], sample["other_targets"]

@@ -5,7 +5,7 @@ import torch
 from fairseq_detg import _core
 from fairseq_detg.models.bilstm import Bilstm
 from fairseq_detg.models.joint_scorer import JointScorer, flat
-from fairseq_detg.storage import Arrays
+from fairseq_detg.storage import Arrays, arrays_of
 
 
 class BilstmScorer(JointScorer):
@@ -20,7 +20,7 @@ class BilstmScorer(JointScorer):
         sources = self.sources(sentence, numbers)
         contexts = model.encode(sources)
         own, previous = model.terms(contexts, sources)
-        arrays = _core.word_pairs(sentence)
+        arrays = arrays_of(_core.word_pairs(sentence["heads"]))
         pairs = {name: torch.from_numpy(array).to(self.device) for name, array in arrays.items()}
         pairs["owners"] = torch.zeros_like(pairs["lefts"])
         return {

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from fairseq_detg import _core
 from fairseq_detg.errors import DetgError
 from fairseq_detg.models.class_softmax import ClassSoftmax
 from fairseq_detg.models.convolutional_encoder import (
@@ -88,7 +89,7 @@ class JointModel(ScorerModel):
         source = self.source_term(sources).index_select(0, affiliations)
         return self.activation(self.from_history(history) + source)
 
-    def other_targets(self, corpus: Arrays, sentences: list[int]) -> Arrays:
+    def other_targets(self, corpus: _core.Corpus, sentences: list[int]) -> Arrays:
         """What the model learns to predict of these sentences, besides their words."""
         return {}
 

@@ -10,6 +10,7 @@ from fairseq_detg.storage.dtypes import (
     Int64Array,
 )
 from fairseq_detg.storage.stored_file import Folder, StoredFile
+from fairseq_detg.storage.structs import Struct, arrays_of, load_struct
 from fairseq_detg.storage.versions import check_version
 
 __all__ = [
@@ -25,6 +26,9 @@ __all__ = [
     "Int64Array",
     "LazyArrays",
     "StoredFile",
+    "Struct",
+    "arrays_of",
     "check_version",
+    "load_struct",
     "verified",
 ]

@@ -11,4 +11,4 @@ class JointLmTask(ScorerTask):
 
     def examples(self, split: str, model: JointModel) -> SentenceDataset:
         sentences = split_sentences(self.has_links)[split]
-        return SentenceDataset(self.corpus.arrays, sentences, model, truncate=split == "train")
+        return SentenceDataset(self.corpus, sentences, model, truncate=split == "train")

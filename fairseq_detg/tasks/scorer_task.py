@@ -74,7 +74,7 @@ class ScorerTask(FairseqTask):
         self.folder = Path(cfg.data)
         self.corpus = AlignedCorpus.load(self.folder)
         self.vocabularies = self.corpus.vocabularies
-        self.has_links = np.diff(self.corpus.arrays["link_offsets"]) > 0
+        self.has_links = np.diff(self.corpus.link_offsets) > 0
         self.dictionary = OpenDictionary()
         self._model: Any = None
         self._generator: Generator | None = None

@@ -6,10 +6,11 @@ import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
 
+from fairseq_detg import _core
 from fairseq_detg.models.joint_inputs import HISTORY, TREE_COLUMNS, encode_sources
 from fairseq_detg.models.joint_lm import JointModel
 from fairseq_detg.models.shortlist import BOUNDARY
-from fairseq_detg.storage import Array, Arrays
+from fairseq_detg.storage import Array
 from fairseq_detg.tasks.index_dataset import IndexDataset
 
 # Search estimates a word's score before its history is complete. To teach the model that, one
@@ -18,16 +19,18 @@ _TRUNCATION_PERIOD = 10
 
 
 class SentenceDataset(IndexDataset):
-    def __init__(self, corpus: Arrays, sentences: Array, model: JointModel, truncate: bool) -> None:
+    def __init__(
+        self, corpus: _core.Corpus, sentences: Array, model: JointModel, truncate: bool
+    ) -> None:
         """Every sentence must have a link."""
-        super().__init__(np.diff(corpus["target_offsets"])[sentences] + 1)
+        super().__init__(np.diff(corpus.target_offsets)[sentences] + 1)
         self.corpus, self.sentences, self.truncate = corpus, sentences, truncate
         self.model, self.target_words, self.missing = model, model.target_words, model.missing
 
     def ordered_indices(self) -> Array:
         """By source length, to waste little on padding. fairseq shuffles the batches."""
         shuffled = np.random.permutation(len(self))
-        lengths = np.diff(self.corpus["source_offsets"])[self.sentences[shuffled]]
+        lengths = np.diff(self.corpus.source_offsets)[self.sentences[shuffled]]
         return shuffled[lengths.argsort(kind="stable")]
 
     def gather(self, samples: list[int]) -> dict[str, Any]:
@@ -57,14 +60,15 @@ class SentenceDataset(IndexDataset):
         }
 
     def _row(self, name: str, kind: str, sentence: int) -> Array:
-        offsets = self.corpus[f"{kind}_offsets"]
-        return self.corpus[name][offsets[sentence] : offsets[sentence + 1]]
+        offsets = getattr(self.corpus, f"{kind}_offsets")
+        values: Array = getattr(self.corpus, name)
+        return values[offsets[sentence] : offsets[sentence + 1]]
 
     def _histories(self, padded: Array, sentence: int) -> Array:
         histories = sliding_window_view(padded[:-1], HISTORY)
         if not self.truncate:
             return histories
-        numbers = self.corpus["target_offsets"][sentence] + np.arange(len(histories))
+        numbers = self.corpus.target_offsets[sentence] + np.arange(len(histories))
         lost = np.where(numbers % _TRUNCATION_PERIOD, 0, 1 + numbers % HISTORY)
         return np.where(np.arange(HISTORY) < lost[:, None], self.missing, histories)
 

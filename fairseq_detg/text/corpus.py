@@ -1,43 +1,46 @@
 """The training corpus: trees, translations and links, as the arrays that the core reads."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from fairseq_detg.storage import ArrayFormat, Arrays
+from fairseq_detg import _core
+from fairseq_detg.storage import Array, ArrayFormat, arrays_of, load_struct
 from fairseq_detg.text.links import Link
 from fairseq_detg.text.vocabulary import Vocabularies
 
 _FORMAT = ArrayFormat("corpus", 1)
 
 
-@dataclass(frozen=True)
-class AlignedCorpus:
-    vocabularies: Vocabularies
-    arrays: Arrays
+class AlignedCorpus(_core.Corpus):
+    """The arrays of csrc/corpus/corpus.h, with the vocabularies that their ids belong to."""
 
     FILE = "corpus.bin"
 
-    def __len__(self) -> int:
-        return len(self.arrays["source_offsets"]) - 1
+    def __init__(self, vocabularies: Vocabularies, **arrays: Array) -> None:
+        super().__init__(**arrays)
+        self.vocabularies = vocabularies
+        for name, vocabulary in vars(vocabularies).items():
+            ids = getattr(self, name)
+            if ids.size and not 0 <= ids.min() <= ids.max() < len(vocabulary):
+                raise ValueError(f"'{name}' holds an id that {Vocabularies.FILE} lacks")
 
     def save(self, folder: Path) -> None:
         self.vocabularies.save(folder)
-        _FORMAT.save(folder / self.FILE, self.arrays)
+        _FORMAT.save(folder / self.FILE, arrays_of(self))
 
     @classmethod
     def load(cls, folder: Path) -> "AlignedCorpus":
-        return cls(Vocabularies.load(folder), _FORMAT.load(folder / cls.FILE))
+        vocabularies = Vocabularies.load(folder)
+        return load_struct(_FORMAT, folder / cls.FILE, cls, vocabularies=vocabularies)
 
     def sentences(self, side: str) -> Iterator[list[str]]:
-        """Of the "source" or the "target"."""
-        name = "words" if side == "source" else "target"
-        words = getattr(self.vocabularies, name).words
-        for start, end in pairwise(self.arrays[f"{side}_offsets"].tolist()):
-            yield [words[index] for index in self.arrays[name][start:end].tolist()]
+        """The words of each sentence on one side, which is "source" or "target"."""
+        if side == "source":
+            return self.vocabularies.words.decode_rows(self.words, self.source_offsets)
+        return self.vocabularies.target.decode_rows(self.target, self.target_offsets)
 
     def links(self) -> Iterator[list[Link]]:
-        sources, targets = self.arrays["link_sources"], self.arrays["link_targets"]
-        for start, end in pairwise(self.arrays["link_offsets"].tolist()):
+        sources, targets = self.link_sources, self.link_targets
+        for start, end in pairwise(self.link_offsets.tolist()):
             yield list(zip(sources[start:end].tolist(), targets[start:end].tolist(), strict=True))

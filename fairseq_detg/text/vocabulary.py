@@ -1,14 +1,15 @@
 """Numbers for words, tags and relations."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from fairseq_detg.storage import Array, ArrayFormat, Folder
+from fairseq_detg.storage import ArrayFormat, ByteArray, Folder, Int32Array, Int64Array
 from fairseq_detg.text.scripts import narrow
 
 UNKNOWN = -1
@@ -16,20 +17,20 @@ UNKNOWN = -1
 _FORMAT = ArrayFormat("vocabularies", 1)
 
 
-def pack_words(words: Iterable[str]) -> Array:
+def pack_words(words: Iterable[str]) -> ByteArray:
     return np.frombuffer("".join(f"{word}\n" for word in words).encode(), np.uint8)
 
 
-def unpack_words(packed: Array) -> list[str]:
+def unpack_words(packed: ByteArray) -> list[str]:
     return packed.tobytes().decode().split("\n")[:-1]
 
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """The most frequent word first, so that a neural model's vocabulary is a prefix of it."""
+    """Words are sorted by falling frequency, so that a neural model's vocabulary is a prefix."""
 
     words: list[str]
-    counts: Array
+    counts: Int64Array
 
     def __len__(self) -> int:
         return len(self.words)
@@ -39,14 +40,20 @@ class Vocabulary:
         return {word: index for index, word in enumerate(self.words)}
 
     def nearest_id(self, word: str) -> int:
-        """Of the word, or else of the same word in narrow letters or in another case."""
+        """The id of the word, or else of its form in narrow letters or in another case."""
         if word in self.ids:
             return self.ids[word]
         forms = (narrow(word), word.lower(), word.capitalize())
         return next((self.ids[form] for form in forms if form in self.ids), UNKNOWN)
 
-    def encode(self, words: Sequence[str]) -> Array:
+    def encode(self, words: Sequence[str]) -> Int32Array:
         return np.array([self.ids.get(word, UNKNOWN) for word in words], np.int32)
+
+    def decode_rows(self, ids: Int32Array, offsets: Int64Array) -> Iterator[list[str]]:
+        """The words of each row. Row i is ids[offsets[i]:offsets[i + 1]]."""
+        words = self.words
+        for start, end in pairwise(offsets.tolist()):
+            yield [words[index] for index in ids[start:end].tolist()]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +67,7 @@ class Vocabularies:
     FILE = "vocabularies.bin"
 
     def save(self, folder: Path) -> None:
-        arrays = {}
+        arrays: dict[str, ByteArray | Int64Array] = {}
         for field in fields(self):
             vocabulary = getattr(self, field.name)
             arrays[field.name] = pack_words(vocabulary.words)
@@ -74,6 +81,6 @@ class Vocabularies:
         return cls(*(Vocabulary(unpack_words(arrays[n]), arrays[f"{n}.counts"]) for n in names))
 
     def fingerprint(self, with_tags: bool = False) -> bytes:
-        """Of the vocabularies that neural models depend on."""
+        """A hash of the vocabularies that neural models depend on."""
         used = (self.words, self.relations, self.target, *[self.tags] * with_tags)
         return hashlib.sha256(b"\0".join(pack_words(v.words).tobytes() for v in used)).digest()

@@ -19,8 +19,7 @@ def estimate(sentences: Iterable[Sequence[str]], order: int) -> _core.NgramList:
         if sentence:
             text.append([ids.setdefault(word, len(ids)) for word in sentence])
     with reporter("counting n-grams") as report:
-        arrays = {"words": text.values(), "offsets": text.offsets()}
-        return _core.estimate_kneser_ney(arrays, list(ids), order, report)
+        return _core.estimate_kneser_ney(text.values(), text.offsets(), list(ids), order, report)
 
 
 def read_arpa(path: Path) -> _core.NgramList:

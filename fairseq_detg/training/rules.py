@@ -1,6 +1,5 @@
 """Extracts the rule tables of the three grammars."""
 
-import os
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,7 +38,7 @@ def build_grammar(
     shutil.rmtree(scratch, ignore_errors=True)  # a killed build's
     scratch.mkdir()
     try:
-        room = _core.Scratch(os.fsencode(scratch), int(memory_gb * 1e9))
+        room = _core.Scratch(scratch, int(memory_gb * 1e9))
         limits = config.max_phrase_words, config.max_growth, config.rule_limit
         tables = _extract(name, corpus, config, _core.ExtractionOptions(*limits, room))
         RULE_FORMATS[name].save(folder / RULES_FILE, tables, scratch)
@@ -52,15 +51,15 @@ def _extract(
 ) -> Arrays:
     with reporter("extracting rules") as report:
         if name == "edges":
-            return _core.extract_edge_grammar(corpus.arrays, options, report)
+            return _core.extract_edge_grammar(corpus, options, report)
         if name == "spans":
-            return _core.extract_span_grammar(corpus.arrays, options, report)
+            return _core.extract_span_grammar(corpus, options, report)
         known = {"tags": corpus.vocabularies.tags, "upos": corpus.vocabularies.upos}
         open_classes = {
             f"open.{column}": np.isin(tags.words, config.open_classes).astype(np.uint8)
             for column, tags in known.items()
         }
-        return _core.extract_fragment_grammar(corpus.arrays, open_classes, options, report)
+        return _core.extract_fragment_grammar(corpus, open_classes, options, report)
 
 
 def describe_coverage(name: str, corpus: AlignedCorpus) -> str:
@@ -69,7 +68,7 @@ def describe_coverage(name: str, corpus: AlignedCorpus) -> str:
         return (
             "{edges:,} edges: {usable:,} usable, of which {swapped:,} change side and "
             "{adjacent:,} are adjacent"
-        ).format(**_core.count_edges(corpus.arrays))
+        ).format(**_core.count_edges(corpus))
     return "{fragments:,} fragments: {usable:,} usable, of which {complete:,} drop no leaf".format(
-        **_core.count_fragments(corpus.arrays)
+        **_core.count_fragments(corpus)
     )

@@ -24,7 +24,7 @@ class WordOrder(Feature):
     @classmethod
     def train(cls, corpus: AlignedCorpus, folder: Path) -> None:
         with reporter("learning word order") as report:
-            _FORMAT.save(folder / _FILE, _core.train_order_model(corpus.arrays, report))
+            _FORMAT.save(folder / _FILE, _core.train_order_model(corpus, report))
 
     def core_features(self) -> list[_core.Feature]:
         return [_core.Feature("word_order", self._model)]

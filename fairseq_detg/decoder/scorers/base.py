@@ -29,7 +29,7 @@ class Scorer(Feature):
     @classmethod
     def count_examples(cls, corpus: AlignedCorpus) -> int:
         """In the unit of a batch's size. The schedule is fitted to it."""
-        return len(corpus.arrays["target"]) + len(corpus.arrays["target_offsets"])
+        return len(corpus.target) + len(corpus.target_offsets)
 
     def beam_fraction(self, words: int) -> float:
         """The share of the pop limit that a sentence of this length can afford."""

@@ -35,7 +35,7 @@ class DetgScorer(TorchScorer):
 
     @classmethod
     def count_examples(cls, corpus: AlignedCorpus) -> int:
-        return int(np.count_nonzero(corpus.arrays["heads"] != ROOT))
+        return int(np.count_nonzero(corpus.heads != ROOT))
 
 
 class BilstmScorer(TorchScorer):

@@ -10,7 +10,7 @@ import numpy as np
 from fairseq_detg.errors import FileError
 from fairseq_detg.limits import MAX_SEGMENT_CHARACTERS, MAX_TARGET_VOCABULARY
 from fairseq_detg.progress import tracked
-from fairseq_detg.storage import Arrays
+from fairseq_detg.storage import Int32Array, Int64Array
 from fairseq_detg.text.conllu import read_trees
 from fairseq_detg.text.corpus import AlignedCorpus
 from fairseq_detg.text.lines import OMISSION, read_parallel_lines
@@ -74,21 +74,38 @@ def build_corpus(
             cause += " or is also in the dev set or a test set, which leaves nothing to train on"
         raise FileError(files.source, None, cause)
 
-    arrays: Arrays = {}
-    arrays["heads"], arrays["source_offsets"] = heads.select(keep)
     vocabularies: dict[str, Vocabulary] = {}
+    ids: dict[str, Int32Array] = {}
+    offsets: dict[str, Int64Array] = {}
     for name, column in columns.items():
-        vocabularies[name], arrays[name], offsets = column.finish(keep)
-    arrays["target_offsets"] = offsets
+        vocabularies[name], ids[name], offsets[name] = column.finish(keep)
     if len(vocabularies["target"]) > MAX_TARGET_VOCABULARY:
         cause = f"there are more than {MAX_TARGET_VOCABULARY} distinct words"
         raise FileError(files.tokenized or files.translations[0], None, cause)
 
-    corpus = AlignedCorpus(Vocabularies(**vocabularies), arrays)
-    built = BuiltCorpus(corpus, np.flatnonzero(keep).tolist(), Counter(filter(None, causes)))
-    links = _given(files.links, link_lines, built) if files.links else _found(corpus, seed, threads)
-    _add_links(corpus, links, files.links or files.source)
-    return built
+    kept = np.flatnonzero(keep).tolist()
+    if files.links:
+        links = _read_links(files.links, link_lines, kept, offsets["words"], offsets["target"])
+    else:
+        sources, targets = (
+            vocabularies[n].decode_rows(ids[n], offsets[n]) for n in ("words", "target")
+        )
+        links = _align(sources, targets, seed, threads)
+    link_sources, link_targets, link_offsets = _link_arrays(links)
+    if not link_sources.size:
+        raise FileError(files.links or files.source, None, "no pair has a link")
+
+    corpus = AlignedCorpus(
+        Vocabularies(**vocabularies),
+        **ids,
+        heads=heads.select(keep)[0],
+        source_offsets=offsets["words"],
+        target_offsets=offsets["target"],
+        link_sources=link_sources,
+        link_targets=link_targets,
+        link_offsets=link_offsets,
+    )
+    return BuiltCorpus(corpus, kept, Counter(filter(None, causes)))
 
 
 def source_size(tree: Tree) -> int:
@@ -99,7 +116,7 @@ def source_size(tree: Tree) -> int:
 
 
 def describe_pairs(built: BuiltCorpus) -> str:
-    unlinked = np.count_nonzero(np.diff(built.corpus.arrays["link_offsets"]) == 0)
+    unlinked = np.count_nonzero(np.diff(built.corpus.link_offsets) == 0)
     dropped = built.dropped
     return (
         f"{len(built.kept)} pairs, of which {unlinked} have no link and give no rules; dropped "
@@ -144,28 +161,29 @@ def _targets(files: SetFiles, count: int, language: str) -> Iterator[list[str]]:
         yield words
 
 
-def _add_links(corpus: AlignedCorpus, rows: Iterable[list[Link]], origin: Path) -> None:
+def _link_arrays(rows: Iterable[list[Link]]) -> tuple[Int32Array, Int32Array, Int64Array]:
     sources, targets = NumberColumn(), NumberColumn()
     for links in rows:
         sources.append(source for source, _ in links)
         targets.append(target for _, target in links)
-    corpus.arrays.update(
-        link_sources=sources.values(), link_targets=targets.values(), link_offsets=sources.offsets()
-    )
-    if not corpus.arrays["link_sources"].size:
-        raise FileError(origin, None, "no pair has a link")
+    return sources.values(), targets.values(), sources.offsets()
 
 
-def _found(corpus: AlignedCorpus, seed: int, threads: int) -> Iterator[list[Link]]:
+def _align(
+    sources: Iterable[list[str]], targets: Iterable[list[str]], seed: int, threads: int
+) -> Iterator[list[Link]]:
     from fairseq_detg.training.corpus.aligner import align
 
-    sources, targets = (list(corpus.sentences(side)) for side in ("source", "target"))
-    return align(sources, targets, seed, threads)
+    return align(list(sources), list(targets), seed, threads)
 
 
-def _given(path: Path, lines: list[str], built: BuiltCorpus) -> Iterator[list[Link]]:
-    corpus = built.corpus
-    lengths = (np.diff(corpus.arrays[f"{side}_offsets"]).tolist() for side in ("source", "target"))
-    rows = tracked(zip(built.kept, *lengths, strict=True), "reading links", len(corpus))
-    for line, source_length, target_length in rows:
-        yield parse_links(lines[line], (source_length, target_length), path, line + 1)
+def _read_links(
+    path: Path,
+    lines: list[str],
+    kept: list[int],
+    source_offsets: Int64Array,
+    target_offsets: Int64Array,
+) -> Iterator[list[Link]]:
+    lengths = zip(np.diff(source_offsets).tolist(), np.diff(target_offsets).tolist(), strict=True)
+    for line, own in tracked(zip(kept, lengths, strict=True), "reading links", len(kept)):
+        yield parse_links(lines[line], own, path, line + 1)

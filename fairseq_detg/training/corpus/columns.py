@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from fairseq_detg.storage import Array
+from fairseq_detg.storage import BoolArray, Int32Array, Int64Array
 from fairseq_detg.text.vocabulary import Vocabulary
 
 
@@ -18,14 +18,14 @@ class NumberColumn:
         self._values.extend(row)
         self._offsets.append(len(self._values))
 
-    def values(self) -> Array:
+    def values(self) -> Int32Array:
         return np.array(self._values, np.int32)
 
-    def offsets(self) -> Array:
+    def offsets(self) -> Int64Array:
         """Row i is values[offsets[i]:offsets[i + 1]]."""
         return np.array(self._offsets, np.int64)
 
-    def select(self, keep: Array) -> tuple[Array, Array]:
+    def select(self, keep: BoolArray) -> tuple[Int32Array, Int64Array]:
         """The values and offsets of the rows that are flagged."""
         sizes = np.diff(self.offsets())
         return self.values()[keep.repeat(sizes)], np.concatenate([[0], sizes[keep].cumsum()])
@@ -40,10 +40,10 @@ class WordColumn:
         ids = self._ids
         self._numbers.append([ids.setdefault(word, len(ids)) for word in row])
 
-    def offsets(self) -> Array:
+    def offsets(self) -> Int64Array:
         return self._numbers.offsets()
 
-    def finish(self, keep: Array) -> tuple[Vocabulary, Array, Array]:
+    def finish(self, keep: BoolArray) -> tuple[Vocabulary, Int32Array, Int64Array]:
         """The vocabulary of the rows that are flagged, their words numbered by it, and offsets."""
         (values, offsets), words = self._numbers.select(keep), list(self._ids)
         present, first, counts = np.unique(values, return_index=True, return_counts=True)

@@ -6,13 +6,18 @@ from fairseq_detg.text.scripts import UNSPACED
 
 APOSTROPHES = "'’‘`´"
 
-_LETTER = rf"[\p{{L}}--[{UNSPACED}]]"
-_START = rf"[[\p{{L}}\p{{N}}--[{UNSPACED}]]\p{{Nd}}]"
-# Marks and invisible joiners belong to the letter before them.
-_INSIDE = rf"[{_START}\p{{M}}\u200c\u200d\xad\u2060]"
+_SPACED = rf"[\p{{L}}--[{UNSPACED}]]"
+# Scripts without capitals write endings straight after a number or a foreign name: 2009년, BBC는.
+_CASELESS = rf"[\p{{Lo}}--\p{{Latin}}--[{UNSPACED}]]"
+_CASED_OR_DIGIT = rf"[[\p{{L}}\p{{N}}--{_CASELESS}--[{UNSPACED}]]\p{{Nd}}]"
+# Marks, modifier letters and invisible joiners belong to the letter before them.
+_ATTACHED = rf"\p{{M}}[\p{{Lm}}--[{UNSPACED}]]\u200c\u200d\xad\u2060"
 # These join only what stands on both sides: well-known, don't, u.s, l·l, 1,500 and Hebrew acronyms.
-_JOINER = rf"[\-‐‑.{APOSTROPHES}]|[·״׳](?={_LETTER})|(?<=\d)[,٫٬](?=\d)"
-_WORD = rf"{_START}{_INSIDE}*(?:(?:{_JOINER}){_START}{_INSIDE}*)*"
+_JOINER = rf"[\-‐‑.{APOSTROPHES}]|[·״׳](?={_SPACED})|(?<=\d)[,٫٬](?=\d)"
+_WORD = "|".join(
+    rf"{letter}[{letter}{_ATTACHED}]*(?:(?:{_JOINER}){letter}[{letter}{_ATTACHED}]*)*"
+    for letter in (_CASED_OR_DIGIT, _CASELESS)
+)
 _SPACE = r"\s\x1c-\x1f"  # as for `str.split`
 # A few signs of Arabic and Indic scripts make one grapheme with whatever follows, even a space.
 _GRAPHEME = rf"(?![{_SPACE}])(?:\p{{Grapheme_Cluster_Break=Prepend}}|\X)"

@@ -7,13 +7,13 @@ from typing import Any
 
 from fairseq_detg.decoder.postprocessor import Postprocessor
 from fairseq_detg.decoder.system_folder import SystemFolder
-from fairseq_detg.decoder.system_parser import parser_advice, recall_parser
+from fairseq_detg.decoder.system_parser import open_parser, parser_advice
 from fairseq_detg.decoder.tag_check import TagCheck
 from fairseq_detg.decoder.translation import Translation
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.decoder.tree_reader import Segment, TreeReader
 from fairseq_detg.limits import BATCH_SIZE
-from fairseq_detg.parsing.line_parser import LineParser, ParserName
+from fairseq_detg.parsing.line_parser import LineParser
 from fairseq_detg.text.constraints.glossary import Glossary
 
 
@@ -42,8 +42,7 @@ class Translator:
             terms = Glossary(glossary)
         else:
             terms = Glossary.read(Path(glossary), (system.source_lang, system.target_lang))
-        name = parser or recall_parser(folder)
-        chosen = LineParser(ParserName.of(name), system.source_lang) if name else None
+        chosen = open_parser(folder, parser)
         return cls(TreeDecoder(folder, models, terms), chosen, check_tags)
 
     def translate(self, lines: Iterable[Segment], threads: int = 1) -> list[str]:

@@ -15,7 +15,7 @@ from fairseq_detg.decoder.grammars import GRAMMARS
 from fairseq_detg.decoder.scorers import SCORERS
 from fairseq_detg.errors import FileError
 from fairseq_detg.limits import MAX_NBEST
-from fairseq_detg.parsing import PARSERS
+from fairseq_detg.parsing.base import PARSER_FILE, PARSERS
 from fairseq_detg.registry import Registry, UnknownNameError
 from fairseq_detg.storage import StoredFile, check_version
 from fairseq_detg.storage.atomic import atomic_write
@@ -111,7 +111,8 @@ class System:
 
     def file_names(self) -> list[str]:
         """All that it may have, besides its manifest and its logs."""
-        return [*_COMMON_FILES, *(name for cls in self.feature_classes() for name in cls.files())]
+        of_features = (name for cls in self.feature_classes() for name in cls.files())
+        return [*_COMMON_FILES, PARSER_FILE, *of_features]
 
     def save(self, folder: Path) -> None:
         """As the manifest of the files that the folder holds now."""

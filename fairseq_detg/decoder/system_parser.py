@@ -10,8 +10,8 @@ from pathlib import Path
 import xxhash
 
 from fairseq_detg.decoder.system_folder import SystemFolder
-from fairseq_detg.parsing import PARSERS
-from fairseq_detg.parsing.line_parser import ParserName
+from fairseq_detg.parsing.base import PARSER_FILE, PARSERS
+from fairseq_detg.parsing.line_parser import LineParser, ParserName
 
 _WORK = "WORK/"  # stands for the work folder that the system is in
 
@@ -37,6 +37,16 @@ def recall_parser(folder: SystemFolder) -> str:
         return folder.system.parser
     link = folder.find_in_work(model.removeprefix(_WORK))
     return f"{library}:{link.resolve()}" if link else ""
+
+
+def open_parser(folder: SystemFolder, name: str | None) -> LineParser | None:
+    """The parser of that name, or else the one that the system remembers, if any."""
+    if not (name := name or recall_parser(folder)):
+        return None
+    chosen = ParserName.of(name)
+    is_own = chosen.library == folder.system.parser.partition(":")[0]
+    learnt = folder / PARSER_FILE if is_own and PARSER_FILE in (folder.identities or ()) else None
+    return LineParser(chosen, folder.system.source_lang, learnt)
 
 
 def parser_advice(folder: SystemFolder) -> str:

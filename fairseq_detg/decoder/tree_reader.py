@@ -33,6 +33,8 @@ class TreeReader:
     def trees(self, segments: Iterable[Segment]) -> Iterator[Tree]:
         if isinstance(segments, str):
             raise TypeError("expected a list of lines, not one string")
+        if self._parser and self._parser.learnt:
+            segments = (s if isinstance(s, str) else s.written() for s in segments)
         for batch in batched(segments, _PARSED_AT_ONCE):
             numbered = list(enumerate(batch, self._count + 1))
             self._count += len(batch)

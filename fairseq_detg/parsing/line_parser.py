@@ -11,6 +11,7 @@ import regex
 from fairseq_detg.errors import DetgError
 from fairseq_detg.limits import MAX_SEGMENT_CHARACTERS, MAX_SEGMENT_WORDS
 from fairseq_detg.parsing.base import PARSERS, Parser
+from fairseq_detg.storage import StoredFile
 from fairseq_detg.text.languages import Language
 from fairseq_detg.text.scripts import UNSPACED, narrow
 from fairseq_detg.text.tree import Tree
@@ -57,32 +58,51 @@ def is_too_long(line: str) -> bool:
 class LineParser:
     """Safe to share between threads. The model is loaded when it is first needed."""
 
-    def __init__(self, name: ParserName, language: str) -> None:
-        self.name, self._language = name, language
+    def __init__(self, name: ParserName, language: str, learnt: StoredFile | None = None) -> None:
+        """`learnt` is the file of a parser that learns, once it has done so."""
+        self.name, self._language, self.learnt = name, language, learnt
         self._parser: Parser | None = None
         self._lock = threading.Lock()
 
     def identity(self) -> list[object]:
-        return [self._language, *self.name.identity()]
+        return [self._language, *self.name.identity(), self.learnt and self.learnt.identity]
+
+    @property
+    def implementation(self) -> type[Parser]:
+        return PARSERS[self.name.library]
 
     def check(self) -> None:
         """Refuses a model that is absent or for another language, without loading a model."""
-        PARSERS[self.name.library].check(self.name.model, Language.of(self._language))
+        self.implementation.check(self.name.model, Language.of(self._language))
+
+    def train(self, lines: Sequence[str], path: Path) -> None:
+        """The lines must be clean."""
+        usable = [narrow(line) for line in lines if line and not is_too_long(line)]
+        self.implementation.train(usable, self.name.model, Language.of(self._language), path)
 
     def parse(self, lines: Sequence[str]) -> list[Tree]:
         """The lines must be clean. An empty one gives an empty tree."""
         filled = [narrow(line) for line in lines if line]
         with self._lock:
             if filled and not self._parser:
-                self._parser = PARSERS[self.name.library](
-                    self.name.model, Language.of(self._language)
-                )
+                self._parser = self._load()
             trees = self._parser.parse(filled) if self._parser and filled else []
         self._check_trees(trees, filled)
         for tree in trees:
             tree.join_roots()
         remaining = iter(trees)
         return [next(remaining) if line else Tree.empty() for line in lines]
+
+    def _load(self) -> Parser:
+        parser = self.implementation(self.name.model, Language.of(self._language))
+        if parser.learns:
+            if not self.learnt:
+                raise DetgError(
+                    f"the parser {self.name} learns from the training text, so it serves only a "
+                    f"system that was trained with parser={self.name}"
+                )
+            parser.load(self.learnt)
+        return parser
 
     def _check_trees(self, trees: Sequence[Tree], lines: Sequence[str]) -> None:
         """A parser from another package must not shift lines, or hand search a broken tree."""

@@ -11,11 +11,16 @@ from stanza.models.common.constant import langlower2lcode
 from stanza.resources.default_packages import default_treebanks
 
 from fairseq_detg.errors import DetgError, FileError
-from fairseq_detg.parsing.base import Parser
+from fairseq_detg.parsing.base import NoModelError, Parser
 from fairseq_detg.text.languages import Language
 from fairseq_detg.text.tree import ROOT, Tree
 
 logger = logging.getLogger(__name__)
+
+_WITHOUT_NETWORK = (
+    "; without a network, train with parser=none, which needs no download, or name a folder of "
+    "models as stanza:FOLDER"
+)
 
 
 class StanzaParser(Parser):
@@ -28,7 +33,7 @@ class StanzaParser(Parser):
             options = {"download_method": "reuse_resources", "logging_level": "ERROR", **place}
             pipeline = stanza.Pipeline(code, processors="tokenize,pos,lemma,depparse", **options)
         except Exception as error:  # the network, the hub, torch and Stanza share no error type
-            hint = "" if folder else "; without a network, name a folder of models as stanza:FOLDER"
+            hint = "" if folder else _WITHOUT_NETWORK
             cause = f"Stanza could not load its models for {language.tag!r}: {error}{hint}"
             raise DetgError(cause) from error
         self._pipeline = pipeline
@@ -52,7 +57,10 @@ def _code(folder: str, language: Language) -> str:
     # Stanza also takes a language's English name, which a stored system may have for its tag.
     if not folder and not language.is_known and language.tag.lower() in langlower2lcode:
         return language.tag
-    raise DetgError(f"{holder} has no models for {language.tag!r}; name another parser")
+    raise NoModelError(
+        f"{holder} has no models for {language.tag!r}; name another parser, or train with "
+        "parser=none"
+    )
 
 
 def _codes_in(folder: Path) -> list[str]:

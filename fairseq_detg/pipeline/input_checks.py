@@ -49,10 +49,6 @@ def check_sets(
     return shared
 
 
-def written_form(tree: Tree) -> str:
-    return tree.text or tree.layout()[0]
-
-
 class _ReadSet:
     def __init__(self, given: TextSet, is_training: bool) -> None:
         self._given, files = given, given.files
@@ -104,7 +100,7 @@ def _tree_texts(files: SetFiles, any_length: bool) -> list[str]:
     """If the set has its source as text too, the trees must be those of that text."""
     trees = tracked(read_trees(files.source, any_length), "checking trees")
     if not files.text:
-        return list(map(written_form, trees))
+        return list(map(Tree.written, trees))
     texts = []
     for number, (tree, line) in enumerate(zip_longest(trees, read_column(files.text)), 1):
         if not _agree(Tree.empty() if tree is None else tree, line or ""):
@@ -114,7 +110,7 @@ def _tree_texts(files: SetFiles, any_length: bool) -> list[str]:
             )
             raise FileError(files.text, number, cause)
         if tree is not None:
-            texts.append(written_form(tree))
+            texts.append(tree.written())
     return texts
 
 
@@ -123,7 +119,7 @@ def _agree(tree: Tree, line: str) -> bool:
     if len(line) > MAX_SEGMENT_CHARACTERS or tree.text == line:
         return True
     letters = _letters(line)
-    return letters == _letters(written_form(tree)) or letters == _letters(tree.layout()[0])
+    return letters == _letters(tree.written()) or letters == _letters(tree.layout()[0])
 
 
 def _letters(text: str) -> str:

@@ -52,6 +52,7 @@ class Run:
         inputs = InputStages(config, self.work, self.parser).prepare(self.files)
         self.dev = HeldOutSet.read_for_tuning(inputs.dev, config.target_lang)
         self.tests = [HeldOutSet.read(files, config.target_lang) for files in inputs.tests]
+        self._parser_stage = inputs.parser
         self.stages = TrainingStages(config, self.work, self.files, inputs)
 
     def execute(self) -> Result:
@@ -75,7 +76,9 @@ class Run:
             # Search is slower with scorers, so their tuning starts from the weights without them.
             parts += map(self.stages.scorer, untuned.scorers)
             tuned = self._tuned(untuned, parts, tuned)
-        system = self._system(tuned, [*parts, self.stages.texts()], nmt)
+        system = self._system(
+            tuned, [*parts, self.stages.texts(), *filter(None, [self._parser_stage])], nmt
+        )
         outputs = self.work.stage(
             "outputs",
             [system, *self.tests],

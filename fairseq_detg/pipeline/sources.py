@@ -4,7 +4,8 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
-from fairseq_detg.errors import FileError
+from fairseq_detg.errors import DetgError, FileError
+from fairseq_detg.parsing.base import NoModelError
 from fairseq_detg.parsing.line_parser import LineParser, ParserName
 from fairseq_detg.pipeline.settings.schema import RunConfig
 from fairseq_detg.training.corpus.file_names import NameReader
@@ -53,9 +54,27 @@ def _with_lm_settings(config: RunConfig, found: DataFolder) -> DataFolder:
 
 
 def choose_parser(config: RunConfig, found: DataFolder) -> LineParser | None:
-    name = config.parser or ("stanza" if found.train.form != "trees" else "")
+    name = config.parser or (_default_parser(config) if found.train.form != "trees" else "")
     for files in filter(None, (found.dev, *found.tests)):
         if files.form != "trees" and not name:
             cause = "name the parser that made the training trees, as in parser=stanza"
             raise FileError(files.source, None, f"this is not parsed; {cause}")
-    return LineParser(ParserName.of(name), config.source_lang) if name else None
+    if not name:
+        return None
+    parser, preset = LineParser(ParserName.of(name), config.source_lang), config.system
+    if preset.grammar != "spans" and not parser.implementation.finds_syntax:
+        raise DetgError(
+            f"system={preset.name} needs dependency trees for its grammar, {preset.grammar}, and "
+            f"parser={name} makes none; use system=fast or system=best, or else supply trees or "
+            f"name a parser for {config.source_lang!r}"
+        )
+    return parser
+
+
+def _default_parser(config: RunConfig) -> str:
+    try:
+        LineParser(ParserName.of("stanza"), config.source_lang).check()
+    except NoModelError:
+        logger.info("Stanza has no models for %r, so this run uses parser=none", config.source_lang)
+        return "none"
+    return "stanza"

@@ -43,7 +43,7 @@ def parse_trees(lines: Iterable[str], name: str | Path, any_length: bool = False
 def format_tree(tree: Tree) -> str:
     """Ends in one newline, so that writing it as a line leaves the blank line after it."""
     rows = zip(tree.words, tree.upos, tree.xpos, tree.heads, tree.relations, strict=True)
-    lines = [f"# text = {tree.text or tree.layout()[0]}"]
+    lines = [f"# text = {tree.written()}"]
     for number, (word, upos, xpos, head, relation) in enumerate(rows, 1):
         if number - 1 in tree.contractions:
             size, form = tree.contractions[number - 1]

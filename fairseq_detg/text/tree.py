@@ -76,6 +76,10 @@ class Tree:
             places += [(end + 1, end := end + 1 + len(form))] * size
         return " ".join(form for _, form in tokens), places
 
+    def written(self) -> str:
+        """The text, even where the words do not spell it."""
+        return self.text or self.layout()[0]
+
     def spells_text(self) -> bool:
         return bool(_places(self.text, list(self._tokens())))
 

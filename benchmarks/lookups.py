@@ -14,7 +14,6 @@ from pathlib import Path
 import numpy as np
 
 from fairseq_detg import _core
-from fairseq_detg.decoder.sentence_encoder import Prepared
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.models.joint_scorer import JointScorer
 from fairseq_detg.models.loading import load_scorer
@@ -25,17 +24,17 @@ SENTENCES, CONTEXTS, WORDS_PER_CONTEXT = 30, 2000, 20
 
 
 def lookups_per_second(
-    name: str, tables: Arrays, sentences: list[Prepared], words: Array, repeats: int
+    name: str, tables: Arrays, sentences: list[Arrays], words: Array, repeats: int
 ) -> float:
     random, seconds = np.random.default_rng(1), 0.0
     for sentence in sentences:
         queries = random.choice(words, (CONTEXTS, 6))
-        affiliations = sentence.inputs.get(f"{name}.affiliations", [0])
+        affiliations = sentence.get(f"{name}.affiliations", [0])
         queries[:, 4:] = random.choice(affiliations, (CONTEXTS, 2))
         queries = queries.repeat(repeats, 0).astype(np.int32)
         queries[:, 3] = random.choice(words, len(queries))
         start = time.perf_counter()
-        _core.look_up(tables, sentence.inputs, {"queries": queries})
+        _core.look_up(tables, sentence, {"queries": queries})
         seconds += time.perf_counter() - start
     return len(sentences) * CONTEXTS * repeats / seconds
 
@@ -49,11 +48,14 @@ def main() -> None:
     print("| model | kernels | cold look-ups/s | warm look-ups/s |\n|---|---|---|---|")
     for folder in args.systems:
         decoder = TreeDecoder(folder)
-        sentences, counts = decoder.prepare(trees), decoder.vocabularies.target.counts
+        prepared, counts = decoder.prepare(trees), decoder.vocabularies.target.counts
+        core, limit = _core.Decoder(decoder.grammar, []), decoder.system.search.rule_limit
+        candidates = [core.candidates(each.core, limit, False) for each in prepared]
         for name in decoder.system.scorers:
             scorer = load_scorer(name, folder, decoder.vocabularies)
             if not isinstance(scorer, JointScorer):
                 continue
+            sentences = scorer.annotate(prepared, candidates)
             words = scorer.model.target_words.encode(np.arange(len(counts)).repeat(counts))
             for kernels in _core.kernel_names():
                 tables = scorer.tables(kernels)

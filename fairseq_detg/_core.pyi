@@ -117,7 +117,7 @@ class OrderExamples:
     def swapped(self) -> numpy.typing.NDArray[numpy.bool]: ...
 
 class Scratch:
-    def __init__(self, folder: os.PathLike[str] | str | bytes, budget: int) -> None: ...
+    def __init__(self, folder: os.PathLike | str | bytes, budget: int) -> None: ...
 
 class ExtractionOptions:
     def __init__(
@@ -166,7 +166,7 @@ class NgramModel:
 
 class Step:
     @property
-    def bounds(self) -> list[int] | None: ...
+    def bounds(self) -> typing.Annotated[list[int], "FixedSize(3)"] | None: ...
     @property
     def head(self) -> int: ...
     @property
@@ -176,9 +176,9 @@ class Step:
     @property
     def origin(self) -> int: ...
     @property
-    def slots(self) -> list[tuple[int, int]]: ...
-    @property
     def positions(self) -> list[int]: ...
+    @property
+    def slots(self) -> list[tuple[int, int]]: ...
     @property
     def values(self) -> list[float]: ...
     @property
@@ -201,43 +201,134 @@ class Translation:
     def words(self) -> list[int]: ...
 
 class Feature:
+    pass
+
+class Annotation:
+    pass
+
+class EdgeProbabilities(Feature):
+    def __init__(self) -> None: ...
+
+class PhraseProbabilities(Feature):
+    def __init__(self) -> None: ...
+
+class FragmentProbabilities(Feature):
+    def __init__(self) -> None: ...
+
+class EdgeCounts(Feature):
+    def __init__(self) -> None: ...
+
+class FragmentCounts(Feature):
+    def __init__(self) -> None: ...
+
+class SpanCounts(Feature):
+    def __init__(self) -> None: ...
+
+class Rarity(Feature):
+    def __init__(self) -> None: ...
+
+class WordOrder(Feature):
     def __init__(
         self,
-        name: str,
-        arrays: collections.abc.Mapping[str, numpy.ndarray | tuple[numpy.ndarray, Blocks]],
+        weights: numpy.typing.NDArray[numpy.float32]
+        | tuple[numpy.typing.NDArray[numpy.float32], Blocks],
     ) -> None: ...
+
+class LanguageModel(Feature):
+    def __init__(self, model: NgramModel, word_map: numpy.typing.NDArray[numpy.int32]) -> None: ...
+
+class ReferenceNgrams(Feature):
+    def __init__(self) -> None: ...
+
+class Reference(Annotation):
+    def __init__(self, words: numpy.typing.NDArray[numpy.int32]) -> None: ...
+
+class DetgLoss(Feature):
+    def __init__(self) -> None: ...
+
+class EdgeLosses(Annotation):
+    def __init__(
+        self,
+        keys: numpy.typing.NDArray[numpy.uint64],
+        string_losses: numpy.typing.NDArray[numpy.float32],
+        orientation_losses: numpy.typing.NDArray[numpy.float32],
+    ) -> None: ...
+
+class JointLm(Feature):
+    def __init__(
+        self, tables: collections.abc.Mapping[str, numpy.ndarray | tuple[numpy.ndarray, Blocks]]
+    ) -> None: ...
+
+class JointSource(Annotation):
+    def __init__(
+        self, arrays: collections.abc.Mapping[str, numpy.ndarray | tuple[numpy.ndarray, Blocks]]
+    ) -> None: ...
+
+class BilstmOrder(Feature):
+    def __init__(self) -> None: ...
+
+class SwapOdds(Annotation):
+    def __init__(self, odds: numpy.typing.NDArray[numpy.float32]) -> None: ...
+
+class BilstmFertility(Feature):
+    def __init__(self) -> None: ...
+
+class Fertilities(Annotation):
+    def __init__(self, log_probabilities: numpy.typing.NDArray[numpy.float32]) -> None: ...
+
+class Sentence:
+    def __init__(
+        self,
+        words: numpy.typing.NDArray[numpy.int32],
+        tags: numpy.typing.NDArray[numpy.int32],
+        upos: numpy.typing.NDArray[numpy.int32],
+        relations: numpy.typing.NDArray[numpy.int32],
+        heads: numpy.typing.NDArray[numpy.int32],
+        copies: numpy.typing.NDArray[numpy.int32],
+        copy_offsets: numpy.typing.NDArray[numpy.int64],
+        required: numpy.typing.NDArray[numpy.bool],
+        punctuation: numpy.typing.NDArray[numpy.bool],
+        content: numpy.typing.NDArray[numpy.bool],
+    ) -> None: ...
+    def attach(self, feature: Feature, annotation: Annotation) -> None: ...
+    @property
+    def heads(self) -> numpy.typing.NDArray[numpy.int32]: ...
+    @property
+    def relations(self) -> numpy.typing.NDArray[numpy.int32]: ...
+    @property
+    def tags(self) -> numpy.typing.NDArray[numpy.int32]: ...
+    @property
+    def upos(self) -> numpy.typing.NDArray[numpy.int32]: ...
+    @property
+    def words(self) -> numpy.typing.NDArray[numpy.int32]: ...
+
+class Candidates:
+    @property
+    def affiliations(self) -> numpy.typing.NDArray[numpy.int32]: ...
+    @property
+    def keys(self) -> numpy.typing.NDArray[numpy.uint64]: ...
+    @property
+    def positions(self) -> numpy.typing.NDArray[numpy.int32]: ...
+    @property
+    def string_offsets(self) -> numpy.typing.NDArray[numpy.int64]: ...
+    @property
+    def strings(self) -> numpy.typing.NDArray[numpy.int32]: ...
 
 class SearchOptions:
     def __init__(self, beam: int, threshold: float, pop_limit: int, rule_limit: int) -> None: ...
 
 class Decoder:
-    def __init__(self, arg0: Grammar, arg1: collections.abc.Sequence[Feature]) -> None: ...
-    def candidates(
-        self,
-        arg0: collections.abc.Mapping[str, numpy.ndarray | tuple[numpy.ndarray, Blocks]],
-        arg1: int,
-        arg2: bool,
-    ) -> dict[str, numpy.ndarray]: ...
-    def initial_weights(self) -> dict[str, float]: ...
+    def __init__(self, grammar: Grammar, features: collections.abc.Sequence[Feature]) -> None: ...
+    def candidates(self, sentence: Sentence, rule_limit: int, with_strings: bool) -> Candidates: ...
+    def initial_weights(self) -> dict: ...
     def translate(
         self,
-        arg0: collections.abc.Mapping[str, numpy.ndarray | tuple[numpy.ndarray, Blocks]],
-        arg1: collections.abc.Sequence[float],
-        arg2: SearchOptions,
-        arg3: int,
-        arg4: bool,
+        sentence: Sentence,
+        weights: collections.abc.Sequence[float],
+        options: SearchOptions,
+        count: int,
+        with_steps: bool,
     ) -> list[Translation]: ...
-
-def bleu_statistics(
-    translations: collections.abc.Sequence[collections.abc.Sequence[str]],
-    references: collections.abc.Sequence[collections.abc.Sequence[str]],
-) -> numpy.typing.NDArray[numpy.float32]: ...
-def bleu(
-    totals: numpy.typing.NDArray[numpy.float64], rounding: float = 0.0
-) -> numpy.typing.NDArray[numpy.float64]: ...
-def chrf_statistics(
-    translations: collections.abc.Sequence[str], reference: str
-) -> numpy.typing.NDArray[numpy.float32]: ...
 
 class Pool:
     def __init__(
@@ -249,35 +340,28 @@ class Pool:
             [numpy.typing.NDArray[numpy.float64]], numpy.typing.NDArray[numpy.float64]
         ],
     ) -> None: ...
-    def mark_seen(
-        self,
-        sentence: int,
-        translations: collections.abc.Sequence[collections.abc.Sequence[str]],
-        values: numpy.typing.NDArray[numpy.float64],
-    ) -> list[int]: ...
     def add(
         self,
         sentence: int,
         values: numpy.typing.NDArray[numpy.float64],
         statistics: numpy.typing.NDArray[numpy.float32],
     ) -> None: ...
-    def values(self) -> numpy.typing.NDArray[numpy.float64]: ...
-    def statistics(self) -> numpy.typing.NDArray[numpy.float64]: ...
+    def mark_seen(
+        self,
+        sentence: int,
+        translations: collections.abc.Sequence[collections.abc.Sequence[str]],
+        values: numpy.typing.NDArray[numpy.float64],
+    ) -> list[int]: ...
     def offsets(self) -> numpy.typing.NDArray[numpy.int64]: ...
     def score_with(self, weights: collections.abc.Sequence[float]) -> float: ...
+    def statistics(self) -> numpy.typing.NDArray[numpy.float64]: ...
+    def values(self) -> numpy.typing.NDArray[numpy.float64]: ...
 
 class Point:
-    weights: list[float]
-    score: float
-
-def mira(
-    pool: Pool,
-    lengths: collections.abc.Sequence[float],
-    weights: collections.abc.Sequence[float],
-    max_step: float,
-    passes: int,
-    seed: int,
-) -> list[float]: ...
+    @property
+    def score(self) -> float: ...
+    @property
+    def weights(self) -> list[float]: ...
 
 class LineSearch:
     def __init__(
@@ -286,6 +370,16 @@ class LineSearch:
     def along(self, weights: collections.abc.Sequence[float], direction: int) -> Point: ...
     def climb(self, weights: collections.abc.Sequence[float]) -> Point: ...
 
+def bleu(
+    totals: numpy.typing.NDArray[numpy.float64], rounding: float = 0.0
+) -> numpy.typing.NDArray[numpy.float64]: ...
+def bleu_statistics(
+    translations: collections.abc.Sequence[collections.abc.Sequence[str]],
+    references: collections.abc.Sequence[collections.abc.Sequence[str]],
+) -> numpy.typing.NDArray[numpy.float32]: ...
+def chrf_statistics(
+    translations: collections.abc.Sequence[str], reference: str
+) -> numpy.typing.NDArray[numpy.float32]: ...
 def count_edges(corpus: Corpus) -> dict[str, int]: ...
 def count_fragments(corpus: Corpus) -> dict[str, int]: ...
 def edge_examples(corpus: Corpus, max_growth: int, max_words: int) -> EdgeExamples: ...
@@ -308,12 +402,19 @@ def extract_fragment_grammar(
 def extract_span_grammar(
     corpus: Corpus, options: ExtractionOptions, progress: collections.abc.Callable[[int, int], None]
 ) -> dict[str, numpy.ndarray]: ...
-def feature_names() -> list[str]: ...
 def kernel_names() -> list[str]: ...
 def look_up(
     arg0: collections.abc.Mapping[str, numpy.ndarray | tuple[numpy.ndarray, Blocks]],
     arg1: collections.abc.Mapping[str, numpy.ndarray | tuple[numpy.ndarray, Blocks]],
     arg2: collections.abc.Mapping[str, numpy.ndarray | tuple[numpy.ndarray, Blocks]],
+) -> list[float]: ...
+def mira(
+    pool: Pool,
+    lengths: collections.abc.Sequence[float],
+    weights: collections.abc.Sequence[float],
+    max_step: float,
+    passes: int,
+    seed: int,
 ) -> list[float]: ...
 def order_examples(corpus: Corpus, sentences: collections.abc.Sequence[int]) -> OrderExamples: ...
 def train_order_model(

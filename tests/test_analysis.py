@@ -25,15 +25,14 @@ def test_search_counts_the_references_ngrams(tmp_path, grammar):
     generator = random.Random(1)
     pairs = [random_pair(generator, 6) for _ in range(100)]
     decoder = TreeDecoder(build_system(pairs, tmp_path, name=grammar))
-    guided = _core.Decoder(
-        decoder.grammar, [*decoder.features, _core.Feature("reference_ngrams", {})]
-    )
+    feature = _core.ReferenceNgrams()
+    guided = _core.Decoder(decoder.grammar, [*decoder.features, feature])
     for pair in [*pairs[:30], random_pair(generator, 30)]:
         (sentence,) = decoder.prepare([pair.tree if pair.links else random_tree(generator, 9)])
         reference = decoder.encoder.target_ids(sentence, pair.target)
-        inputs = {**sentence.inputs, "reference": np.array(reference, np.int32)}
+        sentence.core.attach(feature, _core.Reference(np.array(reference, np.int32)))
         weights, options = [*decoder.weights.values(), 0.1, -0.1], decoder.system.search.for_core()
-        for found in guided.translate(inputs, weights, options, 5, False):
+        for found in guided.translate(sentence.core, weights, options, 5, False):
             matched = [ngram for ngram in ngrams(found.words) if ngram in ngrams(reference)]
             matches = sum((1 + len(ngram)) / 2 for ngram in matched)
             assert found.values[-2:] == [matches, len(ngrams(found.words)) - len(matched)]

@@ -128,10 +128,13 @@ def test_the_detg_feature_is_the_models_loss_on_the_derivation(tmp_path):
     assert len(kinds) == 8
 
     # What a GPU does: several sentences as one batch.
-    sentences = [prepared.inputs for prepared in translator.prepare(trees)]
-    strings = [translator._decoder.candidates(sentence, 100, True) for sentence in sentences]
+    prepared, scorer = translator.prepare(trees), DetgScorer(model)
+    strings = [translator._decoder.candidates(each.core, 100, True) for each in prepared]
+    sentences = [{n: getattr(p.core, n) for n in ("words", "relations", "heads")} for p in prepared]
     for alone, joint in zip(
-        sentences, DetgScorer(model).annotate_together(sentences, strings), strict=True
+        scorer.annotate(prepared, strings),
+        scorer.annotate_together(sentences, strings),
+        strict=True,
     ):
         for name, values in joint.items():
             assert values.tolist() == pytest.approx(alone[name].tolist(), rel=1e-5, abs=1e-5)

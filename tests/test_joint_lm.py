@@ -152,11 +152,13 @@ def test_all_kernels_agree_and_no_score_depends_on_its_batch(tmp_path, name):
     (sentence,) = translator.prepare([random_tree(random.Random(1), 23)])
     queries = np.random.default_rng(1).integers(0, model.missing, (61, 6)).astype(np.int32)
     queries[:, 4:] = 1
+    candidates = translator._decoder.candidates(sentence.core, 100, False)
+    (source,) = translator._scorers[0]._adapter.annotate([sentence], [candidates])
     results = []
     for kernels in _core.kernel_names():
         tables = JointScorer(model).tables(kernels)
-        results.append(_core.look_up(tables, sentence.inputs, {"queries": queries}))
-        singly = [_core.look_up(tables, sentence.inputs, {"queries": row})[0] for row in queries]
+        results.append(_core.look_up(tables, source, {"queries": queries}))
+        singly = [_core.look_up(tables, source, {"queries": row})[0] for row in queries]
         assert singly == results[-1]
         assert results[-1] == pytest.approx(results[0], abs=1e-4)
 

@@ -8,6 +8,8 @@ PYBIND11_MODULE(_core, module) {
   detg::bind_grammar(module);
   detg::bind_language_model(module);
   detg::bind_derivations(module);
+  detg::bind_features(module);
+  detg::bind_sentence(module);
   detg::bind_decoder(module);
   detg::bind_neural(module);
   detg::bind_tuning(module);

@@ -1,6 +1,5 @@
-// Binds features, the decoder and what it returns.
+// Binds sentences, the decoder and what it returns.
 #include "bindings/bindings.h"
-#include "features/registry.h"
 #include "search/decoder.h"
 
 namespace detg {
@@ -26,16 +25,49 @@ void bind_derivations(py::module_& module) {
       .def_readonly("steps", &Translation::steps);
 }
 
-void bind_decoder(py::module_& module) {
+void bind_sentence(py::module_& module) {
+  using Ids = Array<int32_t>;
+  using Flags = Array<bool>;
   module.attr("MAX_SENTENCE_WORDS") = kMaxSentenceWords;
-  module.def("feature_names", &feature_names);
-  py::class_<Feature, std::shared_ptr<Feature>>(module, "Feature")
-      .def(py::init(&make_feature), "name"_a, "arrays"_a);
+  py::class_<Sentence> sentence(module, "Sentence");
+  sentence
+      .def(py::init([](Ids words, Ids tags, Ids upos, Ids relations, Ids heads, Ids copies,
+                       Array<int64_t> copy_offsets, Flags required, Flags punctuation,
+                       Flags content) {
+             return Sentence({{words, tags, upos, relations, heads},
+                              copies,
+                              copy_offsets,
+                              required,
+                              punctuation,
+                              content});
+           }),
+           "words"_a, "tags"_a, "upos"_a, "relations"_a, "heads"_a, "copies"_a, "copy_offsets"_a,
+           "required"_a, "punctuation"_a, "content"_a)
+      .def("attach", &Sentence::attach, "feature"_a.none(false), "annotation"_a.none(false));
+  const auto add_column = [&](const char* name, Ids TreeColumns::* column) {
+    sentence.def_property_readonly(
+        name, [column](const Sentence& own) { return own.columns.tree.*column; });
+  };
+  add_column("words", &TreeColumns::words);
+  add_column("tags", &TreeColumns::tags);
+  add_column("upos", &TreeColumns::upos);
+  add_column("relations", &TreeColumns::relations);
+  add_column("heads", &TreeColumns::heads);
+
+  py::class_<Candidates>(module, "Candidates")
+      .def_readonly("keys", &Candidates::keys)
+      .def_readonly("positions", &Candidates::positions)
+      .def_readonly("strings", &Candidates::strings)
+      .def_readonly("string_offsets", &Candidates::string_offsets)
+      .def_readonly("affiliations", &Candidates::affiliations);
+}
+
+void bind_decoder(py::module_& module) {
   py::class_<SearchOptions>(module, "SearchOptions")
       .def(py::init<size_t, double, size_t, int>(), "beam"_a, "threshold"_a, "pop_limit"_a,
            "rule_limit"_a);
   py::class_<Decoder>(module, "Decoder")
-      .def(py::init<std::shared_ptr<const Grammar>, Features>())
+      .def(py::init<std::shared_ptr<const Grammar>, Features>(), "grammar"_a, "features"_a)
       .def("initial_weights",
            [](const Decoder& decoder) {
              py::dict weights;
@@ -44,17 +76,13 @@ void bind_decoder(py::module_& module) {
            })
       .def(
           "translate",
-          [](const Decoder& decoder, const Arrays& sentence, const std::vector<double>& weights,
+          [](const Decoder& decoder, const Sentence& sentence, const std::vector<double>& weights,
              const SearchOptions& options, size_t count, bool with_steps) {
-            return decoder.translate(Sentence(sentence), weights, options, count, with_steps);
+            return decoder.translate(sentence, weights, options, count, with_steps);
           },
-          WithoutGil())
-      .def(
-          "candidates",
-          [](const Decoder& decoder, const Arrays& sentence, int rule_limit, bool with_strings) {
-            return decoder.candidates(Sentence(sentence), rule_limit, with_strings);
-          },
-          WithoutGil());
+          "sentence"_a, "weights"_a, "options"_a, "count"_a, "with_steps"_a, WithoutGil())
+      .def("candidates", &Decoder::candidates, "sentence"_a, "rule_limit"_a, "with_strings"_a,
+           WithoutGil());
 }
 
 }  // namespace detg

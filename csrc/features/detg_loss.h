@@ -1,9 +1,8 @@
 // DETG's loss, over the edges of the tree. The network has run before search.
 //
 // The loss is a sum of parts, so each is charged where it is decided. A word's string is charged,
-// for all the edges that the word is part of, by the rule that writes it ("detg.string_losses",
-// parallel to the "detg.keys" from Decoder::candidates). Side and adjacency are charged by the
-// edge rule ("detg.orientation_losses", four for each dependent).
+// for all the edges that the word is part of, by the rule that writes it. Side and adjacency are
+// charged by the edge rule.
 #pragma once
 
 #include "base/key_map.h"
@@ -12,38 +11,44 @@
 
 namespace detg {
 
+struct EdgeLosses : Annotation {
+  // The keys are those of Candidates. There are four orientation losses for each dependent.
+  EdgeLosses(Array<Key> keys, Array<float> string_losses, Array<float> orientation_losses)
+      : strings(keys.size()), orientations(std::move(orientation_losses)) {
+    for (size_t index = 0; index < keys.size(); ++index)
+      strings[keys[index]] = string_losses.at(index);
+  }
+
+  KeyMap<float> strings;
+  Array<float> orientations;
+};
+
 class DetgLoss : public Feature {
  public:
   std::vector<FeatureValue> values() const override { return {{"detg", -0.02}}; }
 
   std::unique_ptr<FeatureFunction> prepare(const Sentence& sentence) const override {
-    return std::make_unique<LossLookup>(sentence.inputs);
+    return std::make_unique<LossLookup>(sentence.annotation<EdgeLosses>(*this));
   }
 
  private:
   class LossLookup : public FeatureFunction {
    public:
-    explicit LossLookup(const Arrays& inputs)
-        : orientations_(inputs.get<float>("detg.orientation_losses")) {
-      const auto keys = inputs.get<Key>("detg.keys");
-      const auto losses = inputs.get<float>("detg.string_losses");
-      for (size_t index = 0; index < keys.size(); ++index) strings_[keys[index]] = losses.at(index);
-    }
+    explicit LossLookup(const EdgeLosses& losses) : losses_(losses) {}
 
     void score_rule(const Rule& rule, float* values) override {
       if (const EdgeRule* edge = EdgeRule::of(rule); edge && edge->orientation != kDropped) {
-        *values = orientations_.at(4 * edge->dependent + edge->orientation);
+        *values = losses_.orientations.at(4 * edge->dependent + edge->orientation);
       }
       for (const int position : rule.source) {
-        const float* loss = strings_.find(rule.word_string_key(position));
+        const float* loss = losses_.strings.find(rule.word_string_key(position));
         if (!loss) throw std::invalid_argument("DETG has not scored one of the rules");
         *values += *loss;
       }
     }
 
    private:
-    Span<const float> orientations_;
-    KeyMap<float> strings_;
+    const EdgeLosses& losses_;
   };
 };
 

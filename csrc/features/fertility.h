@@ -1,5 +1,4 @@
-// The BiLSTM's log probability that each source word has as many links as its rule gives it. It
-// has put a row for each word in "bilstm.fertilities".
+// The BiLSTM's log probability that each source word has as many links as its rule gives it.
 #pragma once
 
 #include "corpus/word_pairs.h"
@@ -7,12 +6,18 @@
 
 namespace detg {
 
+struct Fertilities : Annotation {
+  explicit Fertilities(Array<float> given) : log_probabilities(std::move(given)) {}
+
+  Array<float> log_probabilities;  // kFertilities for each word
+};
+
 class BilstmFertility : public Feature {
  public:
   std::vector<FeatureValue> values() const override { return {{"bilstm_fertility", 0.03}}; }
 
   std::unique_ptr<FeatureFunction> prepare(const Sentence& sentence) const override {
-    return std::make_unique<Lookup>(sentence.inputs.get<float>("bilstm.fertilities"));
+    return std::make_unique<Lookup>(sentence.annotation<Fertilities>(*this).log_probabilities);
   }
 
  private:

@@ -24,8 +24,8 @@ struct Ends {
 
 class JointScorer : public FeatureFunction {
  public:
-  JointScorer(const JointNetwork& network, const Sentence& sentence)
-      : network_(network), lookup_(network, sentence.inputs) {}
+  JointScorer(const JointNetwork& network, const JointSource& source)
+      : network_(network), lookup_(network, source.arrays) {}
 
   size_t state_size() const override { return sizeof(Ends); }
 
@@ -134,7 +134,7 @@ class JointScorer : public FeatureFunction {
 }  // namespace
 
 std::unique_ptr<FeatureFunction> JointLm::prepare(const Sentence& sentence) const {
-  return std::make_unique<JointScorer>(network_, sentence);
+  return std::make_unique<JointScorer>(network_, sentence.annotation<JointSource>(*this));
 }
 
 }  // namespace detg

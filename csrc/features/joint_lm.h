@@ -11,6 +11,13 @@
 
 namespace detg {
 
+// The source side of the network for one sentence.
+struct JointSource : Annotation {
+  explicit JointSource(Arrays given) : arrays(std::move(given)) {}
+
+  Arrays arrays;
+};
+
 class JointLm : public Feature {
  public:
   explicit JointLm(const Arrays& arrays) : network_(arrays) {}

@@ -8,9 +8,9 @@ namespace detg {
 
 class LanguageModel : public Feature {
  public:
-  // A compiled model, and "word_map" from the target vocabulary to the model's own.
-  explicit LanguageModel(const Arrays& arrays)
-      : model_(arrays), word_map_(arrays.get<WordId>("word_map")) {}
+  // `word_map` has the model's id for each word of the target vocabulary.
+  LanguageModel(const NgramModel& model, Array<WordId> word_map)
+      : model_(model), word_map_(std::move(word_map)) {}
 
   std::vector<FeatureValue> values() const override { return {{"language_model", 0.1}}; }
 
@@ -77,7 +77,7 @@ class LanguageModel : public Feature {
   };
 
   const NgramModel model_;
-  const Span<const WordId> word_map_;
+  const Array<WordId> word_map_;
 };
 
 }  // namespace detg

@@ -1,14 +1,20 @@
-// Compares a translation with its reference, "reference", during search. Only for analysis.
+// Compares a translation with its reference during search. Only for analysis.
 //
-// "reference_matches" counts the n-grams of up to four words that the reference has, the longer
-// ones for more, and "reference_strays" those that it lacks. Both ends of the sentence count as
-// words. Nothing is clipped, since a hypothesis does not know what the others have used.
+// "reference_matches" counts the n-grams of up to four words that are in the reference, with more
+// weight on longer ones. "reference_strays" counts those that are not. Both ends of the sentence
+// count as words. Counts are not clipped, since a hypothesis cannot know what the rest will use.
 #pragma once
 
 #include "base/key_map.h"
 #include "search/feature.h"
 
 namespace detg {
+
+struct Reference : Annotation {
+  explicit Reference(Array<WordId> given) : words(std::move(given)) {}
+
+  Array<WordId> words;
+};
 
 class ReferenceNgrams : public Feature {
  public:
@@ -17,7 +23,7 @@ class ReferenceNgrams : public Feature {
   }
 
   std::unique_ptr<FeatureFunction> prepare(const Sentence& sentence) const override {
-    return std::make_unique<Matcher>(sentence.inputs.get<WordId>("reference"));
+    return std::make_unique<Matcher>(sentence.annotation<Reference>(*this).words);
   }
 
  private:

@@ -37,10 +37,8 @@ class SpanCounts : public Feature {
 
   class Counter : public FeatureFunction {
    public:
-    explicit Counter(const Sentence& sentence)
-        : content_(sentence.inputs.get<uint8_t>("content").slice(0, sentence.tree.size())) {
-      for (const bool is_mark :
-           sentence.inputs.get<uint8_t>("punctuation").slice(0, content_.size())) {
+    explicit Counter(const Sentence& sentence) : content_(sentence.columns.content) {
+      for (const bool is_mark : sentence.columns.punctuation) {
         marks_before_.push_back(marks_before_.back() + is_mark);
       }
     }
@@ -64,7 +62,7 @@ class SpanCounts : public Feature {
     }
 
    private:
-    const Span<const uint8_t> content_;
+    const Span<const bool> content_;
     std::vector<int> marks_before_{0};
   };
 };

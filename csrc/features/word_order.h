@@ -68,8 +68,7 @@ class SwapFunction : public FeatureFunction {
 
 class WordOrder : public Feature {
  public:
-  explicit WordOrder(const Arrays& model)
-      : model_(model), weights_(model.get_lazily<float>("weights")) {}
+  explicit WordOrder(LazyArray<float> weights) : weights_(std::move(weights)) {}
 
   std::vector<FeatureValue> values() const override {
     return {{"edge_order", 0.02}, {"sibling_order", 0.015}, {"neighbour_order", 0.01},
@@ -83,11 +82,16 @@ class WordOrder : public Feature {
   }
 
  private:
-  const Arrays model_;
-  const CheckedSpan<float> weights_;
+  const LazyArray<float> weights_;
 };
 
-// The same with the BiLSTM's odds, which it has put in "bilstm.swap_odds".
+struct SwapOdds : Annotation {
+  explicit SwapOdds(Array<float> given) : odds(std::move(given)) {}
+
+  Array<float> odds;  // one for each of word_pairs(tree)
+};
+
+// Like WordOrder, but with the odds that the BiLSTM gives.
 class BilstmOrder : public Feature {
  public:
   std::vector<FeatureValue> values() const override {
@@ -97,7 +101,7 @@ class BilstmOrder : public Feature {
   }
 
   std::unique_ptr<FeatureFunction> prepare(const Sentence& sentence) const override {
-    const auto odds = sentence.inputs.get<float>("bilstm.swap_odds");
+    const Array<float>& odds = sentence.annotation<SwapOdds>(*this).odds;
     return std::make_unique<SwapFunction>(word_pairs(sentence.tree),
                                           std::vector(odds.begin(), odds.end()),
                                           sentence.tree.size(), false);

@@ -74,7 +74,7 @@ class EdgeProposer : public Proposer {
                const Sentence& sentence, int rule_limit, Arena& arena)
       : table_(edges),
         tree_(sentence.tree),
-        punctuation_(sentence.inputs.get<uint8_t>("punctuation").slice(0, tree_.size())),
+        punctuation_(sentence.columns.punctuation),
         rule_limit_(rule_limit),
         arena_(arena),
         phrases_(phrases, sentence, rule_limit, SentencePhrases::kFixedSpans,
@@ -185,7 +185,7 @@ class EdgeProposer : public Proposer {
 
   const RuleTable<EdgeEntry>& table_;
   const Tree& tree_;
-  const Span<const uint8_t> punctuation_;
+  const Span<const bool> punctuation_;
   const int rule_limit_;
   Arena& arena_;
   const SentencePhrases phrases_;

@@ -97,7 +97,7 @@ std::vector<Translation> Decoder::translate(const Sentence& sentence, Span<const
   return translations;
 }
 
-Arrays Decoder::candidates(const Sentence& sentence, int rule_limit, bool with_strings) const {
+Candidates Decoder::candidates(const Sentence& sentence, int rule_limit, bool with_strings) const {
   Arena arena;
   KeyMap<bool> seen;
   std::set<int32_t> affiliations;
@@ -120,13 +120,8 @@ Arrays Decoder::candidates(const Sentence& sentence, int rule_limit, bool with_s
       offsets.push_back(strings.size());
     }
   }
-  Arrays arrays;
-  arrays.put("keys", std::move(keys));
-  arrays.put("positions", std::move(positions));
-  arrays.put("strings", std::move(strings));
-  arrays.put("string_offsets", std::move(offsets));
-  arrays.put("affiliations", std::vector<int32_t>(affiliations.begin(), affiliations.end()));
-  return arrays;
+  return {std::move(keys), std::move(positions), std::move(strings), std::move(offsets),
+          std::vector<int32_t>(affiliations.begin(), affiliations.end())};
 }
 
 }  // namespace detg

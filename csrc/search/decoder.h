@@ -5,6 +5,18 @@
 
 namespace detg {
 
+// What the rules may do to one sentence. A scorer that runs before search must cover all of it.
+struct Candidates {
+  // If asked for, every distinct string that a source word may turn into. String i translates the
+  // word at positions[i], and has the key keys[i] from Rule::word_string_key.
+  Array<Key> keys;
+  Array<int32_t> positions;
+  Array<WordId> strings;
+  Array<int64_t> string_offsets;
+  // The Affiliation::number of every affiliation that a target word may have, in rising order.
+  Array<int32_t> affiliations;
+};
+
 class Decoder {
  public:
   Decoder(std::shared_ptr<const Grammar> grammar, Features features)
@@ -17,10 +29,7 @@ class Decoder {
                                      const SearchOptions& options, size_t count,
                                      bool with_steps) const;
 
-  // What scorers that run before search must cover. If asked, every distinct string that a source
-  // word may turn into: "positions", "strings" with "string_offsets", and "keys" as word_string_key
-  // gives them. And "affiliations": the number() of each that a target word may have, rising.
-  Arrays candidates(const Sentence& sentence, int rule_limit, bool with_strings) const;
+  Candidates candidates(const Sentence& sentence, int rule_limit, bool with_strings) const;
 
  private:
   std::shared_ptr<const Grammar> grammar_;

@@ -8,7 +8,7 @@
 //  3. If they depend on neighbouring words, keep those in a small state struct, and override
 //     `state_size`, `combine` and `finish`. features/language_model.h is the example.
 //  4. Bind the class in bindings/features.cc, and construct it in a Python Feature's
-//     `core_features`.
+//     `core_features`. What Python computes for each sentence beforehand arrives as an Annotation.
 //
 // A Feature is shared by all threads and never changes. A FeatureFunction serves one sentence on
 // one thread, and may cache what it likes.

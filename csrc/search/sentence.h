@@ -1,33 +1,62 @@
+// One sentence to translate.
 #pragma once
+
+#include <map>
+#include <memory>
 
 #include "corpus/tree.h"
 #include "search/rule.h"
 
 namespace detg {
 
-// Above what users may bring, since a glossary term can split a word.
+// This is above the limit for users' input, because a glossary term can split a word in two.
 constexpr int kMaxSentenceWords = 4000;
 
-// One sentence to translate.
+class Feature;
+
+// What was computed of one sentence for one feature before search, such as an encoder's output.
+// Each feature that needs one derives its own type.
+struct Annotation {
+  virtual ~Annotation() = default;
+};
+
+struct SentenceColumns {
+  TreeColumns tree;
+  // The target words that each word is written as if no rule translates it, end to end. Their ids
+  // may lie past the end of the vocabulary.
+  Array<WordId> copies;
+  Array<int64_t> copy_offsets;
+  Array<bool> required;  // whether the copy must be in the translation, as a number or a term must
+  Array<bool> punctuation, content;  // whether the word is a punctuation mark, or a content word
+};
+
 class Sentence {
  public:
-  explicit Sentence(const Arrays& arrays)
-      : inputs(arrays),
-        tree(inputs, 0, inputs.get<WordId>("words").size()),
-        copies_(inputs.get<WordId>("copies")),
-        copy_offsets_(inputs.get<int32_t>("copy_offsets").slice(0, tree.size() + 1)),
-        required_(inputs.get<uint8_t>("required").slice(0, tree.size())) {
-    if (tree.size() > kMaxSentenceWords) throw std::invalid_argument("the sentence is too long");
+  // Throws if the columns do not fit together.
+  explicit Sentence(SentenceColumns columns);
+
+  // This must not be called while the sentence is being searched.
+  void attach(std::shared_ptr<const Feature> feature,
+              std::shared_ptr<const Annotation> annotation) {
+    const Feature* key = feature.get();
+    annotations_[key] = {std::move(feature), std::move(annotation)};
   }
 
-  // What a word is written as if no rule translates it. The ids may be past the vocabulary's end.
+  template <typename Type>
+  const Type& annotation(const Feature& feature) const {
+    const auto found = annotations_.find(&feature);
+    const Annotation* any = found == annotations_.end() ? nullptr : found->second.annotation.get();
+    if (const auto* typed = dynamic_cast<const Type*>(any)) return *typed;
+    throw std::invalid_argument("the sentence lacks the annotation that a feature needs");
+  }
+
   Span<const WordId> copy(int position) const {
-    return copies_.slice(copy_offsets_[position], copy_offsets_[position + 1]);
+    return columns.copies.slice(columns.copy_offsets[position], columns.copy_offsets[position + 1]);
   }
-  // Whether that must be part of its translation, as for a number or a glossary term.
-  bool is_required(int position) const { return required_[position]; }
+  bool is_required(int position) const { return columns.required[position]; }
 
-  // Where a rule writes a word's copy, on that word's behalf alone; -1 if it does not.
+  // Where a rule writes a word's copy, or -1. Target words that also translate another required
+  // word do not count.
   int find_copy(const Rule& rule, int position) const {
     const Span<const WordId> words = copy(position);
     const Symbol* found = std::search(
@@ -41,19 +70,23 @@ class Sentence {
     return found == rule.target.end() ? -1 : found - rule.target.begin();
   }
 
+  // Whether the rule writes the copies of all the required words that it translates.
   bool permits(const Rule& rule) const {
     return std::none_of(rule.source.begin(), rule.source.end(), [&](int position) {
       return is_required(position) && find_copy(rule, position) < 0;
     });
   }
 
-  const Arrays inputs;  // the tree, and whatever was computed for the features beforehand
+  const SentenceColumns columns;
   const Tree tree;
 
  private:
-  const Span<const WordId> copies_;
-  const Span<const int32_t> copy_offsets_;
-  const Span<const uint8_t> required_;
+  struct Attached {
+    std::shared_ptr<const Feature> feature;  // held so that no other feature gets its address
+    std::shared_ptr<const Annotation> annotation;
+  };
+
+  std::map<const Feature*, Attached> annotations_;
 };
 
 }  // namespace detg

@@ -1,4 +1,4 @@
-"""Turns a tree into the arrays that the core searches with."""
+"""Turns a tree into the sentence that the core searches."""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +10,6 @@ import numpy as np
 
 from fairseq_detg import _core
 from fairseq_detg.errors import DetgError
-from fairseq_detg.storage import Arrays
 from fairseq_detg.text.constraints.finder import ConstraintFinder
 from fairseq_detg.text.constraints.glossary import Glossary
 from fairseq_detg.text.constraints.source import Constraint, Source
@@ -21,18 +20,18 @@ from fairseq_detg.text.vocabulary import Vocabularies
 
 _CONTENT_TAGS = {"ADJ", "NOUN", "PROPN", "VERB"}
 _ONE_WORD = re.compile(r"^[0-9A-Za-z]+$|://|^<\S+>$")
-_MAX_COPY_WORDS = 30  # beyond this a constraint is one word to the language model
+_MAX_COPY_WORDS = 30  # the language model sees a longer constraint as one word
 
 
 @dataclass(frozen=True)
 class Prepared:
     """A tree with all that can be computed before the weights are known."""
 
-    given: Tree
-    source: Source
+    given: Tree  # as it came in
+    source: Source  # as search sees it, with each constraint as one word
     copies: list[tuple[Constraint, list[str]]]  # how each word is written if no rule translates it
-    new_ids: dict[str, int]  # of the words in those that the target vocabulary lacks
-    inputs: Arrays
+    new_ids: dict[str, int]  # for the copied words that the target vocabulary lacks
+    core: _core.Sentence
 
 
 class SentenceEncoder:
@@ -58,22 +57,22 @@ class SentenceEncoder:
             for _, words in copies
             for word in map(str.lower, words)
         ]
-        inputs: Arrays = {
-            "words": np.array([known.words.nearest_id(word) for word in tree.words], np.int32),
-            "tags": known.tags.encode(tree.tags),
-            "upos": known.upos.encode(tree.upos),
-            "relations": known.relations.encode(tree.relations),
-            "heads": np.array(tree.heads, np.int32),
-            "copies": np.array(copied, np.int32),
-            "copy_offsets": np.array([0, *accumulate(len(w) for _, w in copies)], np.int32),
-            "required": np.array([k in source.constraints for k in range(len(tree))], np.uint8),
-            "punctuation": np.array([tag == "PUNCT" for tag in tree.upos], np.uint8),
-            "content": np.array([tag in _CONTENT_TAGS for tag in tree.upos], np.uint8),
-        }
-        return Prepared(given, source, copies, new, inputs)
+        core = _core.Sentence(
+            words=np.array([known.words.nearest_id(word) for word in tree.words], np.int32),
+            tags=known.tags.encode(tree.tags),
+            upos=known.upos.encode(tree.upos),
+            relations=known.relations.encode(tree.relations),
+            heads=np.array(tree.heads, np.int32),
+            copies=np.array(copied, np.int32),
+            copy_offsets=np.array([0, *accumulate(len(words) for _, words in copies)], np.int64),
+            required=np.array([k in source.constraints for k in range(len(tree))], bool),
+            punctuation=np.array([tag == "PUNCT" for tag in tree.upos], bool),
+            content=np.array([tag in _CONTENT_TAGS for tag in tree.upos], bool),
+        )
+        return Prepared(given, source, copies, new, core)
 
     def target_ids(self, sentence: Prepared, words: Sequence[str]) -> list[int]:
-        """As search numbers lower-cased words. Those that it cannot write all get one number."""
+        """The ids that search gives lower-cased words. Those it cannot write share one id."""
         ids = self._vocabularies.target.ids
         unwritable = len(self._vocabularies.target) + len(sentence.new_ids)
         return [ids.get(word, sentence.new_ids.get(word, unwritable)) for word in words]

@@ -92,12 +92,9 @@ class TreeDecoder:
         if self._scorers:
             limit = self.system.search.rule_limit
             strings = any(scorer.needs_strings for scorer in self._scorers)
-            candidates = [
-                self._decoder.candidates(each.inputs, limit, strings) for each in prepared
-            ]
+            candidates = [self._decoder.candidates(each.core, limit, strings) for each in prepared]
             for scorer in self._scorers:
-                for each, more in zip(prepared, scorer.annotate(prepared, candidates), strict=True):
-                    each.inputs.update(more)
+                scorer.annotate(prepared, candidates)
         return prepared
 
     def search(
@@ -127,7 +124,7 @@ class TreeDecoder:
         )
         options = (search or self.system.search).for_core(fraction)
         chosen = list(self.weights.values()) if weights is None else weights
-        return self._decoder.translate(sentence.inputs, chosen, options, nbest, trace)
+        return self._decoder.translate(sentence.core, chosen, options, nbest, trace)
 
     def spell_out(self, found: _core.Translation, sentence: Prepared) -> Translation:
         words, kept = self._spelt(found.words), []

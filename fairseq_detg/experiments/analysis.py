@@ -43,27 +43,27 @@ class Forced:
 
 
 class Analysis:
-    """Against a set's first reference, on lower-cased words."""
+    """Compares lower-cased words with a set's first reference."""
 
     def __init__(self, decoder: TreeDecoder, held_out: HeldOutSet, threads: int) -> None:
         self._decoder, self._threads = decoder, threads
         self._pairs = list(zip(held_out.trees, held_out.reference_words[0], strict=True))
-        features = [*decoder.features, _core.Feature("reference_ngrams", {})]
-        self._guided = _core.Decoder(decoder.grammar, features)
+        self._matches = _core.ReferenceNgrams()
+        self._guided = _core.Decoder(decoder.grammar, [*decoder.features, self._matches])
         self._weights = list(decoder.weights.values())
 
     def force(self) -> Iterator[Forced]:
         def force(sentence: Prepared, reference: list[int]) -> Forced:
             (own,) = self._decoder.search_ids(sentence)
             found = self._guided_search(sentence, _FORCED)
-            # The model's score alone, since the strays of a reference are none.
+            # The reference has no stray n-grams, so its score is the model's alone.
             scores = (each.score for each in (own, *found) if each.words == reference)
             return Forced(own.score, max(scores, default=None))
 
         return self._each(force, "forcing")
 
     def oracles(self) -> list[str]:
-        """Lines of a report."""
+        """The lines of a report on the best BLEU that each part of the system would allow."""
         search = self._decoder.system.search
         wider = replace(search, beam=search.beam * _WIDER, pop_limit=search.pop_limit * _WIDER)
 
@@ -96,7 +96,7 @@ class Analysis:
         def run(pair: tuple[Tree, list[str]]) -> T:
             (sentence,) = self._decoder.prepare([pair[0]])
             reference = self._decoder.encoder.target_ids(sentence, pair[1])
-            sentence.inputs["reference"] = np.array(reference, np.int32)
+            sentence.core.attach(self._matches, _core.Reference(np.array(reference, np.int32)))
             return job(sentence, reference)
 
         return tracked(ordered_map(run, self._pairs, self._threads), title, len(self._pairs))
@@ -106,7 +106,7 @@ class Analysis:
     ) -> list[_core.Translation]:
         weights = [shares[0] * weight for weight in self._weights] + [*shares[1:]]
         options = self._decoder.system.search.for_core()
-        return self._guided.translate(sentence.inputs, weights, options, _NBEST, False)
+        return self._guided.translate(sentence.core, weights, options, _NBEST, False)
 
 
 def _closest(found: Sequence[_core.Translation], reference: list[int]) -> list[int]:

@@ -24,15 +24,27 @@ class Adapter:
     def features(self) -> list[_core.Feature]:
         raise NotImplementedError
 
+    def annotations(self, arrays: Arrays) -> list[_core.Annotation]:
+        """One for each of `features`, from what `annotate` gave for a sentence."""
+        raise NotImplementedError
+
     def effort(self, words: int) -> float:
         """The share of the pop limit that a sentence of this length can afford."""
         return 1
 
-    def annotate(self, prepared: Sequence[Prepared], candidates: Sequence[Arrays]) -> list[Arrays]:
+    def annotate(
+        self, prepared: Sequence[Prepared], candidates: Sequence[_core.Candidates]
+    ) -> list[Arrays]:
         """What the feature needs for each sentence, given `Decoder.candidates` of each."""
         spell = self.model.source_words.with_spellings
         sentences = [
-            {**each.inputs, "words": spell(each.inputs["words"], each.source.tree.words)}
+            {
+                **{
+                    name: getattr(each.core, name)
+                    for name in ("tags", "upos", "relations", "heads")
+                },
+                "words": spell(each.core.words, each.source.tree.words),
+            }
             for each in prepared
         ]
         if self.device.type != "cpu":
@@ -42,6 +54,6 @@ class Adapter:
         return [self.annotate_together([sentence], [own])[0] for sentence, own in pairs]
 
     def annotate_together(
-        self, sentences: Sequence[Arrays], candidates: Sequence[Arrays]
+        self, sentences: Sequence[Arrays], candidates: Sequence[_core.Candidates]
     ) -> list[Arrays]:
         raise NotImplementedError

@@ -12,11 +12,14 @@ class BilstmScorer(JointScorer):
     model: Bilstm
 
     def features(self) -> list[_core.Feature]:
-        others = (_core.Feature(name, {}) for name in ("bilstm_order", "bilstm_fertility"))
-        return [*super().features(), *others]
+        return [*super().features(), _core.BilstmOrder(), _core.BilstmFertility()]
 
-    def source_arrays(self, sentence: Arrays, candidates: Arrays) -> Arrays:
-        model, numbers = self.model, candidates["affiliations"]
+    def annotations(self, arrays: Arrays) -> list[_core.Annotation]:
+        odds, fertilities = arrays["bilstm.swap_odds"], arrays["bilstm.fertilities"]
+        return [*super().annotations(arrays), _core.SwapOdds(odds), _core.Fertilities(fertilities)]
+
+    def source_arrays(self, sentence: Arrays, candidates: _core.Candidates) -> Arrays:
+        model, numbers = self.model, candidates.affiliations
         sources = self.sources(sentence, numbers)
         contexts = model.encode(sources)
         own, previous = model.terms(contexts, sources)

@@ -20,18 +20,22 @@ class DetgScorer(Adapter):
     needs_strings = True
 
     def features(self) -> list[_core.Feature]:
-        return [_core.Feature("detg", {})]
+        return [_core.DetgLoss()]
+
+    def annotations(self, arrays: Arrays) -> list[_core.Annotation]:
+        return [_core.EdgeLosses(**arrays)]
 
     def annotate_together(
-        self, sentences: Sequence[Arrays], candidates: Sequence[Arrays]
+        self, sentences: Sequence[Arrays], candidates: Sequence[_core.Candidates]
     ) -> list[Arrays]:
         offsets = np.cumsum([0, *(len(sentence["words"]) for sentence in sentences)])
         trees = {name: _joined(sentences, name) for name in ("words", "relations", "heads")}
-        lengths = np.concatenate([np.diff(own["string_offsets"]) for own in candidates])
-        counts = [len(own["keys"]) for own in candidates]
+        lengths = np.concatenate([np.diff(own.string_offsets) for own in candidates])
+        counts = [len(own.keys) for own in candidates]
         table = {
-            "positions": _joined(candidates, "positions") + np.repeat(offsets[:-1], counts),
-            "strings": _joined(candidates, "strings"),
+            "positions": np.concatenate([own.positions for own in candidates])
+            + np.repeat(offsets[:-1], counts),
+            "strings": np.concatenate([own.strings for own in candidates]),
             "string_offsets": np.concatenate([[0], lengths.cumsum()]),
         }
         by_string, by_edge = self._losses(Forest({**trees, "source_offsets": offsets}), table)
@@ -43,9 +47,9 @@ class DetgScorer(Adapter):
         )
         return [
             {
-                "detg.keys": own["keys"],
-                "detg.string_losses": string_losses,
-                "detg.orientation_losses": edge_losses.ravel(),
+                "keys": own.keys,
+                "string_losses": string_losses,
+                "orientation_losses": edge_losses.ravel(),
             }
             for own, string_losses, edge_losses in parts
         ]

@@ -23,7 +23,10 @@ class JointScorer(Adapter):
     model: JointModel
 
     def features(self) -> list[_core.Feature]:
-        return [_core.Feature("joint_lm", self.tables(_core.kernel_names()[0]))]
+        return [_core.JointLm(self.tables(_core.kernel_names()[0]))]
+
+    def annotations(self, arrays: Arrays) -> list[_core.Annotation]:
+        return [_core.JointSource(arrays)]
 
     def effort(self, words: int) -> float:
         # Each of inCNN's look-ups reads the whole sentence.
@@ -66,7 +69,7 @@ class JointScorer(Adapter):
 
     @torch.inference_mode()
     def annotate_together(
-        self, sentences: Sequence[Arrays], candidates: Sequence[Arrays]
+        self, sentences: Sequence[Arrays], candidates: Sequence[_core.Candidates]
     ) -> list[Arrays]:
         """A sentence's affiliations are a batch already, so these go one by one."""
         arrays = (
@@ -75,13 +78,13 @@ class JointScorer(Adapter):
         )
         return [{f"{self.model.scorer}.{name}": own[name] for name in own} for own in arrays]
 
-    def source_arrays(self, sentence: Arrays, candidates: Arrays) -> Arrays:
+    def source_arrays(self, sentence: Arrays, candidates: _core.Candidates) -> Arrays:
         model, size = self.model, len(sentence["words"])
         if isinstance(model, InCnn):
             sums, gates, log_copies = model.windows(self.sources(sentence, np.zeros(0, np.int32)))
             parts = {"sums": _padded(sums), "gates": gates.sigmoid(), "log_copies": log_copies}
             return {name: flat(tensor) for name, tensor in parts.items()}
-        numbers = candidates["affiliations"] if self._uses_affiliations() else np.zeros(1, np.int32)
+        numbers = candidates.affiliations if self._uses_affiliations() else np.zeros(1, np.int32)
         chunks = np.array_split(numbers, 1 + len(numbers) * size // _TAGS_AT_ONCE)
         terms = torch.cat([model.source_term(self.sources(sentence, chunk)) for chunk in chunks])
         return {"affiliations": numbers, "source_terms": flat(_padded(terms))}

@@ -27,4 +27,4 @@ class WordOrder(Feature):
             _FORMAT.save(folder / _FILE, _core.train_order_model(corpus, report))
 
     def core_features(self) -> list[_core.Feature]:
-        return [_core.Feature("word_order", self._model)]
+        return [_core.WordOrder(self._model["weights"])]

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from fairseq_detg import _core
 from fairseq_detg.decoder.features import Feature
 from fairseq_detg.decoder.sentence_encoder import Prepared
 from fairseq_detg.registry import Registry
-from fairseq_detg.storage import Arrays
 from fairseq_detg.text.corpus import AlignedCorpus
 
 
@@ -35,8 +35,10 @@ class Scorer(Feature):
         """The share of the pop limit that a sentence of this length can afford."""
         return 1
 
-    def annotate(self, prepared: Sequence[Prepared], candidates: Sequence[Arrays]) -> list[Arrays]:
-        """What search needs for each sentence, given `Decoder.candidates` of each."""
+    def annotate(
+        self, prepared: Sequence[Prepared], candidates: Sequence[_core.Candidates]
+    ) -> None:
+        """Attaches to each sentence what its core features need: see `Sentence.attach`."""
         raise NotImplementedError
 
 

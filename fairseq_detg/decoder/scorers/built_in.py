@@ -7,7 +7,7 @@ import numpy as np
 from fairseq_detg import _core
 from fairseq_detg.decoder.scorers.base import Scorer
 from fairseq_detg.decoder.sentence_encoder import Prepared
-from fairseq_detg.storage import Arrays, Folder
+from fairseq_detg.storage import Folder
 from fairseq_detg.text.corpus import AlignedCorpus
 from fairseq_detg.text.tree import ROOT
 from fairseq_detg.text.vocabulary import Vocabularies
@@ -18,15 +18,23 @@ class TorchScorer(Scorer):
         from fairseq_detg.models.loading import load_scorer
 
         self._adapter = load_scorer(self.name, folder, vocabularies, model)
+        self._features = self._adapter.features()
 
     def core_features(self) -> list[_core.Feature]:
-        return self._adapter.features()
+        return self._features
 
     def beam_fraction(self, words: int) -> float:
         return self._adapter.effort(words)
 
-    def annotate(self, prepared: Sequence[Prepared], candidates: Sequence[Arrays]) -> list[Arrays]:
-        return self._adapter.annotate(prepared, candidates)
+    def annotate(
+        self, prepared: Sequence[Prepared], candidates: Sequence[_core.Candidates]
+    ) -> None:
+        for each, arrays in zip(
+            prepared, self._adapter.annotate(prepared, candidates), strict=True
+        ):
+            annotations = self._adapter.annotations(arrays) if arrays else []
+            for feature, annotation in zip(self._features, annotations, strict=False):
+                each.core.attach(feature, annotation)
 
 
 class DetgScorer(TorchScorer):

@@ -1,0 +1,54 @@
+// Binds the features that the core computes, and what they need to know of each sentence.
+#include "bindings/feature_classes.h"
+#include "features/detg_loss.h"
+#include "features/fertility.h"
+#include "features/joint_lm.h"
+#include "features/language_model.h"
+#include "features/reference_ngrams.h"
+#include "features/rule_counts.h"
+#include "features/rule_probabilities.h"
+#include "features/span_features.h"
+#include "features/word_order.h"
+
+namespace detg {
+namespace {
+
+void bind_count_based_features(py::module_& module) {
+  FeatureClass<EdgeProbabilities>(module, "EdgeProbabilities").def(py::init());
+  FeatureClass<PhraseProbabilities>(module, "PhraseProbabilities").def(py::init());
+  FeatureClass<FragmentProbabilities>(module, "FragmentProbabilities").def(py::init());
+  FeatureClass<EdgeCounts>(module, "EdgeCounts").def(py::init());
+  FeatureClass<FragmentCounts>(module, "FragmentCounts").def(py::init());
+  FeatureClass<SpanCounts>(module, "SpanCounts").def(py::init());
+  FeatureClass<Rarity>(module, "Rarity").def(py::init());
+  FeatureClass<WordOrder>(module, "WordOrder").def(py::init<LazyArray<float>>(), "weights"_a);
+  FeatureClass<LanguageModel>(module, "LanguageModel")
+      .def(py::init<const NgramModel&, Array<WordId>>(), "model"_a, "word_map"_a);
+  FeatureClass<ReferenceNgrams>(module, "ReferenceNgrams").def(py::init());
+  AnnotationClass<Reference>(module, "Reference").def(py::init<Array<WordId>>(), "words"_a);
+}
+
+void bind_scorer_features(py::module_& module) {
+  FeatureClass<DetgLoss>(module, "DetgLoss").def(py::init());
+  AnnotationClass<EdgeLosses>(module, "EdgeLosses")
+      .def(py::init<Array<Key>, Array<float>, Array<float>>(), "keys"_a, "string_losses"_a,
+           "orientation_losses"_a);
+  FeatureClass<JointLm>(module, "JointLm").def(py::init<const Arrays&>(), "tables"_a);
+  AnnotationClass<JointSource>(module, "JointSource").def(py::init<Arrays>(), "arrays"_a);
+  FeatureClass<BilstmOrder>(module, "BilstmOrder").def(py::init());
+  AnnotationClass<SwapOdds>(module, "SwapOdds").def(py::init<Array<float>>(), "odds"_a);
+  FeatureClass<BilstmFertility>(module, "BilstmFertility").def(py::init());
+  AnnotationClass<Fertilities>(module, "Fertilities")
+      .def(py::init<Array<float>>(), "log_probabilities"_a);
+}
+
+}  // namespace
+
+void bind_features(py::module_& module) {
+  py::class_<Feature, std::shared_ptr<Feature>>(module, "Feature");
+  py::class_<Annotation, std::shared_ptr<Annotation>>(module, "Annotation");
+  bind_count_based_features(module);
+  bind_scorer_features(module);
+}
+
+}  // namespace detg

@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 CORE := $(wildcard csrc/*/*)
 STUBS := build/stubs/fairseq_detg/_core.pyi
 
-.PHONY: demo install test lint stubs lock sanitize test-upstream
+.PHONY: demo install test lint stubs $(STUBS) lock sanitize test-upstream
 
 demo: install
 	$(BIN)/detg demo
@@ -32,12 +32,13 @@ lint: $(STUBS)
 stubs: $(STUBS)
 	cp $(STUBS) fairseq_detg/_core.pyi
 
-# sed puts int and float in place of pybind11's long names for them.
+# sed puts int and float in place of pybind11's long names, and gives PathLike its parameter.
 $(STUBS): install $(VENV)/.lint-tools
 	$(BIN)/pybind11-stubgen fairseq_detg._core --exit-code --output-dir build/stubs
 	{ echo '# Generated from csrc/bindings by `make stubs`. Do not edit.'; \
 		sed -e 's/typing.SupportsInt | typing.SupportsIndex/int/g' \
-		-e 's/typing.SupportsFloat | typing.SupportsIndex/float/g' -e '/^__all__/d' $@; } > $@.new
+		-e 's/typing.SupportsFloat | typing.SupportsIndex/float/g' \
+		-e 's/os.PathLike |/os.PathLike[str] |/g' -e '/^__all__/d' $@; } > $@.new
 	mv $@.new $@
 	$(BIN)/ruff check --quiet --no-cache --select I,F401 --fix $@
 	$(BIN)/ruff format --quiet --no-cache $@

@@ -74,17 +74,17 @@ def test_every_bracketing_scores_the_same(order):
     model, generator = LanguageModel.compile(estimate(text(1, 300), order)), random.Random(3)
 
     def scored(words):
-        piece = _core.Piece()
+        state = _core.LmState()
         if len(words) <= 2 and generator.random() < 0.7:
-            return piece, sum(model.native.append_word(piece, word) for word in words)
+            return state, sum(model.native.append_word(state, word) for word in words)
         cut = generator.randint(0, len(words))
-        (piece, left), (following, right) = scored(words[:cut]), scored(words[cut:])
-        return piece, left + right + model.native.append_piece(piece, following)
+        (state, left), (following, right) = scored(words[:cut]), scored(words[cut:])
+        return state, left + right + model.native.append_state(state, following)
 
     for sentence in text(1, 100) + text(2, 100, 40):
-        piece, score = scored(model.encode(sentence).tolist())
+        state, score = scored(model.encode(sentence).tolist())
         whole = model.native.sentence_start()
-        score += model.native.append_piece(whole, piece)
+        score += model.native.append_state(whole, state)
         score += model.native.append_word(whole, SENTENCE_END)
         assert score == pytest.approx(sum(model.word_scores(sentence)), abs=1e-4)
 
@@ -112,7 +112,7 @@ def test_compressed_arpa_keeps_every_digit(tmp_path):
         ("-0.6", "-0,6", "line 9: '-0,6' is not a number"),
         ("a b c", "a b d", "line 17: 'd' is not among the 1-grams"),
         ("a b c", "a b", "line 17: expected a probability, 3 word"),
-        ("\\data\\", "data", "no ARPA file"),
+        ("\\data\\", "data", "not an ARPA file"),
         ("</s>", "e", "</s> is not among the 1-grams"),
     ],
 )

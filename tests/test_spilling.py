@@ -30,6 +30,6 @@ def test_only_a_small_budget_needs_the_disk(corpus, tmp_path):
         options = _core.ExtractionOptions(7, 2, 100, scratch)
         return _core.extract_span_grammar(corpus, options, lambda *_: None)
 
-    assert extract(10**9)["phrases.keys"].size > 100
+    assert extract(10**9).phrases.keys.size > 100
     with pytest.raises(FileNotFoundError, match="absent/source"):
         extract(10**5)

@@ -49,7 +49,7 @@ class Blocks {
   std::function<void(size_t)> verify_;
 };
 
-// Like Span, but it hands out only what is verified. Without blocks, it trusts its elements.
+// Like Span, but it hands out only what is verified. If `blocks` is null, nothing is verified.
 template <typename T>
 class CheckedSpan {
  public:
@@ -80,7 +80,7 @@ class CheckedSpan {
   const T& checked(const T& item) const {
     if (!blocks_) return item;
     if constexpr (kAlignment % sizeof(T) == 0) {
-      blocks_->check(&item);  // it cannot lie across two blocks
+      blocks_->check(&item);  // such an item cannot lie across two blocks
     } else {
       blocks_->check(&item, sizeof(T));
     }

@@ -55,7 +55,7 @@ class KeyMap {
 
   const Value* find(Key key) const { return detg::find(slots_, key); }
 
-  // A table that is much larger than the cache would otherwise wait for every look-up.
+  // Starts to load a key's slot, so that a later look-up in a large table need not wait for memory.
   void prefetch(Key key) const { __builtin_prefetch(&slots_[first_slot(key, slots_.size())]); }
 
   void clear() {

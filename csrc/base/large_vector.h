@@ -1,4 +1,4 @@
-// Vectors that are read at random. With small pages, each read gets slower as they grow.
+// Vectors on huge pages. With small pages, random reads miss the TLB more as a vector grows.
 #pragma once
 
 #include <sys/mman.h>

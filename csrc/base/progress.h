@@ -1,3 +1,4 @@
+// Lets a long job report its progress.
 #pragma once
 
 #include <cstddef>
@@ -5,10 +6,10 @@
 
 namespace detg {
 
-// Told now and then how many of a job's steps are done. It may throw to stop the job.
+// A job calls this now and then with the number of steps done. It may throw to stop the job.
 using Progress = std::function<void(size_t done, size_t total)>;
 
-// For the first (0) or second (1) half of a job.
+// Reports the steps of one part as the first (0) or the second (1) half of the whole job.
 inline Progress half_of(const Progress& whole, size_t half) {
   return [&whole, half](size_t done, size_t total) { whole(half * total + done, 2 * total); };
 }

@@ -5,8 +5,10 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <vector>
 
-#include "base/arrays.h"
 #include "base/large_vector.h"
 
 namespace detg {
@@ -65,15 +67,14 @@ class Spool {
   size_t written_ = 0;
 };
 
-// An array of a table that is being built. If the scratch folder ends up with a file of its name,
-// that is its beginning, and what `store` gives is the rest.
+// An array of a table that is being built. Its beginning may spill to the file `name` in the
+// scratch folder. That must be the array's name in the stored table, since ArrayFormat.save joins
+// the two.
 template <typename T>
 class Column {
  public:
-  Column(const Scratch& scratch, std::string name)
-      : name_(std::move(name)),
-        items_(scratch.folder + "/" + name_),
-        limit_(scratch.budget / 128) {}
+  Column(const Scratch& scratch, const std::string& name)
+      : items_(scratch.folder + "/" + name), limit_(scratch.budget / 128) {}
 
   size_t size() const { return items_.size(); }
 
@@ -83,10 +84,10 @@ class Column {
     items_.push_back(item);
   }
 
-  void store(Arrays& arrays) { arrays.put(name_, items_.take_recent()); }
+  // The items that are not in the file.
+  std::vector<T> take_rest() { return items_.take_recent(); }
 
  private:
-  std::string name_;
   Spool<T> items_;
   size_t limit_;
 };
@@ -112,7 +113,7 @@ class Buckets {
     buckets_[bucket].push_back(record);
   }
 
-  // In the order in which they were added.
+  // Empties a bucket. Its records come in the order in which they were added.
   std::vector<T> take(int bucket) { return buckets_[bucket].take_all(); }
 
  private:

@@ -53,7 +53,7 @@ struct numpy_border {
     const auto values = reinterpret_borrow<array>(first);
     if (values.ndim() != dimensions) {
       throw value_error("expected an array with " + std::to_string(dimensions) +
-                        " dimensions, found " + std::to_string(values.ndim()));
+                        " dimension(s), found " + std::to_string(values.ndim()));
     }
     if (!check_flags(first.ptr(), array::c_style | npy_api::NPY_ARRAY_ALIGNED_)) {
       throw value_error("an array is not contiguous and aligned");

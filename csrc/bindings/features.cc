@@ -21,7 +21,7 @@ void bind_count_based_features(py::module_& module) {
   FeatureClass<FragmentCounts>(module, "FragmentCounts").def(py::init());
   FeatureClass<SpanCounts>(module, "SpanCounts").def(py::init());
   FeatureClass<Rarity>(module, "Rarity").def(py::init());
-  FeatureClass<WordOrder>(module, "WordOrder").def(py::init<LazyArray<float>>(), "weights"_a);
+  FeatureClass<WordOrder>(module, "WordOrder").def(py::init<OrderModel>(), "model"_a);
   FeatureClass<LanguageModel>(module, "LanguageModel")
       .def(py::init<const NgramModel&, Array<WordId>>(), "model"_a, "word_map"_a);
   FeatureClass<ReferenceNgrams>(module, "ReferenceNgrams").def(py::init());

@@ -66,15 +66,23 @@ pybind11::object kind_of(const std::optional<LazyArray<T>>*) {
 }
 
 // Like bind_fields, for a struct that holds only arrays and other such structs. It adds `fields()`,
-// from which fairseq_detg/storage/structs.py saves and loads it.
+// from which fairseq_detg/storage/structs.py saves and loads it. It also adds pickling, which a
+// data loader's workers need where processes do not fork.
 template <typename Struct, typename... Bases, typename... Values>
 pybind11::class_<Struct> bind_stored(pybind11::module_& module, const char* name,
                                      Field<Bases, Values>... fields) {
-  return bind_fields<Struct>(module, name, fields...).def_static("fields", [fields...] {
-    pybind11::typing::Dict<pybind11::str, pybind11::object> kinds;
-    ((kinds[fields.name] = kind_of(static_cast<const Values*>(nullptr))), ...);
-    return kinds;
-  });
+  namespace py = pybind11;
+  const auto kinds = [fields...] {
+    py::typing::Dict<py::str, py::object> by_name;
+    ((by_name[fields.name] = kind_of(static_cast<const Values*>(nullptr))), ...);
+    return by_name;
+  };
+  const auto reduce = [fields...](const Struct& self) -> py::object {
+    return py::make_tuple(py::type::of<Struct>(), py::make_tuple(self.*fields.member...));
+  };
+  return bind_fields<Struct>(module, name, fields...)
+      .def_static("fields", kinds)
+      .def("__reduce__", reduce);
 }
 
 }  // namespace detg

@@ -13,23 +13,47 @@
 
 namespace detg {
 
-void bind_storage(py::module_& module) {
-  module.attr("BLOCK_SIZE") = Blocks::kSize;
-  py::class_<Blocks>(module, "Blocks")
-      .def(py::init([](const Array<uint8_t>& file, std::function<void(size_t)> verify) {
-             return Blocks(file, std::move(verify));
-           }),
-           "file"_a, "verify"_a, py::keep_alive<1, 2>())
-      .def(
-          "check",
-          [](const Blocks& blocks, const py::array& part) {
-            blocks.check(part.data(), part.nbytes());
-          },
-          "part"_a);
+// NumPy has no bit fields, so it sees the bytes of a TargetWord. The lowest byte comes first.
+struct TargetWordBytes {
+  uint8_t word[3], links;
+};
+static_assert(sizeof(TargetWordBytes) == sizeof(TargetWord));
+
+}  // namespace detg
+
+template <>
+struct pybind11::detail::npy_format_descriptor<detg::TargetWord>
+    : npy_format_descriptor<detg::TargetWordBytes> {};
+
+namespace detg {
+namespace {
+
+template <typename Table, typename... More>
+void bind_rule_table(py::module_& module, const char* name, More... more) {
+  bind_stored<Table>(module, name, Field{"keys", &Table::keys}, Field{"offsets", &Table::offsets},
+                     Field{"entries", &Table::entries}, Field{"origins", &Table::origins}, more...);
 }
 
-void bind_grammar(py::module_& module) {
+void bind_tables(py::module_& module) {
   module.attr("MAX_PHRASE_WORDS") = kMaxPhraseWords;
+  PYBIND11_NUMPY_DTYPE(TargetWordBytes, word, links);
+  PYBIND11_NUMPY_DTYPE(PhraseEntry, target_begin, target_end, probabilities);
+  PYBIND11_NUMPY_DTYPE(EdgeEntry, head, dependent, orientation, forward, backward);
+  bind_rule_table<EdgeTable>(module, "EdgeTable");
+  bind_rule_table<PhraseTable>(module, "PhraseTable", Field{"targets", &PhraseTable::targets},
+                               Field{"counts", &PhraseTable::counts});
+  bind_stored<OpenClasses>(module, "OpenClasses", Field{"tags", &OpenClasses::tags},
+                           Field{"upos", &OpenClasses::upos});
+  bind_stored<SpanTables>(module, "SpanTables", Field{"phrases", &SpanTables::phrases});
+  bind_stored<EdgeTables>(module, "EdgeTables", Field{"phrases", &EdgeTables::phrases},
+                          Field{"edges", &EdgeTables::edges});
+  bind_stored<FragmentTables>(module, "FragmentTables", Field{"phrases", &FragmentTables::phrases},
+                              Field{"fragments", &FragmentTables::fragments},
+                              Field{"open", &FragmentTables::open});
+  bind_stored<OrderModel>(module, "OrderModel", Field{"weights", &OrderModel::weights});
+}
+
+void bind_extraction(py::module_& module) {
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
       std::rethrow_exception(thrown);
@@ -52,18 +76,48 @@ void bind_grammar(py::module_& module) {
   module.def("train_order_model", &train_order_model, "corpus"_a, "progress"_a, WithoutGil());
   module.def("count_edges", &count_edges, "corpus"_a, WithoutGil());
   module.def("count_fragments", &count_fragments, "corpus"_a, WithoutGil());
+}
+
+}  // namespace
+
+void bind_storage(py::module_& module) {
+  module.attr("BLOCK_SIZE") = Blocks::kSize;
+  py::class_<Blocks>(module, "Blocks")
+      .def(py::init([](const Array<uint8_t>& file, std::function<void(size_t)> verify) {
+             return Blocks(file, std::move(verify));
+           }),
+           "file"_a, "verify"_a, py::keep_alive<1, 2>())
+      .def(
+          "check",
+          [](const Blocks& blocks, const py::array& part) {
+            blocks.check(part.data(), part.nbytes());
+          },
+          "part"_a);
+}
+
+void bind_grammar(py::module_& module) {
+  bind_tables(module);
+  bind_extraction(module);
 
   py::class_<Grammar, std::shared_ptr<Grammar>>(module, "Grammar");
   py::class_<EdgeGrammar, Grammar, std::shared_ptr<EdgeGrammar>>(module, "EdgeGrammar")
-      .def(py::init<const Arrays&>());
+      .def(py::init<const EdgeTables&>(), "tables"_a);
   py::class_<SpanGrammar, Grammar, std::shared_ptr<SpanGrammar>>(module, "SpanGrammar")
-      .def(py::init<const Arrays&>());
+      .def(py::init<const SpanTables&>(), "tables"_a);
   py::class_<FragmentGrammar, Grammar, std::shared_ptr<FragmentGrammar>>(module, "FragmentGrammar")
-      .def(py::init<const Arrays&>());
+      .def(py::init<const FragmentTables&>(), "tables"_a);
 }
 
 void bind_language_model(py::module_& module) {
   module.attr("MAX_ORDER") = kMaxOrder;
+  PYBIND11_NUMPY_DTYPE(NgramWeights, probability, backoff);
+  PYBIND11_NUMPY_DTYPE(Slot<NgramWeights>, key, value);
+  bind_stored<NgramTables>(
+      module, "NgramTables", Field{"order1", &NgramTables::order1},
+      Field{"order2", &NgramTables::order2}, Field{"order3", &NgramTables::order3},
+      Field{"order4", &NgramTables::order4}, Field{"order5", &NgramTables::order5},
+      Field{"order6", &NgramTables::order6}, Field{"order", &NgramTables::order},
+      Field{"vocabulary", &NgramTables::vocabulary});
   py::class_<NgramList>(module, "NgramList")
       .def_readonly("vocabulary", &NgramList::vocabulary)
       .def("compile", &NgramModel::compile, WithoutGil())
@@ -84,13 +138,15 @@ void bind_language_model(py::module_& module) {
       .def(py::init<>())
       .def("read_line", &ArpaReader::read_line, "line"_a)
       .def("finish", &ArpaReader::finish);
-  py::class_<Piece>(module, "Piece").def(py::init([] { return Piece{}; }));
+  py::class_<LmState>(module, "LmState").def(py::init([] { return LmState{}; }));
   py::class_<NgramModel>(module, "NgramModel")
-      .def(py::init<const Arrays&>())
+      .def(py::init<const NgramTables&>(), "tables"_a)
       .def("sentence_start", &NgramModel::sentence_start)
-      .def("append_word", py::overload_cast<Piece&, WordId>(&NgramModel::append, py::const_))
-      .def("append_piece",
-           py::overload_cast<Piece&, const Piece&>(&NgramModel::append, py::const_));
+      .def("append_word", py::overload_cast<LmState&, WordId>(&NgramModel::append, py::const_),
+           "state"_a, "word"_a)
+      .def("append_state",
+           py::overload_cast<LmState&, const LmState&>(&NgramModel::append, py::const_), "state"_a,
+           "following"_a);
 }
 
 }  // namespace detg

@@ -1,4 +1,4 @@
-// A source tree, its translation and the links between them, with the spans that follow.
+// A source tree, its translation and the links between them, with each word's target span.
 #pragma once
 
 #include <algorithm>
@@ -29,13 +29,13 @@ class AlignedPair {
  public:
   AlignedPair(const Corpus& corpus, size_t index);
 
-  // From the first to the last target word linked to these source words.
+  // The range from the first to the last target word linked to these source words.
   Range span(Range source) const;
   Range span(int word) const { return spans_[word]; }
   // Whether these source words have a span that no other source word links into.
   bool consistent(Range source) const;
   bool consistent(int word) const { return consistent_[word]; }
-  // Covers the consistent spans at and below a node.
+  // The smallest range that covers the consistent spans at and below a node.
   Range subtree_span(int node) const { return subtree_spans_[node]; }
   // Whether the edge from this word to its head gives a rule.
   bool usable_edge(int dependent) const;

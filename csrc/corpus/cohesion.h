@@ -1,4 +1,4 @@
-// Which spans of a sentence the tree holds together.
+// Finds the spans of a sentence that are cohesive in its dependency tree.
 #pragma once
 
 #include "corpus/tree.h"
@@ -9,7 +9,7 @@ namespace detg {
 // of some siblings (the fixed and floating structures of Shen et al. 2008).
 class Cohesion {
  public:
-  static constexpr int kMaxWords = 40;  // no longer span counts as cohesive
+  static constexpr int kMaxWords = 40;  // a longer span never counts as cohesive
 
   explicit Cohesion(const Tree& tree) : cohesive_(tree.size()) {
     for (int first = 0; first < tree.size(); ++first) {
@@ -41,7 +41,7 @@ class Cohesion {
     return tops == 1 || top_is_whole;
   }
 
-  std::vector<uint64_t> cohesive_;  // by first word: a bit for each length
+  std::vector<uint64_t> cohesive_;  // for each first word, a bit for each length of span
 };
 
 }  // namespace detg

@@ -14,14 +14,6 @@ void TreeColumns::check() const {
   check_length("heads", heads.size(), words.size());
 }
 
-Tree::Tree(const Arrays& arrays, size_t from, size_t to)
-    : Tree(TreeColumns{{arrays.get<int32_t>("words"), {}},
-                       {arrays.get<int32_t>("tags"), {}},
-                       {arrays.get<int32_t>("upos"), {}},
-                       {arrays.get<int32_t>("relations"), {}},
-                       {arrays.get<int32_t>("heads"), {}}},
-           from, to) {}
-
 Tree::Tree(const TreeColumns& columns, size_t from, size_t to)
     : words(columns.words.slice(from, to)),
       tags(columns.tags.slice(from, to)),

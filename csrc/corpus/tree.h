@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "base/array.h"
-#include "base/arrays.h"
 
 namespace detg {
 
@@ -31,7 +30,6 @@ class Tree {
  public:
   // The tree at positions from..to. The columns' memory must outlive it.
   Tree(const TreeColumns& columns, size_t from, size_t to);
-  Tree(const Arrays& arrays, size_t from, size_t to);
 
   int size() const { return length(words); }
   int subtree_size(int node) const { return subtree_size_[node]; }
@@ -40,7 +38,7 @@ class Tree {
   int rightmost(int node) const { return last_[node]; }
   bool is_leaf(int node) const { return subtree_size_[node] == 1; }
   Side side_of(int dependent) const { return dependent < heads[dependent] ? kLeft : kRight; }
-  // Nearest to the head first.
+  // The one nearest to the head comes first.
   const std::vector<int>& dependents(int node, int side) const {
     return dependents_[2 * node + side];
   }
@@ -52,9 +50,9 @@ class Tree {
   // Every node after all of its dependents.
   const std::vector<int>& bottom_up() const { return bottom_up_; }
   int root() const { return bottom_up_.back(); }
-  // Starts with the head alone.
+  // The fixed spans of a head that have at most max_words words. The first is the head alone.
   std::vector<FixedSpan> fixed_spans(int head, int max_words) const;
-  // Every span that starts at a word, whatever the tree says, with no count of dependents.
+  // Every span that starts at a word, whether or not it fits the tree. Dependents are not counted.
   std::vector<FixedSpan> spans_from(int first, int max_words) const;
 
   const Span<const int32_t> words, tags, upos, relations, heads;

@@ -15,24 +15,24 @@ class LanguageModel : public Feature {
   std::vector<FeatureValue> values() const override { return {{"language_model", 0.1}}; }
 
   std::unique_ptr<FeatureFunction> prepare(const Sentence&) const override {
-    return std::make_unique<PieceScorer>(model_, word_map_);
+    return std::make_unique<NgramFunction>(model_, word_map_);
   }
 
  private:
-  class PieceScorer : public FeatureFunction {
+  class NgramFunction : public FeatureFunction {
    public:
-    PieceScorer(const NgramModel& model, Span<const WordId> word_map)
+    NgramFunction(const NgramModel& model, Span<const WordId> word_map)
         : model_(model), word_map_(word_map) {}
 
-    size_t state_size() const override { return sizeof(Piece); }
+    size_t state_size() const override { return sizeof(LmState); }
 
     void estimate_rule(const Rule& rule, float* values) override {
-      Piece piece{};
+      LmState state{};
       for (const Symbol& symbol : rule.target) {
         if (symbol.is_slot()) {
-          piece = {};
+          state = {};
         } else {
-          *values += append(piece, symbol.word) * kLn10;
+          *values += append(state, symbol.word) * kLn10;
         }
       }
     }
@@ -40,36 +40,36 @@ class LanguageModel : public Feature {
     void combine(const Batch& batch) override {
       for (size_t index = 0; index < batch.size(); ++index) {
         const Span<const Symbol> target = batch.rule(index).target;
-        Piece piece = batch.rule(index).is_start ? model_.sentence_start() : Piece{};
+        LmState state = batch.rule(index).is_start ? model_.sentence_start() : LmState{};
         float change = 0;
         for (const Symbol& symbol : target) {
           if (!symbol.is_slot()) {
-            change += append(piece, symbol.word);
+            change += append(state, symbol.word);
           } else if (&symbol == target.begin()) {
-            piece = batch.tail_state<Piece>(index, symbol.tail());
+            state = batch.tail_state<LmState>(index, symbol.tail());
           } else {
-            change += model_.append(piece, batch.tail_state<Piece>(index, symbol.tail()));
+            change += model_.append(state, batch.tail_state<LmState>(index, symbol.tail()));
           }
         }
         *batch.values(index) = change * kLn10;
-        batch.set_state(index, piece);
+        batch.set_state(index, state);
       }
     }
 
     void finish(const Batch& batch) override {
       for (size_t index = 0; index < batch.size(); ++index) {
-        const Piece& whole = batch.tail_state<Piece>(index, 0);
-        Piece piece = batch.has_start(index) ? whole : model_.sentence_start();
-        const float change = batch.has_start(index) ? 0 : model_.append(piece, whole);
-        *batch.values(index) = (change + model_.append(piece, kSentenceEnd)) * kLn10;
+        const LmState& whole = batch.tail_state<LmState>(index, 0);
+        LmState state = batch.has_start(index) ? whole : model_.sentence_start();
+        const float change = batch.has_start(index) ? 0 : model_.append(state, whole);
+        *batch.values(index) = (change + model_.append(state, kSentenceEnd)) * kLn10;
       }
     }
 
    private:
     static constexpr float kLn10 = 2.302585093f;
 
-    float append(Piece& piece, WordId word) const {
-      return model_.append(piece, word < length(word_map_) ? word_map_[word] : kUnknownWord);
+    float append(LmState& state, WordId word) const {
+      return model_.append(state, word < length(word_map_) ? word_map_[word] : kUnknownWord);
     }
 
     const NgramModel& model_;

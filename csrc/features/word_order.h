@@ -68,7 +68,7 @@ class SwapFunction : public FeatureFunction {
 
 class WordOrder : public Feature {
  public:
-  explicit WordOrder(LazyArray<float> weights) : weights_(std::move(weights)) {}
+  explicit WordOrder(OrderModel model) : model_(std::move(model)) {}
 
   std::vector<FeatureValue> values() const override {
     return {{"edge_order", 0.02}, {"sibling_order", 0.015}, {"neighbour_order", 0.01},
@@ -77,12 +77,12 @@ class WordOrder : public Feature {
 
   std::unique_ptr<FeatureFunction> prepare(const Sentence& sentence) const override {
     const std::vector<WordPair> pairs = word_pairs(sentence.tree);
-    return std::make_unique<SwapFunction>(pairs, swap_odds(weights_, sentence.tree, pairs),
+    return std::make_unique<SwapFunction>(pairs, swap_odds(model_, sentence.tree, pairs),
                                           sentence.tree.size(), true);
   }
 
  private:
-  const LazyArray<float> weights_;
+  const OrderModel model_;
 };
 
 struct SwapOdds : Annotation {

@@ -43,7 +43,7 @@ class EdgeExtractor {
     }
   }
 
-  void finish(Arrays& tables) && {
+  EdgeTable finish() && {
     RuleTableBuilder<EdgeEntry> table(options_.scratch, "edges");
     std::move(counter_).finish([&](const auto& rule, int rank, float forward, float backward) {
       if (rank >= options_.rule_limit) return;
@@ -51,7 +51,7 @@ class EdgeExtractor {
       table.add(rule.source, {edge.head, edge.dependent, edge.orientation, forward, backward},
                 rule.origin);
     });
-    std::move(table).store(tables);
+    return std::move(table).finish();
   }
 
  private:
@@ -101,17 +101,14 @@ class EdgeExtractor {
 
 }  // namespace
 
-Arrays extract_edge_grammar(const Corpus& corpus, const ExtractionOptions& options,
-                            const Progress& progress) {
-  Arrays tables;
-  const WordRuleIndex word_rules =
-      extract_phrases(corpus, WordTranslations(corpus), PhraseShapes::kFixedSpans, options,
-                      half_of(progress, 0), tables);
+EdgeTables extract_edge_grammar(const Corpus& corpus, const ExtractionOptions& options,
+                                const Progress& progress) {
+  const auto [phrases, word_rules] = extract_phrases(
+      corpus, WordTranslations(corpus), PhraseShapes::kFixedSpans, options, half_of(progress, 0));
   EdgeExtractor extractor(word_rules, options);
   for_each_linked_pair(
       corpus, [&](const AlignedPair& pair) { extractor.extract(pair); }, half_of(progress, 1));
-  std::move(extractor).finish(tables);
-  return tables;
+  return {phrases, std::move(extractor).finish()};
 }
 
 std::map<std::string, size_t> count_edges(const Corpus& corpus) {

@@ -13,15 +13,13 @@ namespace detg {
 
 class EdgeGrammar : public Grammar {
  public:
-  explicit EdgeGrammar(const Arrays& tables)
-      : tables_(tables), phrases_(tables, "phrases"), edges_(tables, "edges") {}
+  explicit EdgeGrammar(const EdgeTables& tables) : phrases_(tables.phrases), edges_(tables.edges) {}
 
   std::unique_ptr<Proposer> prepare(const Sentence& sentence, int rule_limit,
                                     Arena& arena) const override;
   std::optional<Step> describe(const Hypothesis& hypothesis) const override;
 
  private:
-  const Arrays tables_;
   const PhraseTable phrases_;
   const RuleTable<EdgeEntry> edges_;
 };

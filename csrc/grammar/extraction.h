@@ -1,6 +1,9 @@
 // Builds the grammars' tables from an aligned corpus.
 #pragma once
 
+#include <map>
+#include <string>
+
 #include "base/key_map.h"
 #include "base/progress.h"
 #include "base/spill.h"
@@ -13,7 +16,7 @@ struct ExtractionOptions {
   int max_phrase_words;  // on either side
   int max_growth;        // unaligned target words that one span may take in
   int rule_limit;        // rules kept per source side
-  Scratch scratch;       // the tables that come back lack what their Columns have written there
+  Scratch scratch;
 };
 
 // Finds a word rule's place in the phrase table.
@@ -30,23 +33,25 @@ class WordRuleIndex {
 
 enum class PhraseShapes { kWords, kFixedSpans, kAnySpan };
 
-// Adds "phrases.*" to the tables: word rules, deletions, and phrases. Word rules are exempt from
-// the rule limit, since edge rules point at them.
-WordRuleIndex extract_phrases(const Corpus& corpus, const WordTranslations& translations,
-                              PhraseShapes shapes, const ExtractionOptions& options,
-                              const Progress& progress, Arrays& tables);
+struct ExtractedPhrases {
+  PhraseTable table;
+  WordRuleIndex word_rules;
+};
 
-// Only "phrases.*", with their counts.
-Arrays extract_span_grammar(const Corpus& corpus, const ExtractionOptions& options,
-                            const Progress& progress);
+// Extracts word rules, deletions and phrases. Word rules are exempt from the rule limit, since edge
+// rules point at them.
+ExtractedPhrases extract_phrases(const Corpus& corpus, const WordTranslations& translations,
+                                 PhraseShapes shapes, const ExtractionOptions& options,
+                                 const Progress& progress);
 
-// Every grammar's tables hold "phrases.*". This one adds "edges.*".
-Arrays extract_edge_grammar(const Corpus& corpus, const ExtractionOptions& options,
-                            const Progress& progress);
-
-// Adds "fragments.*", and the open classes (see OpenClasses) that they were made with.
-Arrays extract_fragment_grammar(const Corpus& corpus, const Arrays& open_classes,
-                                const ExtractionOptions& options, const Progress& progress);
+// The tables that these return are only for saving: each array lacks the beginning that has
+// spilled to the scratch folder, if any (see Column).
+SpanTables extract_span_grammar(const Corpus& corpus, const ExtractionOptions& options,
+                                const Progress& progress);
+EdgeTables extract_edge_grammar(const Corpus& corpus, const ExtractionOptions& options,
+                                const Progress& progress);
+FragmentTables extract_fragment_grammar(const Corpus& corpus, const OpenClasses& open_classes,
+                                        const ExtractionOptions& options, const Progress& progress);
 
 // How much of a corpus each grammar can learn from, before any span grows.
 std::map<std::string, size_t> count_edges(const Corpus& corpus);

@@ -8,7 +8,7 @@
 namespace detg {
 namespace {
 
-// The spans of a fragment's parts if it is usable. Only an unaligned leaf's is empty.
+// The spans of a fragment's parts if it is usable. Only an unaligned leaf has an empty span.
 std::optional<std::vector<Range>> part_spans(const AlignedPair& pair, int head,
                                              const std::vector<int>& parts) {
   if (!pair.consistent(head)) return {};
@@ -34,7 +34,7 @@ struct Target {
 
 class FragmentExtractor {
  public:
-  FragmentExtractor(const WordTranslations& translations, const Arrays& open_classes,
+  FragmentExtractor(const WordTranslations& translations, const OpenClasses& open_classes,
                     const ExtractionOptions& options)
       : translations_(translations),
         open_classes_(open_classes),
@@ -72,7 +72,7 @@ class FragmentExtractor {
     }
   }
 
-  void finish(Arrays& tables) && {
+  PhraseTable finish() && {
     RuleTableBuilder<PhraseEntry> table(options_.scratch, "fragments");
     std::move(counter_).finish([&](const auto& rule, int rank, float forward, float backward) {
       const Target& target = rule.detail;
@@ -83,8 +83,7 @@ class FragmentExtractor {
                  {forward, backward, target.lexical_forward, target.lexical_backward}},
                 rule.origin);
     });
-    std::move(table).store(tables);
-    strings_.store(tables);
+    return {std::move(table).finish(), strings_.take_rest(), {}};
   }
 
  private:
@@ -149,17 +148,17 @@ class FragmentExtractor {
 
 }  // namespace
 
-Arrays extract_fragment_grammar(const Corpus& corpus, const Arrays& open_classes,
-                                const ExtractionOptions& options, const Progress& progress) {
-  Arrays tables = open_classes;
+FragmentTables extract_fragment_grammar(const Corpus& corpus, const OpenClasses& open_classes,
+                                        const ExtractionOptions& options,
+                                        const Progress& progress) {
   const WordTranslations translations(corpus);
-  extract_phrases(corpus, translations, PhraseShapes::kWords, options, half_of(progress, 0),
-                  tables);
+  const PhraseTable words =
+      extract_phrases(corpus, translations, PhraseShapes::kWords, options, half_of(progress, 0))
+          .table;
   FragmentExtractor extractor(translations, open_classes, options);
   for_each_linked_pair(
       corpus, [&](const AlignedPair& pair) { extractor.extract(pair); }, half_of(progress, 1));
-  std::move(extractor).finish(tables);
-  return tables;
+  return {words, std::move(extractor).finish(), open_classes};
 }
 
 std::map<std::string, size_t> count_fragments(const Corpus& corpus) {

@@ -8,21 +8,6 @@
 
 namespace detg {
 
-// Flags by id, in "open.tags" and "open.upos". Either makes a word open-class.
-class OpenClasses {
- public:
-  explicit OpenClasses(const Arrays& arrays)
-      : tags_(arrays.get<uint8_t>("open.tags")), upos_(arrays.get<uint8_t>("open.upos")) {}
-
-  bool has(const Tree& tree, int word) const {
-    return (tree.tags[word] >= 0 && tags_.at(tree.tags[word])) ||
-           (tree.upos[word] >= 0 && upos_.at(tree.upos[word]));
-  }
-
- private:
-  Span<const uint8_t> tags_, upos_;
-};
-
 struct FragmentForm {
   Key key;
   unsigned slots;  // bit k: part k is a slot

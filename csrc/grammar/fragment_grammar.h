@@ -13,18 +13,14 @@ namespace detg {
 
 class FragmentGrammar : public Grammar {
  public:
-  explicit FragmentGrammar(const Arrays& tables)
-      : tables_(tables),
-        words_(tables, "phrases"),
-        fragments_(tables, "fragments"),
-        open_classes_(tables) {}
+  explicit FragmentGrammar(const FragmentTables& tables)
+      : words_(tables.phrases), fragments_(tables.fragments), open_classes_(tables.open) {}
 
   std::unique_ptr<Proposer> prepare(const Sentence& sentence, int rule_limit,
                                     Arena& arena) const override;
   std::optional<Step> describe(const Hypothesis& hypothesis) const override;
 
  private:
-  const Arrays tables_;
   const PhraseTable words_, fragments_;
   const OpenClasses open_classes_;
 };

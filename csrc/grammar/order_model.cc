@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "base/hash.h"
 
@@ -11,7 +12,8 @@ namespace {
 
 constexpr int kTemplates = 24, kEpochs = 2;
 constexpr size_t kMaxWeights = 1 << 22;
-constexpr float kRate = 0.07f, kFirstSquares = 0.5f;  // AdaGrad; the second damps rare features
+constexpr float kRate = 0.07f;         // AdaGrad's learning rate
+constexpr float kFirstSquares = 0.5f;  // its initial sum of squares, which damps rare features
 
 using Slots = std::array<uint32_t, kTemplates>;
 
@@ -98,7 +100,7 @@ class PairFeatures {
 
 }  // namespace
 
-Arrays train_order_model(const Corpus& corpus, const Progress& progress) {
+OrderModel train_order_model(const Corpus& corpus, const Progress& progress) {
   struct Weight {
     float value = 0, squares = kFirstSquares;
   };
@@ -126,18 +128,16 @@ Arrays train_order_model(const Corpus& corpus, const Progress& progress) {
   }
   std::vector<float> values;
   for (const Weight& weight : weights) values.push_back(weight.value);
-  Arrays model;
-  model.put("weights", std::move(values));
-  return model;
+  return {std::move(values)};
 }
 
-std::vector<float> swap_odds(CheckedSpan<float> weights, const Tree& tree,
+std::vector<float> swap_odds(const OrderModel& model, const Tree& tree,
                              const std::vector<WordPair>& pairs) {
-  const PairFeatures features(tree, weights.size());
+  const PairFeatures features(tree, model.weights.size());
   std::vector<float> odds;
   for (const WordPair& pair : pairs) {
     float& sum = odds.emplace_back();
-    for (const uint32_t slot : features(pair)) sum += weights.at(slot);
+    for (const uint32_t slot : features(pair)) sum += model.weights.at(slot);
   }
   return odds;
 }

@@ -6,11 +6,18 @@
 
 namespace detg {
 
-// Gives "weights".
-Arrays train_order_model(const Corpus& corpus, const Progress& progress);
+struct OrderModel {
+  LazyArray<float> weights;  // indexed by a hash of the feature
+
+  void check() const {
+    if (weights.empty()) throw std::invalid_argument("'weights' is empty");
+  }
+};
+
+OrderModel train_order_model(const Corpus& corpus, const Progress& progress);
 
 // The log odds of a swap, for each pair.
-std::vector<float> swap_odds(CheckedSpan<float> weights, const Tree& tree,
+std::vector<float> swap_odds(const OrderModel& model, const Tree& tree,
                              const std::vector<WordPair>& pairs);
 
 }  // namespace detg

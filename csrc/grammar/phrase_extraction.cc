@@ -52,7 +52,7 @@ class PhraseExtractor {
     }
   }
 
-  WordRuleIndex finish(Arrays& tables) && {
+  ExtractedPhrases finish() && {
     WordRuleIndex word_rules;
     RuleTableBuilder<PhraseEntry> table(options_.scratch, "phrases");
     Column<TargetWord> targets(options_.scratch, "phrases.targets");
@@ -69,10 +69,9 @@ class PhraseExtractor {
       if (any_span_) counts.push_back(rule.count);
       if (place.source_size == 1) word_rules.add(rule.source, rule.target, entry);
     });
-    std::move(table).store(tables);
-    targets.store(tables);
-    if (any_span_) counts.store(tables);
-    return word_rules;
+    PhraseTable phrases{std::move(table).finish(), targets.take_rest(), {}};
+    if (any_span_) phrases.counts = counts.take_rest();
+    return {std::move(phrases), std::move(word_rules)};
   }
 
  private:
@@ -86,7 +85,7 @@ class PhraseExtractor {
     return spans;
   }
 
-  // The variants share one count, except where counts are kept and so should be whole.
+  // The variants share one count. The span grammar stores its counts, so there each gets 1.
   void add(const AlignedPair& pair, Range source, const std::vector<Range>& variants) {
     for (const Range span : variants) {
       const Span<const WordId> words = pair.words_in(span);
@@ -95,7 +94,7 @@ class PhraseExtractor {
       place.source_size = source.size();
       place.target_size = span.size();
       place.alignment = alignment_id(pair, source, span);
-      // Now, while this pair's words are in the cache; rules come out in no such order.
+      // These are computed now, while the counts of this pair's words are in the CPU's cache.
       std::tie(place.lexical_forward, place.lexical_backward) = translations_.lexical_weights(
           pair.tree.words.slice(source.first, source.last + 1), linked_words(place));
       counter_.add(pair, phrase_key(pair.tree, source.first, source.last), sequence_key(words),
@@ -103,7 +102,7 @@ class PhraseExtractor {
     }
   }
 
-  // Valid until the next call.
+  // The result is valid until the next call.
   const std::vector<TargetWord>& linked_words(const Place& place) {
     const std::vector<uint8_t>& links = alignments_[place.alignment];
     words_.clear();
@@ -141,24 +140,22 @@ class PhraseExtractor {
 
 }  // namespace
 
-WordRuleIndex extract_phrases(const Corpus& corpus, const WordTranslations& translations,
-                              PhraseShapes shapes, const ExtractionOptions& options,
-                              const Progress& progress, Arrays& tables) {
+ExtractedPhrases extract_phrases(const Corpus& corpus, const WordTranslations& translations,
+                                 PhraseShapes shapes, const ExtractionOptions& options,
+                                 const Progress& progress) {
   if (options.max_phrase_words < 1 || options.max_phrase_words > kMaxPhraseWords) {
     throw std::invalid_argument("phrases have 1 to " + std::to_string(kMaxPhraseWords) + " words");
   }
   PhraseExtractor extractor(corpus, translations, shapes, options);
   for_each_linked_pair(corpus, [&](const AlignedPair& pair) { extractor.survey(pair); });
   for_each_linked_pair(corpus, [&](const AlignedPair& pair) { extractor.extract(pair); }, progress);
-  return std::move(extractor).finish(tables);
+  return std::move(extractor).finish();
 }
 
-Arrays extract_span_grammar(const Corpus& corpus, const ExtractionOptions& options,
-                            const Progress& progress) {
-  Arrays tables;
-  extract_phrases(corpus, WordTranslations(corpus), PhraseShapes::kAnySpan, options, progress,
-                  tables);
-  return tables;
+SpanTables extract_span_grammar(const Corpus& corpus, const ExtractionOptions& options,
+                                const Progress& progress) {
+  const WordTranslations translations(corpus);
+  return {extract_phrases(corpus, translations, PhraseShapes::kAnySpan, options, progress).table};
 }
 
 }  // namespace detg

@@ -22,7 +22,7 @@ class RuleCounter {
     Key source, target;
     float count;
     Detail detail;
-    int32_t origin;  // of the pairs that it occurs in, the shortest
+    int32_t origin;  // the shortest training pair that has the rule
     float target_total;
   };
 
@@ -48,7 +48,7 @@ class RuleCounter {
   }
 
  private:
-  // Enough of an occurrence to total its target, so that the rest goes to disk only once.
+  // The part of an occurrence that its target's total needs. The rest goes to disk only once.
   struct TargetCount {
     Key target;
     float count;
@@ -56,7 +56,7 @@ class RuleCounter {
   };
 
   static size_t in_memory(const Scratch& scratch) { return scratch.budget / 8 / sizeof(Counted); }
-  // By the low bits, since a KeyMap spreads its keys by the high ones.
+  // This uses the low bits, since a KeyMap spreads its keys by the high ones.
   static uint8_t target_bucket(Key target) { return target & 0xff; }
 
   void total_targets(const std::vector<TargetCount>& counts) {

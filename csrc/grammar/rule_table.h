@@ -1,8 +1,10 @@
-// The stored form of rules, and look-up in it. Source sides are known by their keys alone.
+// The stored form of rules, and look-up in it. A source side is stored only as its hash key.
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
+#include "base/checks.h"
 #include "base/hash.h"
 #include "corpus/tree.h"
 #include "grammar/rule_kinds.h"
@@ -12,7 +14,8 @@ namespace detg {
 constexpr int kMaxPhraseWords = 8;  // on the source side: one bit each in TargetWord::links
 
 struct TargetWord {
-  static constexpr uint32_t kSlot = (1 << 24) - 1;  // for the one source part that it is linked to
+  // In place of a word: the translation of the one source part that `links` names.
+  static constexpr uint32_t kSlot = (1 << 24) - 1;
 
   uint32_t word : 24;
   uint32_t links : 8;  // bit k: linked to the k-th part of the source side
@@ -21,7 +24,7 @@ struct TargetWord {
 // A rule with a target string. With one source word it is a word rule, or a deletion if the string
 // is empty.
 struct PhraseEntry {
-  uint32_t target_begin, target_end;  // in the table's "targets"
+  uint32_t target_begin, target_end;  // in PhraseTable::targets
   Probabilities probabilities;
 };
 
@@ -48,51 +51,75 @@ inline Key phrase_key(const Tree& tree, int first, int last) {
   return sequence_key(tree.words.slice(first, last + 1));
 }
 
-// Entries grouped by source key, the most frequent of each group first.
+// Rules grouped by the key of their source side. A table may be huge, so `check` compares only
+// lengths, and every index that is read from it is checked when it is used.
 template <typename Entry>
-class RuleTable {
- public:
-  RuleTable(const Arrays& arrays, const std::string& name)
-      : keys_(arrays.get_lazily<Key>(name + ".keys")),
-        offsets_(arrays.get_lazily<uint32_t>(name + ".offsets")),
-        entries_(arrays.get_lazily<Entry>(name + ".entries")),
-        origins_(arrays.get_lazily<int32_t>(name + ".origins")) {}
+struct RuleTable {
+  LazyArray<Key> keys;          // sorted
+  LazyArray<uint32_t> offsets;  // where each key's entries begin, and then the number of entries
+  LazyArray<Entry> entries;     // for each key, the most frequent first
+  LazyArray<int32_t> origins;   // for each entry, the number of a training pair that has it
+
+  void check() const {
+    check_length("offsets", offsets.size(), keys.size() + 1);
+    check_length("origins", origins.size(), entries.size());
+  }
 
   Span<const Entry> find(Key key, size_t limit) const {
-    const size_t index = keys_.lower_bound(key);
-    if (index == keys_.size() || keys_[index] != key) return {};
-    const size_t first = offsets_.at(index), end = offsets_.at(index + 1);
-    return entries_.slice(first, first + std::min(limit, end - first));
+    const size_t index = keys.lower_bound(key);
+    if (index == keys.size() || keys[index] != key) return {};
+    const size_t first = offsets.at(index), end = offsets.at(index + 1);
+    return entries.slice(first, first + std::min(limit, end - first));
   }
 
-  const Entry& at(uint32_t index) const { return entries_.at(index); }
-  uint32_t index_of(const Entry& entry) const { return entries_.index_of(entry); }
-  Origin origin(const Entry& entry) const { return {&origins_, index_of(entry)}; }
-
- private:
-  CheckedSpan<Key> keys_;
-  CheckedSpan<uint32_t> offsets_;
-  CheckedSpan<Entry> entries_;
-  CheckedSpan<int32_t> origins_;
+  const Entry& at(uint32_t index) const { return entries.at(index); }
+  uint32_t index_of(const Entry& entry) const { return entries.index_of(entry); }
+  Origin origin(const Entry& entry) const { return {&origins, index_of(entry)}; }
 };
 
+using EdgeTable = RuleTable<EdgeEntry>;
+
 struct PhraseTable : RuleTable<PhraseEntry> {
-  PhraseTable(const Arrays& tables, const std::string& name)
-      : RuleTable(tables, name), targets_(tables.get_lazily<TargetWord>(name + ".targets")) {
-    if (tables.has(name + ".counts")) counts_ = tables.get_lazily<float>(name + ".counts");
+  LazyArray<TargetWord> targets;
+  std::optional<LazyArray<float>> counts;  // for each entry; only the span grammar keeps them
+
+  void check() const {
+    RuleTable::check();
+    if (counts) check_length("counts", counts->size(), entries.size());
   }
 
-  float count(const PhraseEntry& entry) const {
-    return counts_.empty() ? 0 : counts_.at(index_of(entry));
-  }
+  float count(const PhraseEntry& entry) const { return counts ? counts->at(index_of(entry)) : 0; }
 
   Span<const TargetWord> target(const PhraseEntry& entry) const {
-    return targets_.slice(entry.target_begin, entry.target_end);
+    return targets.slice(entry.target_begin, entry.target_end);
   }
+};
 
- private:
-  CheckedSpan<TargetWord> targets_;
-  CheckedSpan<float> counts_;
+// A flag for each tag and each UPOS tag, by id. A word is open-class if either of its flags is set.
+struct OpenClasses {
+  Array<bool> tags, upos;
+
+  bool has(const Tree& tree, int word) const {
+    return (tree.tags[word] >= 0 && tags.at(tree.tags[word])) ||
+           (tree.upos[word] >= 0 && upos.at(tree.upos[word]));
+  }
+};
+
+// What each grammar stores.
+
+struct SpanTables {
+  PhraseTable phrases;
+};
+
+struct EdgeTables {
+  PhraseTable phrases;
+  EdgeTable edges;
+};
+
+struct FragmentTables {
+  PhraseTable phrases;  // only word rules and deletions
+  PhraseTable fragments;
+  OpenClasses open;  // the classes that the fragments were extracted with
 };
 
 }  // namespace detg

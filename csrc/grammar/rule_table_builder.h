@@ -1,3 +1,4 @@
+// Collects the rules of a table within a memory budget.
 #pragma once
 
 #include "base/spill.h"
@@ -25,12 +26,9 @@ class RuleTableBuilder {
     return entries_.size() - 1;
   }
 
-  void store(Arrays& arrays) && {
+  RuleTable<Entry> finish() && {
     offsets_.push_back(entries_.size());
-    keys_.store(arrays);
-    offsets_.store(arrays);
-    entries_.store(arrays);
-    origins_.store(arrays);
+    return {keys_.take_rest(), offsets_.take_rest(), entries_.take_rest(), origins_.take_rest()};
   }
 
  private:

@@ -15,14 +15,13 @@ namespace detg {
 
 class SpanGrammar : public Grammar {
  public:
-  explicit SpanGrammar(const Arrays& tables) : tables_(tables), phrases_(tables, "phrases") {}
+  explicit SpanGrammar(const SpanTables& tables) : phrases_(tables.phrases) {}
 
   std::unique_ptr<Proposer> prepare(const Sentence& sentence, int rule_limit,
                                     Arena& arena) const override;
   std::optional<Step> describe(const Hypothesis& hypothesis) const override;
 
  private:
-  const Arrays tables_;
   const PhraseTable phrases_;
 };
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 namespace detg {
 namespace {
@@ -128,7 +129,7 @@ void ArpaReader::read_ngram() {
 }
 
 NgramList ArpaReader::finish() {
-  if (part_ == kPreamble) throw std::invalid_argument("no \\data\\ line: this is no ARPA file");
+  if (part_ == kPreamble) throw std::invalid_argument("no \\data\\ line: this is not an ARPA file");
   if (part_ != kEnd) throw std::invalid_argument("the file stops before \\end\\");
   Ngrams& unigrams = model_.orders[0];
   for (const WordId word : {kUnknownWord, kSentenceStart, kSentenceEnd}) {

@@ -59,7 +59,7 @@ std::vector<Grams> adjusted_counts(const std::vector<WordId>& text, int vocabula
   return grams;
 }
 
-// Indexed by count, with 3 standing for all above.
+// The discount for each count. The one for 3 also applies to higher counts.
 std::array<double, 4> discounts(const Grams& grams) {
   constexpr std::array<double, 4> kFallback{0, 0.5, 1, 1.5};
   double with_count[5] = {};

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "base/arrays.h"
 #include "corpus/tree.h"
 
 namespace detg {
@@ -16,7 +15,7 @@ constexpr WordId kUnknownWord = 0, kSentenceStart = 1, kSentenceEnd = 2;
 
 // The n-grams of one order.
 struct Ngrams {
-  std::vector<WordId> words;  // n for each
+  std::vector<WordId> words;  // n words for each n-gram
   std::vector<float> probabilities, backoffs;
 
   size_t size() const { return probabilities.size(); }

@@ -2,12 +2,17 @@
 
 #include <numeric>
 
+#include "base/checks.h"
+
 namespace detg {
 namespace {
 
-using Weights = NgramModel::Weights;
+using Weights = NgramWeights;
 
-std::string table_name(int order) { return "order" + std::to_string(order); }
+constexpr std::optional<NgramTables::Table> NgramTables::* kHashTables[] = {
+    &NgramTables::order2, &NgramTables::order3, &NgramTables::order4, &NgramTables::order5,
+    &NgramTables::order6};
+static_assert(std::size(kHashTables) == kMaxOrder - 1);
 
 Key ngram_key(const WordId* words, int order) {
   Key key = kEmptySequence;
@@ -31,18 +36,18 @@ class Compiler {
     }
   }
 
-  Arrays finish() && {
-    Arrays compiled;
-    compiled.put(table_name(1), std::move(unigrams_));
+  NgramTables finish() && {
+    NgramTables compiled;
+    compiled.order1 = std::move(unigrams_);
     for (int index = 0; index < length(tables_); ++index) {
-      compiled.put(table_name(index + 2), std::move(tables_[index]).release());
+      compiled.*kHashTables[index] = std::move(tables_[index]).release();
     }
-    compiled.put("order", std::vector<int32_t>{length(tables_) + 1});
+    compiled.order = std::vector<int32_t>{length(tables_) + 1};
     return compiled;
   }
 
  private:
-  // What `insert` will look up.
+  // Fetches the slots that `insert` will look up.
   void prefetch(const WordId* words, int order) const {
     if (order > 1) tables_[order - 2].prefetch(ngram_key(words, order));
     for (int k = 0; order > 2 && k < 2; ++k) {
@@ -70,83 +75,96 @@ class Compiler {
 
 }  // namespace
 
-Key Piece::signature() const {
-  Key key = extend(opening_size ? opening_keys[opening_size - 1] : 0, closed);
+Key LmState::signature() const {
+  Key key = extend(prefix_size ? prefix_keys[prefix_size - 1] : 0, closed);
   for (int k = 0; k < history_size; ++k) key = extend(key, history[k]);
   return key;
 }
 
-Arrays NgramModel::compile(const NgramList& list) { return Compiler(list).finish(); }
-
-NgramModel::NgramModel(const Arrays& compiled)
-    : arrays_(compiled), unigrams_(compiled.get_lazily<Weights>(table_name(1))) {
-  const int order = compiled.number("order");
-  if (order > kMaxOrder) throw std::invalid_argument("the model's order is too high");
-  for (int n = 2; n <= order; ++n) {
-    tables_.push_back(compiled.get_lazily<Slot<Weights>>(table_name(n)));
+void NgramTables::check() const {
+  check_length("order", order.size(), 1);
+  check_range("order", order, 1, kMaxOrder + 1);
+  for (int n = 2; n <= order[0]; ++n) {
+    if (this->*kHashTables[n - 2]) continue;
+    throw std::invalid_argument("the " + std::to_string(n) + "-grams are missing");
   }
 }
 
-Piece NgramModel::sentence_start() const {
-  Piece piece;
-  piece.closed = true;
-  piece.history_size = order() > 1;
-  piece.history[0] = kSentenceStart;
-  piece.backoffs[0] = unigrams_.at(kSentenceStart).backoff;
-  return piece;
+NgramTables NgramModel::compile(const NgramList& list) {
+  NgramTables compiled = Compiler(list).finish();
+  std::vector<uint8_t> text;
+  for (const std::string& word : list.vocabulary) {
+    text.insert(text.end(), word.begin(), word.end());
+    text.push_back('\n');
+  }
+  compiled.vocabulary = std::move(text);
+  return compiled;
 }
 
-float NgramModel::append(Piece& piece, WordId word) const {
+NgramModel::NgramModel(const NgramTables& tables) : unigrams_(tables.order1) {
+  for (int n = 2; n <= tables.order[0]; ++n) tables_.push_back(*(tables.*kHashTables[n - 2]));
+}
+
+LmState NgramModel::sentence_start() const {
+  LmState state;
+  state.closed = true;
+  state.history_size = order() > 1;
+  state.history[0] = kSentenceStart;
+  state.backoffs[0] = unigrams_.at(kSentenceStart).backoff;
+  return state;
+}
+
+float NgramModel::append(LmState& state, WordId word) const {
   const Weights& weights = unigrams_.at(word);
-  Piece single;
+  LmState single;
   single.closed = order() == 1;
-  single.opening_size = single.history_size = order() > 1;
-  single.opening_keys[0] = key_of(word);
-  single.opening_probabilities[0] = weights.probability;
+  single.prefix_size = single.history_size = order() > 1;
+  single.prefix_keys[0] = key_of(word);
+  single.prefix_probabilities[0] = weights.probability;
   single.history[0] = word;
   single.backoffs[0] = weights.backoff;
-  return weights.probability + append(piece, single);
+  return weights.probability + append(state, single);
 }
 
-float NgramModel::append(Piece& piece, const Piece& next) const {
+float NgramModel::append(LmState& state, const LmState& next) const {
   float change = 0;
-  // How many of the piece's last words still form a known n-gram with the words taken from `next`.
-  int reach = piece.history_size;
-  for (int taken = 1; taken <= next.opening_size; ++taken) {
-    Key key = next.opening_keys[taken - 1];
-    float probability = next.opening_probabilities[taken - 1];
+  // How many of the state's last words still form a known n-gram with the words taken from `next`.
+  int reach = state.history_size;
+  for (int taken = 1; taken <= next.prefix_size; ++taken) {
+    Key key = next.prefix_keys[taken - 1];
+    float probability = next.prefix_probabilities[taken - 1];
     int matched = 0;
     for (; matched < reach; ++matched) {
-      const Key longer = extend(key, piece.history[matched]);
+      const Key longer = extend(key, state.history[matched]);
       const Weights* weights = find(tables_[taken + matched - 1], longer);
       if (!weights) break;
       key = longer;
       probability = weights->probability;
-      piece.backoffs[matched] = weights->backoff;
+      state.backoffs[matched] = weights->backoff;
     }
-    change += std::accumulate(piece.backoffs + matched, piece.backoffs + reach,
-                              probability - next.opening_probabilities[taken - 1]);
-    piece.closed |= matched < piece.history_size || taken + matched >= order();
-    if (!piece.closed) {
-      piece.opening_keys[piece.opening_size] = key;
-      piece.opening_probabilities[piece.opening_size++] = probability;
+    change += std::accumulate(state.backoffs + matched, state.backoffs + reach,
+                              probability - next.prefix_probabilities[taken - 1]);
+    state.closed |= matched < state.history_size || taken + matched >= order();
+    if (!state.closed) {
+      state.prefix_keys[state.prefix_size] = key;
+      state.prefix_probabilities[state.prefix_size++] = probability;
     }
     reach = std::min(matched, order() - 1 - taken);
   }
   if (next.closed) {
-    change = std::accumulate(piece.backoffs, piece.backoffs + reach, change);
-    piece.closed = true;
+    change = std::accumulate(state.backoffs, state.backoffs + reach, change);
+    state.closed = true;
     reach = 0;
   }
   for (int k = reach - 1; k >= 0; --k) {
-    piece.history[k + next.history_size] = piece.history[k];
-    piece.backoffs[k + next.history_size] = piece.backoffs[k];
+    state.history[k + next.history_size] = state.history[k];
+    state.backoffs[k + next.history_size] = state.backoffs[k];
   }
   for (int k = 0; k < next.history_size; ++k) {
-    piece.history[k] = next.history[k];
-    piece.backoffs[k] = next.backoffs[k];
+    state.history[k] = next.history[k];
+    state.backoffs[k] = next.backoffs[k];
   }
-  piece.history_size = static_cast<uint8_t>(next.history_size + reach);
+  state.history_size = static_cast<uint8_t>(next.history_size + reach);
   return change;
 }
 

@@ -1,55 +1,79 @@
-// Scores text that is put together piece by piece, in any bracketing.
+// A back-off n-gram model that scores a translation which search builds from parts, in any order.
+// An LmState stands for a run of words. To score "the cat sat" after "cat sat" was built on its
+// own:
 //
-// A piece's words are scored at once with whatever history the piece has. Joining two pieces
-// corrects the scores of the second one's first words. So the corrections and the word scores of
-// any bracketing add up to the same total. Values are log10.
+//   const NgramModel model(NgramModel::compile(ngrams));  // from kneser_ney.h or arpa.h
+//   LmState part{};                                       // no words, and unknown left context
+//   float total = model.append(part, cat);                // p(cat)
+//   total += model.append(part, sat);                     // p(sat | cat)
+//   LmState whole = model.sentence_start();
+//   total += model.append(whole, the);                    // p(the | <s>)
+//   total += model.append(whole, part);                   // corrects "cat" and "sat" for "<s> the"
+//   total += model.append(whole, kSentenceEnd);           // p(</s> | <s> the cat sat)
+//
+// Each word is scored at once with the history that it has so far, and appending a state corrects
+// the scores of that state's first words. So every bracketing gives the same total, as with KenLM's
+// ChartState (Heafield et al. 2011). Word ids are the model's own, and scores are log10.
 #pragma once
 
-#include "base/checked_span.h"
+#include <optional>
+
+#include "base/array.h"
 #include "base/key_map.h"
 #include "lm/ngram_list.h"
 
 namespace detg {
 
-// All that a piece of text needs to remember. Pieces with the same signature score alike from
-// here on. By default it is empty.
-struct Piece {
-  // The n-grams that the piece opens with, as long as the model has them: only those can be part
-  // of longer ones. `closed` says that the piece goes on beyond them.
-  Key opening_keys[kMaxOrder - 1];
-  float opening_probabilities[kMaxOrder - 1];
-  // The words of the longest known n-gram at its end, last word first, and the back-off weight
-  // of each of its suffixes.
+// All that the model needs to know of a run of words. A new state has no words.
+struct LmState {
+  // The left state: the key and the probability of each prefix of the run, for as long as the model
+  // has that prefix as an n-gram. Only those can become part of longer n-grams.
+  Key prefix_keys[kMaxOrder - 1];
+  float prefix_probabilities[kMaxOrder - 1];
+  // The right state: the words of the longest known n-gram at the run's end, last word first, and
+  // the back-off weight of each of its suffixes.
   WordId history[kMaxOrder - 1];
   float backoffs[kMaxOrder - 1];
-  uint8_t opening_size = 0, history_size = 0;
-  bool closed = false;
+  uint8_t prefix_size = 0, history_size = 0;
+  bool closed = false;  // whether the left state is complete, so that appending cannot extend it
 
+  // States with the same signature score alike in every context, so search may recombine them.
   Key signature() const;
+};
+
+struct NgramWeights {
+  float probability, backoff;
+};
+
+// The stored form of a model.
+struct NgramTables {
+  // A hash table of the n-grams of one order. A key hashes the words from the last to the first.
+  using Table = LazyArray<Slot<NgramWeights>>;
+
+  LazyArray<NgramWeights> order1;  // by word id
+  std::optional<Table> order2, order3, order4, order5, order6;
+  Array<int32_t> order;           // one number: the highest order
+  LazyArray<uint8_t> vocabulary;  // UTF-8, with a line feed after each word
+
+  void check() const;
 };
 
 class NgramModel {
  public:
-  struct Weights {
-    float probability, backoff;
-  };
+  static NgramTables compile(const NgramList& list);
 
-  // The stored form: one hash table for each order.
-  static Arrays compile(const NgramList& list);
+  explicit NgramModel(const NgramTables& tables);
 
-  explicit NgramModel(const Arrays& compiled);
-
-  Piece sentence_start() const;
-  // Both return the change in the total score.
-  float append(Piece& piece, WordId word) const;
-  float append(Piece& piece, const Piece& next) const;
+  LmState sentence_start() const;
+  // Both extend `state` to the right, and return the change in the total score.
+  float append(LmState& state, WordId word) const;
+  float append(LmState& state, const LmState& next) const;
 
  private:
   int order() const { return length(tables_) + 1; }
 
-  Arrays arrays_;
-  CheckedSpan<Weights> unigrams_;
-  std::vector<CheckedSpan<Slot<Weights>>> tables_;  // bigrams first; keys run from the last word
+  LazyArray<NgramWeights> unigrams_;
+  std::vector<NgramTables::Table> tables_;  // bigrams first
 };
 
 }  // namespace detg

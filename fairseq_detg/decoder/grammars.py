@@ -1,24 +1,33 @@
 """The stored rule tables of the three grammars."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 from fairseq_detg import _core
-from fairseq_detg.storage import ArrayFormat, Folder, LazyArrays
+from fairseq_detg.storage import ArrayFormat, Folder, Struct, load_struct
+
+
+@dataclass(frozen=True)
+class StoredGrammar:
+    format: ArrayFormat
+    tables: type[Struct]
+    grammar: Callable[[Any], _core.Grammar]  # made from those tables
+
 
 RULES_FILE = "rules.bin"
-RULE_FORMATS = {
-    "edges": ArrayFormat("edge rules", 2, oldest=2),
-    "dep2str": ArrayFormat("dep2str rules", 2, oldest=2),
-    "spans": ArrayFormat("span rules", 1),
+STORED_GRAMMARS = {
+    "edges": StoredGrammar(
+        ArrayFormat("edge rules", 2, oldest=2), _core.EdgeTables, _core.EdgeGrammar
+    ),
+    "dep2str": StoredGrammar(
+        ArrayFormat("dep2str rules", 2, oldest=2), _core.FragmentTables, _core.FragmentGrammar
+    ),
+    "spans": StoredGrammar(ArrayFormat("span rules", 1), _core.SpanTables, _core.SpanGrammar),
 }
-GRAMMARS = tuple(RULE_FORMATS)
-
-_CLASSES: dict[str, Callable[[LazyArrays], _core.Grammar]] = {
-    "edges": _core.EdgeGrammar,
-    "dep2str": _core.FragmentGrammar,
-    "spans": _core.SpanGrammar,
-}
+GRAMMARS = tuple(STORED_GRAMMARS)
 
 
 def load_grammar(name: str, folder: Folder) -> _core.Grammar:
-    return _CLASSES[name](RULE_FORMATS[name].load_lazily(folder / RULES_FILE))
+    stored = STORED_GRAMMARS[name]
+    return stored.grammar(load_struct(stored.format, folder / RULES_FILE, stored.tables))

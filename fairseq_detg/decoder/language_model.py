@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from fairseq_detg import _core
-from fairseq_detg.storage import Array, ArrayFormat, LazyArrays, StoredFile, verified
-from fairseq_detg.text.vocabulary import pack_words, unpack_words
+from fairseq_detg.storage import ArrayFormat, Int32Array, StoredFile, arrays_of, load_struct
+from fairseq_detg.text.vocabulary import unpack_words
 
 LM_FILE = "lm.bin"
-# The first words of every model. Text that spells one of them holds an unknown word.
+# The first words of every model. If a text has one of them, it counts as unknown.
 RESERVED = ("<unk>", "<s>", "</s>")
 UNKNOWN, SENTENCE_START, SENTENCE_END = range(len(RESERVED))
 
@@ -19,37 +19,37 @@ _FORMAT = ArrayFormat("language model", 1)
 
 
 class LanguageModel:
-    def __init__(self, arrays: LazyArrays) -> None:
-        self.arrays = arrays
-        self.native = _core.NgramModel(arrays)
+    def __init__(self, tables: _core.NgramTables) -> None:
+        self._tables = tables
+        self.native = _core.NgramModel(tables)
 
     @classmethod
     def compile(cls, ngrams: _core.NgramList) -> "LanguageModel":
-        return cls({**ngrams.compile(), "vocabulary": pack_words(ngrams.vocabulary)})
+        return cls(ngrams.compile())
 
     @classmethod
     def load(cls, source: Path | StoredFile) -> "LanguageModel":
-        return cls(_FORMAT.load_lazily(source))
+        return cls(load_struct(_FORMAT, source, _core.NgramTables))
 
     def save(self, path: Path) -> None:
-        _FORMAT.save(path, {name: verified(array) for name, array in self.arrays.items()})
+        _FORMAT.save(path, arrays_of(self._tables))
 
     @cached_property
     def _ids(self) -> dict[str, int]:
-        words = unpack_words(verified(self.arrays["vocabulary"]))
+        words = unpack_words(self._tables.vocabulary)
         return {word: index for index, word in enumerate(words) if index >= len(RESERVED)}
 
-    def encode(self, words: Iterable[str]) -> Array:
+    def encode(self, words: Iterable[str]) -> Int32Array:
         return np.array([self._ids.get(word, UNKNOWN) for word in words], np.int32)
 
     def word_scores(self, sentence: Sequence[str]) -> list[float]:
         """log10 probabilities of the words and the end of the sentence."""
-        piece = self.native.sentence_start()
+        state = self.native.sentence_start()
         words = [*self.encode(sentence).tolist(), SENTENCE_END]
-        return [self.native.append_word(piece, word) for word in words]
+        return [self.native.append_word(state, word) for word in words]
 
     def perplexity(self, sentences: Iterable[Sequence[str]]) -> tuple[float, float]:
-        """With unknown words, and without."""
+        """The perplexity of all words, and that of the known words alone."""
         scores, known = [], []
         for sentence in sentences:
             scores += self.word_scores(sentence)

@@ -1,6 +1,6 @@
 """The stored form of arrays, and how a file is known to be whole."""
 
-from fairseq_detg.storage.arrays import Array, ArrayFormat, Arrays, LazyArrays, verified
+from fairseq_detg.storage.arrays import Array, ArrayFormat, Arrays, verified
 from fairseq_detg.storage.dtypes import (
     BoolArray,
     ByteArray,
@@ -24,7 +24,6 @@ __all__ = [
     "Folder",
     "Int32Array",
     "Int64Array",
-    "LazyArrays",
     "StoredFile",
     "Struct",
     "arrays_of",

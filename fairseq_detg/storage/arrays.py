@@ -24,7 +24,6 @@ Array = NDArray[Any]
 Arrays = dict[str, Array]
 # An array that is not verified yet comes with its file's blocks, which the core checks as it reads.
 LazyArray = Array | tuple[Array, _core.Blocks]
-LazyArrays = Mapping[str, LazyArray]
 
 # Version 1 has no number in its first line and no checksums. Its arrays are flat, with a length in
 # place of a shape, and its records are plain bytes.
@@ -51,7 +50,10 @@ def _describe(array: Array, earlier_bytes: int) -> tuple[object, list[int]]:
 
 @dataclass(frozen=True)
 class ArrayFormat:
-    """A magic line, a line of JSON that lists the arrays, each array 64-byte aligned, checksums."""
+    """A file has a magic line, a line of JSON that lists the arrays, the arrays, and checksums.
+
+    Each array starts at a multiple of 64 bytes.
+    """
 
     kind: str
     version: int
@@ -79,8 +81,8 @@ class ArrayFormat:
         """Verifies the whole file."""
         return {name: verified(array) for name, array in self.load_lazily(source).items()}
 
-    def load_lazily(self, source: Path | StoredFile) -> LazyArrays:
-        """For the core's large tables. This takes no longer for a larger file."""
+    def load_lazily(self, source: Path | StoredFile) -> dict[str, LazyArray]:
+        """Verifies only the header, so that a larger file takes no longer to open."""
         file = StoredFile.of(source)
         path, data = file.path, file.data
         if not (head := _HEAD.match(data)):

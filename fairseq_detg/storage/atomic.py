@@ -16,21 +16,21 @@ from fairseq_detg.errors import FileError
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """Opens a new file that takes `path`'s place once the block has ended without an error."""
     target = path.resolve()
-    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}")
+    temporary = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}")
     try:
         if stream := _open_in_place(path):
             with stream:
                 yield stream
             return
-        with _create_like(draft, target) as file:
+        with _create_like(temporary, target) as file:
             yield file
-        os.replace(draft, target)
+        os.replace(temporary, target)
     except OSError as error:
-        if isinstance(error, BrokenPipeError) or error.filename not in (None, str(draft)):
+        if isinstance(error, BrokenPipeError) or error.filename not in (None, str(temporary)):
             raise
         raise FileError(path, None, f"cannot be written: {error.strerror}") from error
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def _open_in_place(path: Path) -> BinaryIO | None:
@@ -52,7 +52,7 @@ def _open_in_place(path: Path) -> BinaryIO | None:
 
 
 def _create_like(path: Path, model: Path) -> BinaryIO:
-    """Nobody who may not read `model` can read the new file at any moment."""
+    """Creates a file with the owner and permissions of `model`. It is never more open than that."""
     if not model.exists():
         return path.open("xb")
     status = model.stat()
@@ -66,5 +66,5 @@ def _create_like(path: Path, model: Path) -> BinaryIO:
 
 
 def leftovers_of(path: Path) -> list[Path]:
-    """What `atomic_write` has left behind, if it was killed."""
+    """The temporary files that `atomic_write` left behind when it was killed."""
     return list(path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}"))

@@ -49,7 +49,7 @@ class ChecksumWriter:
 
 
 def identity_of(data: bytes | mmap.mmap) -> str:
-    """A file with checksums states it. Any other is read whole."""
+    """A hash of the file. One with checksums ends with it; any other must be read whole."""
     has_checksums = data[: len(MAGIC)] == MAGIC
     return f"{_stated_identity(data) if has_checksums else xxhash.xxh3_64_intdigest(data):016x}"
 

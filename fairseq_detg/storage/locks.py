@@ -12,7 +12,7 @@ logger = logging.getLogger(__name__)
 
 @contextmanager
 def locked(path: Path, title: str) -> Iterator[None]:
-    """The lock ends with its process, however that ends."""
+    """The system releases the lock when the process ends, even if it is killed."""
     lock = FileLock(path)
     with ExitStack() as held:
         try:

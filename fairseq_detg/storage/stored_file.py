@@ -1,4 +1,4 @@
-"""A file that is open, and so stays as it is when another takes its name."""
+"""A memory-mapped file. Its contents stay the same even if another file takes its name."""
 
 import mmap
 import os
@@ -30,7 +30,7 @@ class StoredFile:
 
     @cached_property
     def identity(self) -> str:
-        """It tells this file from any other."""
+        """A hash of the contents."""
         return identity_of(self.data)
 
 

@@ -55,8 +55,10 @@ def _construct(cls: type[_S], arrays: Mapping[str, LazyArray], prefix: str, **mo
     return cls(**more)
 
 
-def _migrated(array: LazyArray | None, dtype: np.dtype[Any]) -> LazyArray | None:
-    """Version 1 of the container, which has no checksums, stored records and flags as bytes."""
-    if isinstance(array, np.ndarray) and array.dtype == np.uint8 and dtype.kind in "Vb":
+def _migrated(array: LazyArray | None, dtype: np.dtype[Any]) -> object:
+    """Released files store records and flags as plain bytes."""
+    if isinstance(array, tuple):
+        return _migrated(array[0], dtype), array[1]
+    if array is not None and array.dtype == np.uint8 and dtype.kind in "Vb":
         return array.view(dtype)
     return array

@@ -1,6 +1,7 @@
 """The training corpus: trees, translations and links, as the arrays that the core reads."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -24,6 +25,9 @@ class AlignedCorpus(_core.Corpus):
             ids = getattr(self, name)
             if ids.size and not 0 <= ids.min() <= ids.max() < len(vocabulary):
                 raise ValueError(f"'{name}' holds an id that {Vocabularies.FILE} lacks")
+
+    def __reduce__(self) -> tuple[Callable[[], "AlignedCorpus"], tuple[()]]:
+        return partial(type(self), self.vocabularies, **arrays_of(self)), ()
 
     def save(self, folder: Path) -> None:
         self.vocabularies.save(folder)

@@ -1,4 +1,4 @@
-"""What DETG learns from: each word's string and each edge's orientation, beside the corpus."""
+"""DETG's training targets: each source word's translation and each edge's orientation."""
 
 from pathlib import Path
 

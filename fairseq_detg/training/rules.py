@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from fairseq_detg import _core
-from fairseq_detg.decoder.grammars import RULE_FORMATS, RULES_FILE
+from fairseq_detg.decoder.grammars import RULES_FILE, STORED_GRAMMARS
 from fairseq_detg.progress import reporter
-from fairseq_detg.storage import Arrays
+from fairseq_detg.storage import Struct, arrays_of
 from fairseq_detg.text.corpus import AlignedCorpus
 
 MEMORY_GB = 8.0
@@ -35,35 +35,35 @@ def build_grammar(
 ) -> None:
     """What does not fit into the memory budget goes through files in the folder."""
     scratch = folder / ".spilled"
-    shutil.rmtree(scratch, ignore_errors=True)  # a killed build's
+    shutil.rmtree(scratch, ignore_errors=True)  # a killed build may have left one
     scratch.mkdir()
     try:
         room = _core.Scratch(scratch, int(memory_gb * 1e9))
         limits = config.max_phrase_words, config.max_growth, config.rule_limit
         tables = _extract(name, corpus, config, _core.ExtractionOptions(*limits, room))
-        RULE_FORMATS[name].save(folder / RULES_FILE, tables, scratch)
+        STORED_GRAMMARS[name].format.save(folder / RULES_FILE, arrays_of(tables), scratch)
     finally:
         shutil.rmtree(scratch)
 
 
 def _extract(
     name: str, corpus: AlignedCorpus, config: GrammarConfig, options: _core.ExtractionOptions
-) -> Arrays:
+) -> Struct:
     with reporter("extracting rules") as report:
         if name == "edges":
             return _core.extract_edge_grammar(corpus, options, report)
         if name == "spans":
             return _core.extract_span_grammar(corpus, options, report)
-        known = {"tags": corpus.vocabularies.tags, "upos": corpus.vocabularies.upos}
-        open_classes = {
-            f"open.{column}": np.isin(tags.words, config.open_classes).astype(np.uint8)
-            for column, tags in known.items()
-        }
+        known = corpus.vocabularies
+        open_classes = _core.OpenClasses(
+            tags=np.isin(known.tags.words, config.open_classes),
+            upos=np.isin(known.upos.words, config.open_classes),
+        )
         return _core.extract_fragment_grammar(corpus, open_classes, options, report)
 
 
 def describe_coverage(name: str, corpus: AlignedCorpus) -> str:
-    """How much of the corpus a grammar can learn from. Little points to bad links or bad trees."""
+    """How much of the corpus a grammar can learn from. A low share means bad links or trees."""
     if name != "dep2str":
         return (
             "{edges:,} edges: {usable:,} usable, of which {swapped:,} change side and "

@@ -13,4 +13,4 @@ class LanguageModelFeature(Feature):
         self._word_map = self._model.encode(vocabularies.target.words)
 
     def core_features(self) -> list[_core.Feature]:
-        return [_core.LanguageModel(_core.NgramModel(self._model.arrays), self._word_map)]
+        return [_core.LanguageModel(self._model.native, self._word_map)]

@@ -32,7 +32,7 @@ class Selection:
 
     max_words: int = MAX_PAIR_WORDS  # on either side
     held_out: Collection[int] = ()  # counted from 0
-    overlapping: Collection[int] = ()  # likewise; these are also in a dev or test set
+    overlapping: Collection[int] = ()  # pairs that are also in a dev or test set, counted from 0
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def build_corpus(
 
 
 def source_size(tree: Tree) -> int:
-    """Its number of words, or a number past every limit if its text is overlong."""
+    """The number of words, or a number above every limit if the text is too long."""
     is_overlong = max(len(tree.text), sum(map(len, tree.words))) > MAX_SEGMENT_CHARACTERS
     # A line that was too long to parse has its text, but no words.
     return MAX_SEGMENT_CHARACTERS if is_overlong or (tree.text and not tree) else len(tree)

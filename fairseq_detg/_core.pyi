@@ -229,7 +229,7 @@ class OrderModel:
     def weights(self) -> numpy.typing.NDArray[numpy.float32]: ...
 
 class Scratch:
-    def __init__(self, folder: os.PathLike[str] | str | bytes, budget: int) -> None: ...
+    def __init__(self, folder: os.PathLike | str | bytes, budget: int) -> None: ...
 
 class ExtractionOptions:
     def __init__(
@@ -397,16 +397,6 @@ class EdgeLosses(Annotation):
         orientation_losses: numpy.typing.NDArray[numpy.float32],
     ) -> None: ...
 
-class JointLm(Feature):
-    def __init__(
-        self, tables: collections.abc.Mapping[str, numpy.ndarray | tuple[numpy.ndarray, Blocks]]
-    ) -> None: ...
-
-class JointSource(Annotation):
-    def __init__(
-        self, arrays: collections.abc.Mapping[str, numpy.ndarray | tuple[numpy.ndarray, Blocks]]
-    ) -> None: ...
-
 class BilstmOrder(Feature):
     def __init__(self) -> None: ...
 
@@ -472,6 +462,92 @@ class Decoder:
         count: int,
         with_steps: bool,
     ) -> list[Translation]: ...
+
+class Activation:
+    """
+    Members:
+
+      sigmoid
+
+      tanh
+    """
+
+    __members__: typing.ClassVar[dict[str, Activation]]
+    sigmoid: typing.ClassVar[Activation]
+    tanh: typing.ClassVar[Activation]
+    @typing.overload
+    def __eq__(self, other: Activation) -> bool: ...
+    @typing.overload
+    def __eq__(self, other: typing.Any) -> bool: ...
+    def __getstate__(self) -> int: ...
+    def __hash__(self) -> int: ...
+    def __index__(self) -> int: ...
+    def __init__(self, value: int) -> None: ...
+    def __int__(self) -> int: ...
+    @typing.overload
+    def __ne__(self, other: Activation) -> bool: ...
+    @typing.overload
+    def __ne__(self, other: typing.Any) -> bool: ...
+    def __repr__(self) -> str: ...
+    def __setstate__(self, state: int) -> None: ...
+    def __str__(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def value(self) -> int: ...
+
+class JointSource(Annotation):
+    pass
+
+class SourceTerms(JointSource):
+    def __init__(
+        self,
+        affiliations: numpy.typing.NDArray[numpy.int32],
+        own: numpy.typing.NDArray[numpy.float32],
+        previous: numpy.typing.NDArray[numpy.float32] | None,
+    ) -> None: ...
+
+class SourceWindows(JointSource):
+    def __init__(
+        self,
+        sums: numpy.typing.NDArray[numpy.float32],
+        gates: numpy.typing.NDArray[numpy.float32],
+        log_copies: numpy.typing.NDArray[numpy.float32],
+    ) -> None: ...
+
+class EncoderWeights:
+    def __init__(
+        self,
+        signal: numpy.typing.NDArray[numpy.float32],
+        first: numpy.typing.NDArray[numpy.float32],
+        second: numpy.typing.NDArray[numpy.float32],
+        global_gate: numpy.typing.NDArray[numpy.float32],
+        last: numpy.typing.NDArray[numpy.float32],
+        local_pooling: bool,
+        global_pooling: int,
+    ) -> None: ...
+
+class JointNetwork:
+    def __init__(
+        self,
+        history_embeddings: numpy.typing.NDArray[numpy.float32],
+        history: numpy.typing.NDArray[numpy.float32],
+        output: numpy.typing.NDArray[numpy.float32],
+        output_bias: numpy.typing.NDArray[numpy.float32],
+        numbers: numpy.typing.NDArray[numpy.int32],
+        activation: Activation,
+        is_gated: bool,
+        uses_affiliations: bool,
+        uses_previous: bool,
+        encoder: EncoderWeights | None,
+        kernels: str,
+    ) -> None: ...
+    def look_up(
+        self, source: JointSource, queries: numpy.typing.NDArray[numpy.int32], batch_size: int
+    ) -> numpy.typing.NDArray[numpy.float32]: ...
+
+class JointLm(Feature):
+    def __init__(self, name: str, network: JointNetwork) -> None: ...
 
 class Pool:
     def __init__(
@@ -546,11 +622,6 @@ def extract_span_grammar(
     corpus: Corpus, options: ExtractionOptions, progress: collections.abc.Callable[[int, int], None]
 ) -> SpanTables: ...
 def kernel_names() -> list[str]: ...
-def look_up(
-    arg0: collections.abc.Mapping[str, numpy.ndarray | tuple[numpy.ndarray, Blocks]],
-    arg1: collections.abc.Mapping[str, numpy.ndarray | tuple[numpy.ndarray, Blocks]],
-    arg2: collections.abc.Mapping[str, numpy.ndarray | tuple[numpy.ndarray, Blocks]],
-) -> list[float]: ...
 def mira(
     pool: Pool,
     lengths: collections.abc.Sequence[float],

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from fairseq_detg.decoder.postprocessor import Postprocessor
+from fairseq_detg.decoder.scorers.network import Network
 from fairseq_detg.decoder.system_folder import SystemFolder
 from fairseq_detg.decoder.system_parser import open_parser, parser_advice
 from fairseq_detg.decoder.tag_check import TagCheck
@@ -33,17 +33,23 @@ class Translator:
         parser: str | None = None,
         glossary: str | PathLike[str] | Mapping[str, str] | None = None,
         check_tags: bool = True,
-        models: Mapping[str, Any] | None = None,
+        networks: Mapping[str, Network] | None = None,
     ) -> "Translator":
-        """`parser` replaces the one that the system remembers, and `models` its checkpoints."""
-        folder = SystemFolder.open(Path(path))
+        """`parser` replaces the one that the system remembers, and `networks` its scorers."""
+        folder = SystemFolder.open(Path(path)).with_networks(networks or {})
         system = folder.system
         if glossary is None or isinstance(glossary, Mapping):
             terms = Glossary(glossary)
         else:
             terms = Glossary.read(Path(glossary), (system.source_lang, system.target_lang))
+<<<<<<< HEAD
         chosen = open_parser(folder, parser)
         return cls(TreeDecoder(folder, models, terms), chosen, check_tags)
+=======
+        name = parser or recall_parser(folder)
+        chosen = LineParser(ParserName.of(name), system.source_lang) if name else None
+        return cls(TreeDecoder(folder, terms), chosen, check_tags)
+>>>>>>> 6834f88 (Export each network once, and run it with ONNX Runtime)
 
     def translate(self, lines: Iterable[Segment], threads: int = 1) -> list[str]:
         """One translation for each line of text or tree."""

@@ -6,11 +6,10 @@ import torch
 from reference.detg import edge_losses
 from support import Pair, corpus_of, random_pair
 
+from fairseq_detg.decoder.scorers.edge_inputs import Forest
 from fairseq_detg.errors import DetgError
 from fairseq_detg.models.class_softmax import ClassSoftmax
 from fairseq_detg.models.detg import Detg, DetgConfig
-from fairseq_detg.models.edge_inputs import Forest
-from fairseq_detg.storage import arrays_of
 from fairseq_detg.tasks.edge_dataset import EdgeDataset
 from fairseq_detg.tasks.scorer_task import split_sentences
 from fairseq_detg.text.tree import Tree
@@ -21,9 +20,9 @@ from fairseq_detg.training.rules import GrammarConfig
 def examples_of(pairs, folder):
     corpus = corpus_of(pairs, folder)
     build_edge_examples(corpus, GrammarConfig(), folder)
-    examples = arrays_of(load_edge_examples(folder))
-    words = [corpus.vocabularies.target.words[word] for word in examples["strings"]]
-    strings = np.split(np.array(words), examples["string_offsets"][1:-1])
+    examples = load_edge_examples(folder)
+    words = [corpus.vocabularies.target.words[word] for word in examples.strings]
+    strings = np.split(np.array(words), examples.string_offsets[1:-1])
     return corpus, examples, [string.tolist() for string in strings]
 
 
@@ -33,7 +32,7 @@ def test_strings_and_orientations(tmp_path):
     pair = Pair(tree, target, [(0, 3), (1, 7), (2, 8), (3, 4), (5, 6)])
     _, examples, strings = examples_of([pair], tmp_path)
     assert strings == [["so", "then", "he"], ["at"], ["home"], ["read"], [], ["a", "book"]]
-    assert examples["orientations"].tolist() == [1, 1, 2, -1, -1, 3]
+    assert examples.orientations.tolist() == [1, 1, 2, -1, -1, 3]
 
 
 @pytest.mark.parametrize("classes", [1, 4, 100])
@@ -55,7 +54,7 @@ def test_a_batch_scores_as_each_edge_does_alone(tmp_path, window, activation):
     corpus, examples, strings = examples_of(pairs, tmp_path)
     torch.manual_seed(1)
     config = DetgConfig(size=8, shortlist=4, activation=activation, context_window=window)
-    model, forest = Detg(config, corpus.vocabularies), Forest(arrays_of(corpus))
+    model, forest = Detg(config, corpus.vocabularies), Forest.of(corpus)
     dataset = EdgeDataset(forest, examples, forest.edges, model.inputs)
     found = torch.stack(model(**dataset.collater(list(range(len(dataset))))["net_input"]), 1)
     expected = [

@@ -4,6 +4,7 @@ import random
 
 import pytest
 import torch
+from networks import decoder_with
 from reference.detg import edge_losses
 from reference.edge_search import Enumeration, word_string
 from reference.extraction import ORIENTATIONS, Rules, Spans, orientation
@@ -14,7 +15,7 @@ from fairseq_detg import _core
 from fairseq_detg.decoder.system import SearchConfig
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.models.detg import Detg, DetgConfig
-from fairseq_detg.models.detg_scorer import DetgScorer
+from fairseq_detg.models.export import export
 from fairseq_detg.text.tree import Tree
 from fairseq_detg.training.rules import GrammarConfig
 
@@ -97,7 +98,7 @@ def test_the_detg_feature_is_the_models_loss_on_the_derivation(tmp_path):
     vocabularies = corpus_of(pairs, tmp_path).vocabularies
     torch.manual_seed(1)
     model = Detg(DetgConfig(size=8, shortlist=6, margin=0.2, context_window=1), vocabularies)
-    translator = TreeDecoder(build_system(pairs, tmp_path, scorers=["detg"]), {"detg": model})
+    translator = decoder_with(build_system(pairs, tmp_path, scorers=["detg"]), export(model))
     trees = [pair.tree for pair in pairs[:15]] + [random_tree(generator, n, "abz") for n in (5, 70)]
 
     kinds = set()
@@ -126,15 +127,3 @@ def test_the_detg_feature_is_the_models_loss_on_the_derivation(tmp_path):
                 expected += sum(losses)
             assert translation.values["detg"] == pytest.approx(expected, rel=1e-5, abs=1e-4)
     assert len(kinds) == 8
-
-    # What a GPU does: several sentences as one batch.
-    prepared, scorer = translator.prepare(trees), DetgScorer(model)
-    strings = [translator._decoder.candidates(each.core, 100, True) for each in prepared]
-    sentences = [{n: getattr(p.core, n) for n in ("words", "relations", "heads")} for p in prepared]
-    for alone, joint in zip(
-        scorer.annotate(prepared, strings),
-        scorer.annotate_together(sentences, strings),
-        strict=True,
-    ):
-        for name, values in joint.items():
-            assert values.tolist() == pytest.approx(alone[name].tolist(), rel=1e-5, abs=1e-5)

@@ -4,17 +4,19 @@ import re
 import numpy as np
 import pytest
 import torch
+from networks import decoder_with
 from reference.joint_lm import affiliations_of, word_scores
 from support import OPEN_SEARCH, Pair, build_system, corpus_of, random_pair, random_tree
 
 from fairseq_detg import _core
 from fairseq_detg.criterions.joint_nll import JointNll
+from fairseq_detg.decoder.scorers import SCORERS
 from fairseq_detg.decoder.system import SearchConfig
-from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.models.bilstm import Bilstm, BilstmConfig
+from fairseq_detg.models.cnn import GenericCnn, InCnn, TagCnn, TagCnnDep
 from fairseq_detg.models.detg import Detg, DetgConfig
-from fairseq_detg.models.joint_lm import GenericCnn, InCnn, JointConfig, Nnjm, TagCnn, TagCnnDep
-from fairseq_detg.models.joint_scorer import JointScorer
+from fairseq_detg.models.export import export
+from fairseq_detg.models.joint_lm import JointConfig, Nnjm
 from fairseq_detg.storage import arrays_of
 from fairseq_detg.tasks.sentence_dataset import SentenceDataset
 
@@ -49,6 +51,16 @@ def make_model(name, vocabularies):
     return model
 
 
+NETWORKS = {}
+
+
+def network_of(name, vocabularies):
+    """Of the vocabularies of `training_pairs`. Each model is exported once."""
+    if name not in NETWORKS:
+        NETWORKS[name] = export(make_model(name, vocabularies))
+    return NETWORKS[name]
+
+
 def training_pairs():
     generator = random.Random(1)
     pairs = [random_pair(generator, 6) for _ in range(200)]
@@ -67,8 +79,6 @@ def test_a_batch_scores_as_each_word_does_alone(tmp_path, name):
     for size in (1, 31, 32, 33, 34, 35, 40, 41, 42, 57):
         links = sorted({(generator.randrange(size), position) for position in (1, 1, 1, 5)})
         pairs.append(Pair(random_tree(generator, size), ["a1", "b1", "the"] * 2, links))
-    if name.startswith("bilstm"):  # it reads padding, so training batches go by length
-        pairs = [pair for pair in training_pairs() if len(pair.tree) == 5]
     corpus = corpus_of(pairs, tmp_path)
     model = make_model(name, corpus.vocabularies)
     batch = batch_of(pairs, corpus, model)
@@ -88,7 +98,7 @@ def test_search_adds_up_the_models_score_of_the_sentence(tmp_path, name, grammar
     model = make_model(name, vocabularies)
     search = SearchConfig(beam=6, pop_limit=20)
     folder = build_system(pairs, tmp_path, search, scorers=[model.scorer], name=grammar)
-    translator = TreeDecoder(folder, {model.scorer: model})
+    translator = decoder_with(folder, network_of(name, vocabularies))
     trees = [pair.tree for pair in pairs[:40]]
     trees += [random_tree(generator, size, "abcd,z") for size in (1, 40, 41, 200)]
 
@@ -120,12 +130,12 @@ def test_search_adds_up_the_models_score_of_the_sentence(tmp_path, name, grammar
 def test_scorers_together_give_what_each_gives_alone(tmp_path, grammar):
     pairs = training_pairs()
     vocabularies = corpus_of(pairs, tmp_path).vocabularies
-    models = {name: make_model(name, vocabularies) for name in ("tagcnn", "incnn")}
-    models["detg"] = Detg(DetgConfig(size=8, context_window=1), vocabularies)
+    models = {name: network_of(name, vocabularies) for name in ("tagcnn", "incnn")}
+    models["detg"] = export(Detg(DetgConfig(size=8, context_window=1), vocabularies))
 
     def best(scorers):
         folder = build_system(pairs, tmp_path, OPEN_SEARCH, scorers=scorers, name=grammar)
-        translator = TreeDecoder(folder, models)
+        translator = decoder_with(folder, *models.values())
         weights = [0 if name in models else weight for name, weight in translator.weights.items()]
         sentences = translator.prepare([pair.tree for pair in pairs if len(pair.tree) <= 2][:20])
         return [translator.search(sentence, 1, weights, trace=True)[0] for sentence in sentences]
@@ -148,17 +158,16 @@ def test_all_kernels_agree_and_no_score_depends_on_its_batch(tmp_path, name):
     pairs = training_pairs()
     vocabularies = corpus_of(pairs, tmp_path).vocabularies
     model = make_model(name, vocabularies)
-    translator = TreeDecoder(build_system(pairs, tmp_path, scorers=[name]), {name: model})
-    (sentence,) = translator.prepare([random_tree(random.Random(1), 23)])
+    scorer = SCORERS[name](network_of(name, vocabularies), vocabularies)
+    source = scorer.source(*model.random_sentence(23))
     queries = np.random.default_rng(1).integers(0, model.missing, (61, 6)).astype(np.int32)
     queries[:, 4:] = 1
-    candidates = translator._decoder.candidates(sentence.core, 100, False)
-    (source,) = translator._scorers[0]._adapter.annotate([sentence], [candidates])
     results = []
     for kernels in _core.kernel_names():
-        tables = JointScorer(model).tables(kernels)
-        results.append(_core.look_up(tables, source, {"queries": queries}))
-        singly = [_core.look_up(tables, source, {"queries": row})[0] for row in queries]
+        results.append(scorer.core_network(kernels).look_up(source, queries, 61).tolist())
+        singly = (
+            scorer.core_network(kernels).look_up(source, queries[::-1].copy(), 1)[::-1].tolist()
+        )
         assert singly == results[-1]
         assert results[-1] == pytest.approx(results[0], abs=1e-4)
 
@@ -191,9 +200,8 @@ def test_search_charges_the_bilstms_order_and_fertility_as_training_does(tmp_pat
     pairs, generator = training_pairs(), random.Random(1)
     corpus = corpus_of(pairs, tmp_path)
     model = make_model("bilstm", corpus.vocabularies)
-    decoder = TreeDecoder(
-        build_system(pairs, tmp_path, scorers=["bilstm"], name="spans"), {"bilstm": model}
-    )
+    folder = build_system(pairs, tmp_path, scorers=["bilstm"], name="spans")
+    decoder = decoder_with(folder, network_of("bilstm", corpus.vocabularies))
     swaps = 0
     for index, sentence in enumerate(decoder.prepare([pair.tree for pair in pairs[:60]])):
         (found,) = decoder.search(

@@ -7,7 +7,9 @@ from fairseq_detg.text.conllu import read_trees
 
 RELEASED = INPUTS / "released"
 INPUT = ["--input", RELEASED / "input.conllu"]
-SYSTEMS = ["0.2.0/best", "0.2.0/debt", "0.2.0/dep2str"]
+SYSTEMS = [
+    f"0.2.0/{name}" for name in ("best", "debt", "debt_detg", "dep2str", "dep2str_tagcnn_incnn")
+]
 
 
 @pytest.mark.parametrize("name", SYSTEMS)

@@ -178,7 +178,7 @@ def test_tuning_adopts_only_the_checkpoints_that_it_is_told_of(detg, tmp_path):
     with pytest.raises(FileError, match=r"bilstm\.pt: .* run `detg tune` with --scorers bilstm"):
         Translator.load(system)
     with pytest.raises(FileError, match=r"bilstm\.pt: it is damaged or from another"):
-        Translator.load(system, models={"bilstm": "as fairseq-generate has loaded it"})
+        Translator.load(system, networks={"bilstm": "as fairseq-generate has exported it"})
     assert "bilstm.pt: it is damaged or from another" in detg(*tune, fails=True)
     detg(*tune, "--scorers", "bilstm")
     assert Translator.load(system).decoder.system.scorers == ["bilstm"]

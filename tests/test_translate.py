@@ -150,6 +150,7 @@ def test_a_bad_manifest_is_named(copy, detg, old, new, message):
 
 def test_a_checkpoint_cannot_choose_a_foreign_architecture(copy, detg):
     torch.save({"cfg": {"model": {"_name": "wav2vec2"}}, "model": {}}, copy / "detg.pt")
+    (copy / "detg.bin").unlink()
     System.load(copy).save(copy)  # whoever made the checkpoint can list it too
     assert "'wav2vec2' is not a scorer" in detg("translate", copy, "--input", DEV, fails=True)
 
@@ -160,6 +161,7 @@ def test_a_checkpoint_cannot_run_code(copy, detg, tmp_path):
             return open, (str(tmp_path / "touched"), "w")
 
     (copy / "detg.pt").write_bytes(pickle.dumps(Toucher(), protocol=2))
+    (copy / "detg.bin").unlink()
     System.load(copy).save(copy)
     assert "detg.pt: the checkpoint is damaged" in detg(
         "translate", copy, "--input", DEV, fails=True

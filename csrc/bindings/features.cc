@@ -2,7 +2,6 @@
 #include "bindings/feature_classes.h"
 #include "features/detg_loss.h"
 #include "features/fertility.h"
-#include "features/joint_lm.h"
 #include "features/language_model.h"
 #include "features/reference_ngrams.h"
 #include "features/rule_counts.h"
@@ -31,15 +30,13 @@ void bind_count_based_features(py::module_& module) {
 void bind_scorer_features(py::module_& module) {
   FeatureClass<DetgLoss>(module, "DetgLoss").def(py::init());
   AnnotationClass<EdgeLosses>(module, "EdgeLosses")
-      .def(py::init<Array<Key>, Array<float>, Array<float>>(), "keys"_a, "string_losses"_a,
+      .def(py::init<Array<Key>, Array<float>, Array2D<float>>(), "keys"_a, "string_losses"_a,
            "orientation_losses"_a);
-  FeatureClass<JointLm>(module, "JointLm").def(py::init<const Arrays&>(), "tables"_a);
-  AnnotationClass<JointSource>(module, "JointSource").def(py::init<Arrays>(), "arrays"_a);
   FeatureClass<BilstmOrder>(module, "BilstmOrder").def(py::init());
   AnnotationClass<SwapOdds>(module, "SwapOdds").def(py::init<Array<float>>(), "odds"_a);
   FeatureClass<BilstmFertility>(module, "BilstmFertility").def(py::init());
   AnnotationClass<Fertilities>(module, "Fertilities")
-      .def(py::init<Array<float>>(), "log_probabilities"_a);
+      .def(py::init<Array2D<float>>(), "log_probabilities"_a);
 }
 
 }  // namespace

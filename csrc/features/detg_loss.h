@@ -12,15 +12,15 @@
 namespace detg {
 
 struct EdgeLosses : Annotation {
-  // The keys are those of Candidates. There are four orientation losses for each dependent.
-  EdgeLosses(Array<Key> keys, Array<float> string_losses, Array<float> orientation_losses)
+  // The keys are those of Candidates. Each dependent has a row of four orientation losses.
+  EdgeLosses(Array<Key> keys, Array<float> string_losses, Array2D<float> orientation_losses)
       : strings(keys.size()), orientations(std::move(orientation_losses)) {
     for (size_t index = 0; index < keys.size(); ++index)
       strings[keys[index]] = string_losses.at(index);
   }
 
   KeyMap<float> strings;
-  Array<float> orientations;
+  Array2D<float> orientations;
 };
 
 class DetgLoss : public Feature {
@@ -38,7 +38,7 @@ class DetgLoss : public Feature {
 
     void score_rule(const Rule& rule, float* values) override {
       if (const EdgeRule* edge = EdgeRule::of(rule); edge && edge->orientation != kDropped) {
-        *values = losses_.orientations.at(4 * edge->dependent + edge->orientation);
+        *values = losses_.orientations.at(edge->dependent).at(edge->orientation);
       }
       for (const int position : rule.source) {
         const float* loss = losses_.strings.find(rule.word_string_key(position));

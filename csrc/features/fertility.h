@@ -7,9 +7,9 @@
 namespace detg {
 
 struct Fertilities : Annotation {
-  explicit Fertilities(Array<float> given) : log_probabilities(std::move(given)) {}
+  explicit Fertilities(Array2D<float> given) : log_probabilities(std::move(given)) {}
 
-  Array<float> log_probabilities;  // kFertilities for each word
+  Array2D<float> log_probabilities;  // a row of kFertilities for each word
 };
 
 class BilstmFertility : public Feature {
@@ -22,16 +22,15 @@ class BilstmFertility : public Feature {
 
  private:
   struct Lookup : FeatureFunction {
-    explicit Lookup(Span<const float> table) : table(table) {}
+    explicit Lookup(const Array2D<float>& table) : table(table) {}
 
     void score_rule(const Rule& rule, float* values) override {
       for (const int position : rule.source) {
-        *values +=
-            table.at(kFertilities * position + std::min(rule.links_of(position), kFertilities - 1));
+        *values += table.at(position).at(std::min(rule.links_of(position), kFertilities - 1));
       }
     }
 
-    const Span<const float> table;
+    const Array2D<float>& table;
   };
 };
 

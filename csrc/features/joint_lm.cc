@@ -8,9 +8,9 @@ struct Ends {
     int32_t number, affiliation;
   };
 
-  int32_t size = 0;  // up to kHistory
+  int32_t size = 0;  // the number of words in `first`
   Word first[kHistory]{};
-  float estimates[kHistory]{};  // of those
+  float estimates[kHistory]{};  // the scores that those words have had so far
   History last{};               // filled up with the model's mark for a missing word
   int32_t last_affiliation = 0;
 
@@ -22,10 +22,10 @@ struct Ends {
   }
 };
 
-class JointScorer : public FeatureFunction {
+class JointLmFunction : public FeatureFunction {
  public:
-  JointScorer(const JointNetwork& network, const JointSource& source)
-      : network_(network), lookup_(network, source.arrays) {}
+  JointLmFunction(const JointNetwork& network, const JointSource& source)
+      : network_(network), lookup_(network, source) {}
 
   size_t state_size() const override { return sizeof(Ends); }
 
@@ -134,7 +134,7 @@ class JointScorer : public FeatureFunction {
 }  // namespace
 
 std::unique_ptr<FeatureFunction> JointLm::prepare(const Sentence& sentence) const {
-  return std::make_unique<JointScorer>(network_, sentence.annotation<JointSource>(*this));
+  return std::make_unique<JointLmFunction>(*network_, sentence.annotation<JointSource>(*this));
 }
 
 }  // namespace detg

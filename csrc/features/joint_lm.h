@@ -11,22 +11,17 @@
 
 namespace detg {
 
-// The source side of the network for one sentence.
-struct JointSource : Annotation {
-  explicit JointSource(Arrays given) : arrays(std::move(given)) {}
-
-  Arrays arrays;
-};
-
 class JointLm : public Feature {
  public:
-  explicit JointLm(const Arrays& arrays) : network_(arrays) {}
+  JointLm(std::string name, std::shared_ptr<const JointNetwork> network)
+      : name_(std::move(name)), network_(std::move(network)) {}
 
-  std::vector<FeatureValue> values() const override { return {{network_.name(), 0.05}}; }
+  std::vector<FeatureValue> values() const override { return {{name_, 0.05}}; }
   std::unique_ptr<FeatureFunction> prepare(const Sentence& sentence) const override;
 
  private:
-  const JointNetwork network_;
+  const std::string name_;
+  const std::shared_ptr<const JointNetwork> network_;
 };
 
 }  // namespace detg

@@ -1,9 +1,10 @@
-// Looks up a self-normalised joint model's scores. fairseq_detg/decoder/joint_scorer.py makes the
-// arrays.
+// Looks up a self-normalised joint model's scores. `JointModel.tables` in
+// fairseq_detg/models/joint_lm.py exports the weights.
 //
 // The hidden layer is a sum of four rows: one tabulated for each history word and its place, and
-// one for the source. PyTorch has computed the source's for every affiliation before search, except
-// for inCNN, where it depends on the history. A word's score is one dot product with that layer.
+// one for the source. The model's graph has computed the source's for every affiliation before
+// search, except for inCNN, where it depends on the history. A word's score is one dot product with
+// that layer.
 //
 // The BiLSTM adds a fifth row, for the affiliation of the word before. Its rows are twice as wide,
 // and their second half gates the first.
@@ -17,9 +18,20 @@
 
 namespace detg {
 
+struct JointWeights {
+  Array2D<float> history_embeddings;  // the last one stands for a word that is not chosen yet
+  Matrix history, output;
+  Array<float> output_bias;
+  Array<int32_t> numbers;  // the model's own for each word of the target vocabulary
+  Activation activation;
+  bool is_gated, uses_affiliations, uses_previous;
+  std::optional<EncoderWeights> encoder;  // if the history guides the source's encoder
+};
+
+// Safe to share between threads.
 class JointNetwork {
  public:
-  static constexpr int32_t kBoundary = 0;
+  static constexpr int32_t kBoundary = 0, kUnknown = 1;
 
   struct Query {
     History history;
@@ -31,7 +43,7 @@ class JointNetwork {
   // One sentence's cache of hidden layers.
   class Lookup {
    public:
-    Lookup(const JointNetwork& network, const Arrays& sentence);
+    Lookup(const JointNetwork& network, const JointSource& source);
     void score(Span<const Query> queries, std::vector<float>& scores);
 
    private:
@@ -39,9 +51,9 @@ class JointNetwork {
     size_t row_of(int32_t affiliation) const;
 
     const JointNetwork& network_;
-    std::optional<GuidedEncoder> encoder_;
-    Span<const int32_t> affiliations_;
-    Matrix source_terms_, previous_terms_;
+    const JointWeights& weights_;
+    std::optional<GuidedEncoder::Run> encoder_;
+    const SourceTerms* terms_ = nullptr;  // if there is no encoder
     KeyMap<uint32_t> layer_numbers_;
     std::vector<float> layers_, gates_;
     std::vector<uint32_t> layer_of_query_;
@@ -49,23 +61,20 @@ class JointNetwork {
     std::vector<std::pair<int32_t, int32_t>> new_affiliations_;
   };
 
-  explicit JointNetwork(const Arrays& arrays);
+  JointNetwork(JointWeights weights, const Kernels& kernels);
 
-  const std::string& name() const { return name_; }
-  bool uses_affiliations() const { return uses_affiliations_; }
+  bool uses_affiliations() const { return weights_.uses_affiliations; }
   // The model's number for a target word, and for a history word that is not chosen yet.
-  int32_t number_of(WordId word) const { return word < length(numbers_) ? numbers_[word] : 1; }
-  int32_t missing() const { return length(output_bias_); }
+  int32_t number_of(WordId word) const {
+    return word < length(weights_.numbers) ? weights_.numbers[word] : kUnknown;
+  }
+  int32_t missing() const { return length(weights_.output_bias); }
 
  private:
-  const Arrays arrays_;
-  const std::string name_;
+  const JointWeights weights_;
   const Kernels& kernels_;
-  const bool tanh_, uses_affiliations_, guided_by_history_, uses_previous_, gated_;
-  const size_t hidden_size_, sum_size_;
-  const Matrix history_, output_;
-  const Span<const float> output_bias_;
-  const Span<const int32_t> numbers_;
+  const HistoryTable history_;
+  std::optional<GuidedEncoder> encoder_;
 };
 
 }  // namespace detg

@@ -1,30 +1,34 @@
 #pragma once
 
-#include "base/arrays.h"
+#include "base/array.h"
 #include "neural/kernels.h"
 
 namespace detg {
 
-// One of the arrays, as rows of a width that the kernels can take.
+// Rows of a width that the kernels can take. The last row of a layer's matrix is its bias.
+// fairseq_detg/models/packing.py lays them out.
 class Matrix {
  public:
   Matrix() = default;
-  Matrix(const Arrays& arrays, const std::string& name, size_t width)
-      : values_(arrays.get<float>(name)), width_(width) {
-    if (!width || width % kWidthUnit || values_.size() % width) {
-      throw std::invalid_argument("array '" + name + "' has the wrong width");
+  Matrix(Array2D<float> values) : values_(std::move(values)) {
+    if (!width() || width() % kWidthUnit) {
+      throw std::invalid_argument("a matrix has a width that the kernels cannot take");
     }
   }
 
-  size_t rows() const { return values_.size() / width_; }
-  // Throws unless there are `count` rows from there on.
-  const float* row(size_t index, size_t count = 1) const {
-    return values_.slice(index * width_, (index + count) * width_).begin();
+  size_t rows() const { return values_.rows(); }
+  size_t width() const { return values_.columns(); }
+  const float* row(size_t index) const { return values_.at(index).begin(); }
+  const float* bias() const { return row(rows() - 1); }
+
+  void require_shape(size_t rows, size_t width, const std::string& name) const {
+    if (rows != this->rows() || width != this->width()) {
+      throw std::invalid_argument("the matrix '" + name + "' has the wrong shape");
+    }
   }
 
  private:
-  Span<const float> values_;
-  size_t width_ = 1;
+  Array2D<float> values_;
 };
 
 }  // namespace detg

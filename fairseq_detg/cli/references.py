@@ -35,6 +35,7 @@ def tune(args: Namespace) -> None:
         start = folder.system.weights
         if args.scorers is not None:
             folder = _with_scorers(folder, args.scorers)
+        folder = folder.with_exports(again=args.scorers is not None)
         # The span grammar has too many features for MERT.
         method = args.method or ("expected_bleu" if folder.system.grammar == "spans" else "mert")
         config = TuningConfig(method, args.seed, metric=args.metric or _last_metric(args.system))

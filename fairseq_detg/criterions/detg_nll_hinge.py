@@ -9,8 +9,8 @@ from fairseq.criterions import FairseqCriterion
 from fairseq.logging import metrics
 from torch import Tensor
 
+from fairseq_detg.decoder.scorers.prefix_trie import PADDING
 from fairseq_detg.models.detg import Detg
-from fairseq_detg.models.string_generator import PADDING
 
 _STRINGS = ("head", "dependent")
 _DECISIONS = ("side", "adjacency")

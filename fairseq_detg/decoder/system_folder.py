@@ -6,17 +6,24 @@ folder first, opens all files at once, and starts again if the manifest was repl
 """
 
 import json
+import logging
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import xxhash
 
+from fairseq_detg.decoder.scorers import SCORERS, Scorer
+from fairseq_detg.decoder.scorers.exporter import export_checkpoint
+from fairseq_detg.decoder.scorers.network import Network, reading
 from fairseq_detg.decoder.system import SYSTEM_FILE, Manifest, System
 from fairseq_detg.errors import FileError
 from fairseq_detg.storage import StoredFile
+from fairseq_detg.text.vocabulary import Vocabularies
+
+logger = logging.getLogger(__name__)
 
 PENDING = ".pending-"
 SYSTEMS = "systems"  # their place in a work folder
@@ -35,6 +42,7 @@ class SystemFolder:
     system: System
     identities: Mapping[str, str] | None  # None if the manifest is from before it listed them
     files: Mapping[str, StoredFile]
+    networks: Mapping[str, Network] = field(default_factory=dict)  # exported, and not stored yet
 
     @classmethod
     def open(cls, path: Path) -> "SystemFolder":
@@ -59,18 +67,47 @@ class SystemFolder:
         """Refuses a file that is missing or is not the system's own."""
         if name not in self.files:
             raise FileError(self.path / name, None, "the system needs this file, and it is missing")
-        file = self.files[name]
-        if self.identities is None:
-            # Such a system's own files are all from before there were checksums.
-            is_own = not file.has_checksums
-        else:
-            is_own = file.identity == self.identities.get(name)
-        if not is_own:
+        if not self._is_own(name):
             cause = f"it is damaged or from another system: {SYSTEM_FILE} does not list this file"
-            if file.path.stem in self.system.scorers:
+            if self.files[name].path.stem in self.system.scorers:
                 scorers = " ".join(self.system.scorers)
                 cause += f"; if you put it there, run `detg tune` with --scorers {scorers}"
             raise FileError(self.path / name, None, cause)
+
+    def scorer(self, name: str, vocabularies: Vocabularies) -> Scorer:
+        """From its export. A system that has only the checkpoint is exported in memory."""
+        cls = SCORERS[name]
+        if cls.checkpoint_file() in self.files:  # one that was replaced must not be passed over
+            self.check(cls.checkpoint_file())
+        if name in self.networks:
+            network = self.networks[name]
+        elif self._needs_export(cls):
+            if cls.network_file() in self.files:
+                Network.load(self.files[cls.network_file()])  # a damaged file is still reported
+            logger.info(
+                "%s has no export of its own, so it is exported now, which takes some seconds; "
+                "`detg tune` and `detg run` store the export",
+                self.path / cls.checkpoint_file(),
+            )
+            network = self._export(cls, vocabularies)
+        else:
+            network = Network.load(self / cls.network_file())
+        with reading(network.path):
+            return cls(network, vocabularies)
+
+    def with_networks(self, networks: Mapping[str, Network]) -> "SystemFolder":
+        """These stand in for the scorers' files, until `save` writes them."""
+        return replace(self, networks={**self.networks, **networks})
+
+    def with_exports(self, again: bool = False) -> "SystemFolder":
+        """Exports the checkpoints that have no export, or with `again`, all of them."""
+        vocabularies, scorers = Vocabularies.load(self), [SCORERS[n] for n in self.system.scorers]
+        due = [
+            cls
+            for cls in scorers
+            if cls.checkpoint_file() in self.files and (again or self._needs_export(cls))
+        ]
+        return self.with_networks({cls.name: self._export(cls, vocabularies) for cls in due})
 
     def having(self, system: System) -> "SystemFolder":
         """The same files with other settings."""
@@ -84,9 +121,14 @@ class SystemFolder:
         return replace(self, identities=identities, files={**self.files, **new})
 
     def save(self) -> None:
-        """Writes the manifest. One that listed no files lists them from now on."""
-        identities = self.identities or {name: file.identity for name, file in self.files.items()}
-        Manifest(self.system, dict(identities)).save(self.path)
+        """Writes new exports, and then the manifest, which lists the files from now on.
+
+        Until the manifest is replaced, the old one passes over an export that it does not list.
+        """
+        networks = {SCORERS[name].network_file(): each for name, each in self.networks.items()}
+        for name, network in networks.items():
+            network.save(self.path / name)
+        Manifest(self.system, dict(self.adopting(networks).identities or {})).save(self.path)
 
     def find_in_work(self, name: str | Path) -> Path | None:
         """A file of the work folder, as long as the system is in that folder's `systems`."""
@@ -94,6 +136,22 @@ class SystemFolder:
             if path.parent.name == SYSTEMS and (found := path.parent.parent / name).exists():
                 return found
         return None
+
+    def _is_own(self, name: str) -> bool:
+        if self.identities is None:
+            # Such a system's own files are all from before there were checksums.
+            return not self.files[name].has_checksums
+        return self.files[name].identity == self.identities.get(name)
+
+    def _needs_export(self, cls: type[Scorer]) -> bool:
+        """Also when an earlier manifest has been restored, and finds a later export."""
+        name = cls.network_file()
+        if name not in self.files:
+            return True
+        return not self._is_own(name) and cls.checkpoint_file() in self.files
+
+    def _export(self, cls: type[Scorer], vocabularies: Vocabularies) -> Network:
+        return export_checkpoint(cls.name, self / cls.checkpoint_file(), vocabularies)
 
 
 def _stamp(folder: Path) -> tuple[int, int] | None:

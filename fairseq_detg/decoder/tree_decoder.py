@@ -1,13 +1,12 @@
 """Searches for the best translations of trees, with a system folder's models."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from fairseq_detg import _core
+from fairseq_detg.decoder.features import FEATURES
 from fairseq_detg.decoder.grammars import load_grammar
 from fairseq_detg.decoder.rescorer import Rescorer
-from fairseq_detg.decoder.scorers import Scorer
 from fairseq_detg.decoder.sentence_encoder import Prepared, SentenceEncoder
 from fairseq_detg.decoder.system import NMT_FEATURE, SYSTEM_FILE, SearchConfig
 from fairseq_detg.decoder.system_folder import SystemFolder
@@ -26,10 +25,8 @@ class TreeDecoder:
     def __init__(
         self,
         folder: Path | SystemFolder,
-        models: Mapping[str, Any] | None = None,
         glossary: Glossary | None = None,
     ) -> None:
-        """`models`, by scorer name, stand in for the folder's checkpoints."""
         folder = SystemFolder.open(folder) if isinstance(folder, Path) else folder
         self.folder = folder
         self.system = system = folder.system
@@ -37,18 +34,9 @@ class TreeDecoder:
         self.encoder = SentenceEncoder(
             self.vocabularies, system.target_lang, glossary or Glossary(), system.split_unknown
         )
-        for name in models or {}:
-            if f"{name}.pt" in folder.files:  # fairseq may have read a given model from it
-                folder.check(f"{name}.pt")
-        loaded = [
-            cls(
-                folder,
-                self.vocabularies,
-                *[models[cls.name]] if models and cls.name in models else [],
-            )
-            for cls in system.feature_classes()
-        ]
-        self._scorers = [feature for feature in loaded if isinstance(feature, Scorer)]
+        loaded = [FEATURES[name](folder, self.vocabularies) for name in system.features]
+        self._scorers = [folder.scorer(name, self.vocabularies) for name in system.scorers]
+        loaded += self._scorers
         features = [part for feature in loaded for part in feature.core_features()]
         self.grammar, self.features = load_grammar(self.system.grammar, folder), features
         self._decoder = _core.Decoder(self.grammar, features)

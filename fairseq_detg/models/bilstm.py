@@ -12,11 +12,10 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from fairseq_detg import _core
-from fairseq_detg.models.joint_inputs import Sources
-from fairseq_detg.models.joint_lm import JointModel
+from fairseq_detg.decoder.scorers.shortlist import BOUNDARY
+from fairseq_detg.models.joint_lm import JointModel, Sources
 from fairseq_detg.models.scorer_model import ScorerConfig
-from fairseq_detg.models.shortlist import BOUNDARY, PieceShortlist
-from fairseq_detg.storage import Array, Arrays, arrays_of
+from fairseq_detg.storage import Arrays, arrays_of
 from fairseq_detg.text.vocabulary import Vocabularies
 
 _ORDER_SIZE = 64
@@ -35,16 +34,18 @@ class Bilstm(JointModel):
     scorer = "bilstm"
     config_class = BilstmConfig
     is_gated = True
-    uses_tags = True
+    uses_tags = uses_previous = True
+    label_starts: Tensor
 
     def __init__(self, cfg: BilstmConfig, vocabularies: Vocabularies) -> None:
         size = cfg.size
         super().__init__(cfg, vocabularies, 3 * size)
-        pieces = getattr(self.source_words, "piece_count", 0)
-        # One table for a word's tag, relation, and first and last piece. Row 0 is for padding.
+        pieces = self.source_words.piece_count
+        # One table for a word's tag, relation, and first and last piece. Row 0 is not used.
         counts = [len(vocabularies.tags) + 1, len(vocabularies.relations) + 1, pieces, pieces]
-        self._label_starts = 1 + np.cumsum([0, *counts[:-1]]) + [1, 1, 0, 0]
-        self.label_embedding = nn.EmbeddingBag(1 + sum(counts), size, mode="sum", padding_idx=0)
+        starts = 1 + np.cumsum([0, *counts[: 3 if pieces else 1]])
+        self.register_buffer("label_starts", torch.from_numpy(starts), persistent=False)
+        self.label_embedding = nn.Embedding(1 + sum(counts), size, padding_idx=0)
         self.lstm = nn.LSTM(size, size, batch_first=True, bidirectional=True)
         self.dropout = nn.Dropout(cfg.dropout)
         self.from_previous = nn.Linear(2 * size, self.from_source.out_features, bias=False)
@@ -56,33 +57,40 @@ class Bilstm(JointModel):
             self.label_embedding.weight *= 0.1
             self.order_from_kind.weight *= 0.2
 
-    def labels(self, tree: Arrays) -> Array:
-        columns = [tree["tags"][:, None], tree["relations"][:, None]]
-        if isinstance(self.source_words, PieceShortlist):
-            columns.append(self.source_words.ends(tree["words"]))
-        labels = np.concatenate(columns, 1)
-        numbered: Array = labels + self._label_starts[: labels.shape[1]]
-        return numbered
-
     def encode(self, sources: Sources) -> Tensor:
         """A row for each word and each place of padding."""
-        words = sources["words"]
-        labels = self.label_embedding(sources["labels"].flatten(0, 1)).unflatten(0, words.shape)
-        embeddings = self.dropout(self.source_embedding(words) + labels)
+        labels = self.label_embedding(sources["labels"] + self.label_starts).sum(2)
+        embeddings = self.dropout(self.source_embedding(sources["words"]) + labels)
         with torch.autocast("cpu", enabled=False):  # most CPUs have no LSTM kernel for fp16
-            states = self.lstm(embeddings)[0]
+            states = self._read(embeddings, sources["lengths"])
         return torch.cat([self.dropout(states), embeddings], 2).flatten(0, 1)
+
+    def _read(self, embeddings: Tensor, lengths: Tensor) -> Tensor:
+        """Runs the LSTM on each run of sentences of one length, so that it reads no padding.
+
+        A batch is sorted by length and has few runs. Packed sequences would be slower on a CPU.
+        """
+        if len(embeddings) == 1:  # as in decoding, where the length must not become a constant
+            states: Tensor = self.lstm(embeddings)[0]
+            return states
+        sizes, counts = lengths.unique_consecutive(return_counts=True)
+        paddings = (embeddings.shape[1] - sizes).tolist()
+        runs = zip(embeddings.split(counts.tolist()), paddings, strict=True)
+        return torch.cat([F.pad(self.lstm(run[:, n:])[0], (0, 0, n, 0)) for run, n in runs])
 
     def terms(self, contexts: Tensor, sources: Sources) -> tuple[Tensor, Tensor]:
         """What each affiliation adds to the hidden layer, as a word's own or the last word's."""
         tags = sources["tags"]
-        sets, columns = tags.nonzero().unbind(1)
-        sizes = tags.sum(1)
-        rows = sources["owners"][sets] * tags.shape[1] + columns
-        means = F.embedding_bag(rows, contexts, sizes.cumsum(0) - sizes, mode="mean")
-        return self.from_source(means), self.from_previous(
-            means[:, : self.from_previous.in_features]
-        )
+        if len(sources["words"]) == 1:  # as in decoding; ONNX has no quick form of `embedding_bag`
+            weights = tags.to(contexts.dtype)
+            means = weights @ contexts / weights.sum(1, keepdim=True)
+        else:
+            sets, columns = tags.nonzero().unbind(1)
+            sizes = tags.sum(1)
+            rows = sources["owners"][sets] * tags.shape[1] + columns
+            means = F.embedding_bag(rows, contexts, sizes.cumsum(0) - sizes, mode="mean")
+        states = means[:, : self.from_previous.in_features]
+        return self.from_source(means), self.from_previous(states)
 
     def swap_odds(self, contexts: Tensor, sources: Sources, pairs: dict[str, Tensor]) -> Tensor:
         """The log odds that the two words of each pair change places."""
@@ -128,6 +136,21 @@ class Bilstm(JointModel):
         sums = self.from_history(self.history_embedding(histories).flatten(1))
         sums = sums + own.index_select(0, affiliations)
         sums = sums + previous.index_select(0, affiliations.roll(1)) * has_previous[:, None]
-        values, gates = sums.chunk(2, 1)
-        states: Tensor = self.activation(values) * gates.sigmoid()
-        return states
+        return self.hidden(sums)
+
+    def before_search(self, inputs: Any) -> dict[str, Tensor]:
+        """Takes the sources together with the arrays of the sentence's word pairs."""
+        contexts = self.encode(inputs)
+        own, previous = self.terms(contexts, inputs)
+        pairs = {**inputs, "owners": torch.zeros_like(inputs["lefts"])}
+        return {
+            "source_terms": self.padded_sums(own),
+            "previous_terms": self.padded_sums(previous),
+            "swap_odds": self.swap_odds(contexts, inputs, pairs),
+            "fertilities": self.fertility(contexts).log_softmax(1),
+        }
+
+    def example(self, size: int) -> Arrays:
+        sources = super().example(size)
+        pairs = _core.word_pairs(sources["heads"][0].astype(np.int32))
+        return {**sources, **arrays_of(pairs)}

@@ -55,7 +55,8 @@ def _check_records(file: BinaryIO) -> None:
 def save_checkpoint(state: Mapping[str, Any], path: Path) -> None:
     import torch
 
-    buffer = io.BytesIO()  # torch would turn a full disk into a riddle
+    # torch reports a failed write without its cause, so it writes to memory and we write the file.
+    buffer = io.BytesIO()
     torch.save(state, buffer)
     with atomic_write(path) as file:
         file.write(buffer.getbuffer())

@@ -5,6 +5,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from fairseq_detg.models.tracing import GraphSpec
+from fairseq_detg.storage import Arrays
+
 _RIVALS = 8
 
 
@@ -30,8 +33,7 @@ class ClassSoftmax(nn.Module):
 
     def forward(self, states: Tensor, words: Tensor, embeddings: Tensor) -> Tensor:
         """The negative log probability of each word. `embeddings` are the output weights."""
-        logits = self.class_layer(states).float()
-        losses = F.cross_entropy(logits, self.class_of_word[words], reduction="none")
+        losses = self._class_losses(states, self.class_of_word[words])
         return losses + self._within_class(states, words, embeddings)[0]
 
     def with_normalizers(
@@ -58,6 +60,31 @@ class ClassSoftmax(nn.Module):
         weight = self.class_layer.weight[self.class_of_word] + embeddings
         return weight, self.class_layer.bias[self.class_of_word] + self.word_bias
 
+    def graphs(self) -> dict[str, GraphSpec]:
+        """The two factors. The scorer groups words by class, and gives each group its weights."""
+        random, size = np.random.default_rng(1), self.class_layer.in_features
+
+        def of_class(inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+            return {"losses": self._class_losses(inputs["states"], inputs["classes"])}
+
+        def of_word(inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+            chosen, log_z = _softmax(*(inputs[n] for n in ("states", "places", "weight", "bias")))
+            return {"losses": log_z - chosen[:, 0]}
+
+        def example(count: int) -> Arrays:
+            return {
+                "states": random.random((count, size), np.float32),
+                "classes": random.integers(len(self.class_sizes), size=count),
+                "places": random.integers(count + 1, size=(count, 1)),
+                "weight": random.random((count + 1, size), np.float32) - 0.5,
+                "bias": random.random(count + 1, np.float32),
+            }
+
+        return {"class": GraphSpec(of_class, example), "word": GraphSpec(of_word, example)}
+
+    def _class_losses(self, states: Tensor, classes: Tensor) -> Tensor:
+        return F.cross_entropy(self.class_layer(states).float(), classes, reduction="none")
+
     def _within_class(
         self, states: Tensor, words: Tensor, embeddings: Tensor
     ) -> tuple[Tensor, Tensor]:
@@ -72,12 +99,13 @@ class ClassSoftmax(nn.Module):
             self.word_bias.split(self.class_sizes),
             strict=True,
         )
-        chosen, normalizers = [], []
-        for rows, places, weight, bias in groups:
-            if len(places):
-                logits = F.linear(rows, weight, bias).float()
-                chosen.append(logits.gather(1, places))
-                normalizers.append(logits.logsumexp(1))
+        chosen, normalizers = zip(*(_softmax(*g) for g in groups if len(g[0])), strict=True)
         unsort = order.argsort()
         log_z = torch.cat(normalizers).index_select(0, unsort)
         return log_z - torch.cat(chosen)[:, 0].index_select(0, unsort), log_z
+
+
+def _softmax(states: Tensor, places: Tensor, weight: Tensor, bias: Tensor) -> tuple[Tensor, Tensor]:
+    """Within one class: the logits of the words at these places, and the log normalisers."""
+    logits = F.linear(states, weight, bias).float()
+    return logits.gather(1, places), logits.logsumexp(1)

@@ -5,7 +5,7 @@ Windows that see only padding are all alike, so one of them is computed and coun
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -28,8 +28,8 @@ class Windows(NamedTuple):
 
 
 def sliding(items: Tensor, width: int, step: int = 1) -> Tensor:
-    """(rows, positions, size) to (rows, windows, width * size)."""
-    return items.unfold(1, width, step).transpose(2, 3).flatten(2)
+    """(rows, positions, size) to (rows, windows, width * size). ONNX cannot export `unfold`."""
+    return torch.cat([items[:, k : k + 1 - width or None : step] for k in range(width)], 2)
 
 
 class ConvolutionalEncoder(nn.Module):
@@ -53,9 +53,11 @@ class ConvolutionalEncoder(nn.Module):
         """`embeddings` are padded with zeros at the front, by any amount."""
         total = (lengths.clamp(min=PADDED_LENGTH)[:, None] + 1 - _REACH) // 2
         kept = torch.minimum(total, (lengths[:, None] + 1) // 2 + max(1, self.global_pooling))
-        from_end = torch.arange(int(kept.max()) - 1, -1, -1, device=lengths.device)
+        count: Any = kept.max()  # as an int, it would become a constant of the exported graph
+        from_end = torch.arange(count - 1, -1, -1, device=lengths.device)
         copies = torch.where(from_end == kept - 1, total - from_end, from_end < kept)
-        padded = F.pad(embeddings, (0, 0, 2 * len(from_end) + _REACH - embeddings.shape[1], 0))
+        padding = 2 * from_end.shape[0] + _REACH - embeddings.shape[1]
+        padded = F.pad(embeddings, (0, 0, padding, 0))
         return Windows(
             self.first(sliding(padded, 3)),
             self.local_gate(sliding(padded, 4, 2))[..., 0],
@@ -63,13 +65,14 @@ class ConvolutionalEncoder(nn.Module):
         )
 
     def forward(self, windows: Windows) -> Tensor:
-        left, right = self.activation(windows.sums).unflatten(1, (-1, 2)).unbind(2)
+        rows, _, size = windows.sums.shape
+        left, right = self.activation(windows.sums).reshape(rows, -1, 2, size).unbind(2)
         if self.local_pooling:
             pairs = torch.maximum(left, right)
         else:
             pairs = torch.lerp(right, left, windows.gates.sigmoid()[..., None])
-        # self.second(sliding(pairs, 3)) without the copy: channels-last is how they lie already.
-        kernel = self.second.weight.unflatten(1, (1, 3, -1)).permute(0, 3, 1, 2)
+        # This is self.second(sliding(pairs, 3)), as a channels-last convolution without a copy.
+        kernel = self.second.weight.view(self.second.out_features, 1, 3, -1).permute(0, 3, 1, 2)
         convolved = F.conv2d(pairs[:, None].permute(0, 3, 1, 2), kernel, self.second.bias)
         segments = self.activation(convolved.permute(0, 2, 3, 1)[:, 0])
         if self.global_pooling:

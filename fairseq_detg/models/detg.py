@@ -3,15 +3,19 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from omegaconf import II
 from torch import Tensor, nn
 
+from fairseq_detg.decoder.scorers.detg import DetgSettings
+from fairseq_detg.decoder.scorers.edge_inputs import EdgeEncoder
 from fairseq_detg.errors import DetgError
 from fairseq_detg.models.class_softmax import ClassSoftmax
-from fairseq_detg.models.edge_inputs import EdgeEncoder
 from fairseq_detg.models.scorer_model import ScorerConfig, ScorerModel
 from fairseq_detg.models.string_generator import StringGenerator
+from fairseq_detg.models.tracing import GraphSpec
+from fairseq_detg.storage import Arrays
 from fairseq_detg.text.vocabulary import Vocabularies
 
 
@@ -66,21 +70,10 @@ class Detg(ScorerModel):
         dependent_edges: Tensor,
     ) -> DetgOutput:
         """Takes what `self.inputs` makes. `head_edges[i]` is the edge of head string i."""
-        heads, dependents = self.source_embedding(windows).unbind(1)
-        layers = (
-            self.head_layer(heads.flatten(1)),
-            self.dependent_layer(dependents.flatten(1)),
-            self.label_layer(labels).sum(1),
-        )
-        edges = self.activation(torch.cat(layers, 1))
-
-        def with_word(window: Tensor) -> Tensor:
-            return torch.cat([edges, window[:, self.context_window]], 1)
-
-        embedding = self.target_embedding
-        head = self.head_generator(with_word(heads), head_edges, head_strings, embedding)
+        edges, embedding = self.encode(windows, labels), self.target_embedding
+        head = self.head_generator(edges["head"], head_edges, head_strings, embedding)
         dependent = self.dependent_generator(
-            with_word(dependents), dependent_edges, dependent_strings, embedding
+            edges["dependent"], dependent_edges, dependent_strings, embedding
         )
         pair_losses = self.output(
             torch.cat([head.states, dependent.states]),
@@ -95,13 +88,61 @@ class Detg(ScorerModel):
                 pair_losses, (head, dependent), (head_strings, dependent_strings), strict=True
             )
         )
+        head_losses = self.with_all_parameters(head_losses)
+        return DetgOutput(head_losses, dependent_losses, edges["side"], edges["adjacency"])
+
+    def encode(self, windows: Tensor, labels: Tensor) -> dict[str, Tensor]:
+        """For each edge, the contexts of its two strings, and its two probabilities."""
+        heads, dependents = self.source_embedding(windows).unbind(1)
+        layers = (
+            self.head_layer(heads.flatten(1)),
+            self.dependent_layer(dependents.flatten(1)),
+            self.label_layer(labels).sum(1),
+        )
+        edges = self.activation(torch.cat(layers, 1))
         side, adjacency = (
-            output(self.activation(hidden(edges))).squeeze(1).float().sigmoid()
+            output(self.activation(hidden(edges)))[:, 0].float().sigmoid()
             for hidden, output in (self.side_classifier, self.adjacency_classifier)
         )
-        return DetgOutput(self.with_all_parameters(head_losses), dependent_losses, side, adjacency)
+        return {
+            "head": torch.cat([edges, heads[:, self.context_window]], 1),
+            "dependent": torch.cat([edges, dependents[:, self.context_window]], 1),
+            "side": side,
+            "adjacency": adjacency,
+        }
 
     def hinge(self, probability: Tensor, truth: Tensor) -> Tensor:
         """max(0, margin + p_wrong - p_right), where `probability` is that of True."""
         right = torch.where(truth, probability, 1 - probability)
         return (self.margin + 1 - 2 * right).relu()
+
+    def search_settings(self) -> DetgSettings:
+        return DetgSettings(self.context_window, self.output.class_sizes)
+
+    def tables(self) -> dict[str, Tensor]:
+        return {"embeddings": self.target_embedding.weight, "word_bias": self.output.word_bias}
+
+    def graphs(self) -> dict[str, GraphSpec]:
+        parts = {
+            "head": self.head_generator.graphs(),
+            "dependent": self.dependent_generator.graphs(),
+            "output": self.output.graphs(),
+        }
+        return {
+            "edges": GraphSpec(self._before_search, self._example),
+            **{f"{part}.{name}": own[name] for part, own in parts.items() for name in own},
+        }
+
+    def _before_search(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+        edges = self.encode(inputs["windows"], inputs["labels"])
+        answers = torch.tensor([False, True])
+        side = self.hinge(edges.pop("side")[:, None, None], answers[:, None])
+        adjacency = self.hinge(edges.pop("adjacency")[:, None, None], answers)
+        return {**edges, "orientation_losses": (side + adjacency).flatten(1)}
+
+    def _example(self, edges: int) -> Arrays:
+        random, width = np.random.default_rng(edges), 2 * self.context_window + 1
+        return {
+            "windows": random.integers(len(self.source_words), size=(edges, 2, width)),
+            "labels": random.integers(self.label_layer.num_embeddings, size=(edges, 3)),
+        }

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 import torch
@@ -10,18 +10,18 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from fairseq_detg import _core
+from fairseq_detg.decoder.scorers import SCORERS, JointScorer
+from fairseq_detg.decoder.scorers.joint import JointSettings
+from fairseq_detg.decoder.scorers.joint_inputs import HISTORY, SourceEncoder
+from fairseq_detg.decoder.scorers.network import Network
+from fairseq_detg.decoder.scorers.shortlist import BOUNDARY
 from fairseq_detg.errors import DetgError
 from fairseq_detg.models.class_softmax import ClassSoftmax
-from fairseq_detg.models.convolutional_encoder import (
-    MAX_POOLING,
-    ConvolutionalEncoder,
-    Windows,
-    sliding,
-)
-from fairseq_detg.models.joint_inputs import HISTORY, Sources
+from fairseq_detg.models.packing import padded
 from fairseq_detg.models.scorer_model import ScorerConfig, ScorerModel
-from fairseq_detg.models.shortlist import BOUNDARY
+from fairseq_detg.models.tracing import CHECKED_SIZES, GraphSpec, as_tensors, check_agreement
 from fairseq_detg.storage import Array, Arrays
+from fairseq_detg.text.tree import ROOT
 from fairseq_detg.text.vocabulary import Vocabularies
 
 _NNJM_WINDOW = 11
@@ -41,6 +41,19 @@ class JointConfig(ScorerConfig):
     )
 
 
+class Sources(TypedDict):
+    """Sentences, padded at the front to one width, and sets of affiliated words in them."""
+
+    words: Tensor  # (sentences, width); the padding is BOUNDARY
+    heads: Tensor  # likewise: columns, or ROOT
+    # (sentences, width, labels), empty unless the model `uses_tags`: the part-of-speech tag and the
+    # relation, each from 1 with 0 for an unknown one, then any first and last SentencePiece
+    labels: Tensor
+    lengths: Tensor
+    tags: Tensor  # (affiliations, width): which words are in each set
+    owners: Tensor  # the sentence of each set
+
+
 class JointOutput(NamedTuple):
     losses: Tensor  # the negative log probability of each target word
     log_normalizers: Tensor  # these must be near 0, since search does not normalise
@@ -48,13 +61,18 @@ class JointOutput(NamedTuple):
 
 
 class JointModel(ScorerModel):
+    """A new model overrides `source_term`, and is exported without further code."""
+
     config_class: type[ScorerConfig] = JointConfig
     is_gated = False  # whether half of the hidden layer's sums gate the other half
+    uses_affiliations = True  # whether the source term depends on the affiliated words
+    uses_previous = False  # whether the affiliation of the word before adds a term as well
 
     def __init__(self, cfg: Any, vocabularies: Vocabularies, source_size: int) -> None:
         super().__init__(cfg, vocabularies)
         words = len(self.target_words)
-        self.target_count = len(vocabularies.target)
+        self.inputs = SourceEncoder(self.source_words, self.uses_tags)
+        self.activation_name = cfg.activation
         self.missing = words  # stands in a history for a word that search has not chosen yet
         self.source_embedding = nn.Embedding(len(self.source_words), cfg.size, BOUNDARY)
         self.history_embedding = nn.Embedding(words + 1, cfg.size)
@@ -87,7 +105,13 @@ class JointModel(ScorerModel):
         """The hidden layer for each word. `affiliations` picks its row of `sources["tags"]`."""
         history = self.history_embedding(histories).flatten(1)
         source = self.source_term(sources).index_select(0, affiliations)
-        return self.activation(self.from_history(history) + source)
+        return self.hidden(self.from_history(history) + source)
+
+    def hidden(self, sums: Tensor) -> Tensor:
+        if not self.is_gated:
+            return self.activation(sums)
+        values, gates = sums.chunk(2, 1)
+        return self.activation(values) * gates.sigmoid()
 
     def other_targets(self, corpus: _core.Corpus, sentences: list[int]) -> Arrays:
         """What the model learns to predict of these sentences, besides their words."""
@@ -97,10 +121,6 @@ class JointModel(ScorerModel):
         """For training, with the losses of whatever else the model predicts."""
         return self.states(**sample["net_input"]), {}
 
-    def labels(self, tree: Arrays) -> Array:
-        """A row of further numbers for each source word."""
-        return np.zeros((len(tree["words"]), 0), np.int64)
-
     def source_term(self, sources: Sources) -> Tensor:
         """What the source adds to the hidden layer, for each affiliation."""
         raise NotImplementedError
@@ -108,6 +128,74 @@ class JointModel(ScorerModel):
     def logits(self, states: Tensor) -> Tensor:
         """Search takes these for log probabilities, without normalising them."""
         return F.linear(states, *self.output.flat(self.output_embedding)).float()
+
+    def before_search(self, sources: Sources) -> dict[str, Tensor]:
+        """What search needs of one sentence. This is the function that is exported as a graph."""
+        return {"source_terms": self.padded_sums(self.source_term(sources))}
+
+    def padded_sums(self, sums: Tensor) -> Tensor:
+        """Rows of the hidden layer's sums as search reads them, with any gates padded apart."""
+        width = self.output_embedding.shape[1]
+        parts = (sums[:, k * width : (k + 1) * width] for k in range(1 + self.is_gated))
+        return torch.cat([padded(part) for part in parts], 1)
+
+    def search_settings(self) -> JointSettings:
+        return JointSettings(
+            self.activation_name, self.is_gated, self.uses_affiliations, self.uses_previous
+        )
+
+    def tables(self) -> dict[str, Tensor]:
+        output, output_bias = self.output.flat(self.output_embedding)
+        return {
+            "history_embeddings": self.history_embedding.weight,
+            "history": self.padded_sums(history_layer(self.from_history)),
+            "output": padded(output),
+            "output_bias": output_bias,
+        }
+
+    def graphs(self) -> dict[str, GraphSpec]:
+        return {"source": GraphSpec(self.before_search, self.example)}
+
+    def example(self, size: int) -> Arrays:
+        """Inputs of `before_search`, for a random sentence of this length."""
+        return self.inputs.for_search(*self.random_sentence(size))
+
+    def check_export(self, network: Network) -> None:
+        """Search must give random target words the scores that training gives them."""
+        scorer = SCORERS[self.scorer](network, self.vocabularies)
+        if not isinstance(scorer, JointScorer):
+            raise DetgError(
+                f"the scorer {self.scorer!r} must be a JointScorer, as its model is joint"
+            )
+        for size in CHECKED_SIZES:
+            tree, numbers = self.random_sentence(size)
+            random = np.random.default_rng(size)
+            words = random.integers(BOUNDARY + 1, self.missing, size)
+            padded_words = np.concatenate([[BOUNDARY] * HISTORY, words[:-1]])
+            histories = np.lib.stride_tricks.sliding_window_view(padded_words, HISTORY).copy()
+            rows = random.integers(len(numbers), size=size)
+            previous = np.concatenate([[0], numbers[rows[:-1]]])
+            queries = np.column_stack([histories, words, numbers[rows], previous]).astype(np.int32)
+            found = scorer.core.look_up(scorer.source(tree, numbers), queries, size)
+            sources = as_tensors(self.inputs.for_search(tree, numbers))
+            states = self.states(sources, torch.from_numpy(histories), torch.from_numpy(rows))
+            check_agreement("the words' scores", found, self.logits(states)[range(size), words])
+
+    def random_sentence(self, size: int) -> tuple[Arrays, Array]:
+        """A tree, and affiliations of one and of two words as search numbers them."""
+        random, known = np.random.default_rng(size), self.vocabularies
+        tree = {
+            name: random.integers(-1, len(getattr(known, name)), size, np.int32)
+            for name in ("words", "tags", "relations")
+        }
+        tree["heads"] = np.array([ROOT, *map(random.integers, range(1, size))], np.int32)
+        firsts = np.arange(size, dtype=np.int32) << 8
+        return tree, np.sort(np.concatenate([firsts | 1, firsts[:-1] | 3]))
+
+
+def history_layer(layer: nn.Linear) -> Tensor:
+    """A row for each input, and a last one with the share of the bias that each word brings."""
+    return torch.cat([layer.weight.T, layer.bias[None] / HISTORY])
 
 
 class Nnjm(JointModel):
@@ -119,106 +207,10 @@ class Nnjm(JointModel):
         super().__init__(cfg, vocabularies, _NNJM_WINDOW * cfg.size)
 
     def source_term(self, sources: Sources) -> Tensor:
-        ranks = sources["tags"].cumsum(1)
+        ranks = sources["tags"].long().cumsum(1)
         middle = (2 * ranks < ranks[:, -1:]).sum(1)
-        padded = F.pad(sources["words"], (_NNJM_WINDOW // 2,) * 2, value=BOUNDARY)
-        windows = padded.unfold(1, _NNJM_WINDOW, 1)[sources["owners"], middle]
+        words = F.pad(sources["words"], (_NNJM_WINDOW // 2,) * 2, value=BOUNDARY)
+        columns = middle[:, None] + torch.arange(_NNJM_WINDOW, device=middle.device)
+        windows = words[sources["owners"]].gather(1, columns)
         term: Tensor = self.from_source(self.source_embedding(windows).flatten(1))
         return term
-
-
-class ConvolutionalModel(JointModel):
-    def __init__(self, cfg: JointConfig, vocabularies: Vocabularies) -> None:
-        super().__init__(cfg, vocabularies, cfg.size)
-        if not 0 <= cfg.global_pooling <= MAX_POOLING:
-            raise DetgError(f"global_pooling must be from 0 to {MAX_POOLING}")
-        self.encoder = ConvolutionalEncoder(
-            cfg.size, self.activation, cfg.local_pooling, cfg.global_pooling
-        )
-
-    def windows(self, sources: Sources) -> Windows:
-        """Once for each sentence, however many guides there are."""
-        return self.encoder.windows(self.source_embedding(sources["words"]), sources["lengths"])
-
-    def term(self, windows: Windows) -> Tensor:
-        term: Tensor = self.from_source(self.encoder(windows))
-        return term
-
-
-class GenericCnn(ConvolutionalModel):
-    """Has no guide."""
-
-    scorer = "generic_cnn"
-
-    def source_term(self, sources: Sources) -> Tensor:
-        return self.term(self.windows(sources)).index_select(0, sources["owners"])
-
-
-class TagCnn(ConvolutionalModel):
-    """Guided by a bit on the embeddings of the affiliated source words."""
-
-    scorer = "tagcnn"
-    bit_count = 1
-
-    def __init__(self, cfg: JointConfig, vocabularies: Vocabularies) -> None:
-        super().__init__(cfg, vocabularies)
-        # The columns of the first layer and the local gate that the bits meet.
-        self.first_from_bits = nn.Linear(3 * self.bit_count, cfg.size, bias=False)
-        self.gate_from_bits = nn.Linear(4 * self.bit_count, 1, bias=False)
-        self._start_focused()
-
-    @torch.no_grad()
-    def _start_focused(self) -> None:
-        """Filter 0 of each layer starts as a detector of the tag, and both gates follow it.
-
-        From random weights the gates take thousands of updates to find the tagged word.
-        """
-        encoder, size = self.encoder, self.encoder.first.out_features
-        for layer in (encoder.first, encoder.second):
-            layer.weight[0], layer.bias[0] = 0, 0
-        self.first_from_bits.weight[0, :: self.bit_count] = torch.tensor([0.6, 2, 0.6])
-        self.gate_from_bits.weight[0, :: self.bit_count] = torch.tensor([2, 3, -3, -2])
-        encoder.second.weight[0, ::size] = torch.tensor([0.4, 0.7, 0.4])
-        encoder.global_gate.weight[0, 0] = 15
-
-    def bits(self, sources: Sources) -> Tensor:
-        return sources["tags"][..., None]
-
-    def source_term(self, sources: Sources) -> Tensor:
-        sums, gates, log_copies = self.windows(sources).rows(sources["owners"])
-        bits = self.bits(sources).to(sums.dtype)
-        bits = F.pad(bits, (0, 0, sums.shape[1] + 2 - bits.shape[1], 0))
-        sums = sums + self.first_from_bits(sliding(bits, 3))
-        gates = gates + self.gate_from_bits(sliding(bits, 4, 2))[..., 0]
-        return self.term(Windows(sums, gates, log_copies))
-
-
-class TagCnnDep(TagCnn):
-    """A second bit marks the heads of the affiliated words."""
-
-    scorer = "tagcnn_dep"
-    bit_count = 2
-
-    def bits(self, sources: Sources) -> Tensor:
-        tags, heads = sources["tags"], sources["heads"][sources["owners"]]
-        marks = (tags & (heads >= 0)).long()
-        tagged_heads = torch.zeros_like(marks).scatter_add(1, heads.clamp(min=0), marks) > 0
-        return torch.stack([tags, tagged_heads], 2)
-
-
-class InCnn(ConvolutionalModel):
-    """Guided by a signal from the three previous words, fed into every first-layer window."""
-
-    scorer = "incnn"
-
-    def __init__(self, cfg: JointConfig, vocabularies: Vocabularies) -> None:
-        super().__init__(cfg, vocabularies)
-        self.signal = nn.Linear(HISTORY * cfg.size, cfg.size)
-        self.first_from_signal = nn.Linear(cfg.size, cfg.size, bias=False)
-
-    def states(self, sources: Sources, histories: Tensor, affiliations: Tensor) -> Tensor:
-        history = self.history_embedding(histories).flatten(1)
-        sums, gates, log_copies = self.windows(sources).rows(sources["owners"][affiliations])
-        sums = sums + self.first_from_signal(self.activation(self.signal(history)))[:, None]
-        source = self.term(Windows(sums, gates, log_copies))
-        return self.activation(self.from_history(history) + source)

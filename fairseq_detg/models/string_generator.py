@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fairseq_detg.models.shortlist import BOUNDARY
-
-PADDING = -1
+from fairseq_detg.decoder.scorers.prefix_trie import distinct_words, trie_levels
+from fairseq_detg.decoder.scorers.shortlist import BOUNDARY
+from fairseq_detg.models.tracing import GraphSpec, as_tensors
+from fairseq_detg.storage import Arrays
 
 
 class Predictions(NamedTuple):
@@ -34,33 +36,54 @@ class StringGenerator(nn.Module):
         self, contexts: Tensor, owners: Tensor, strings: Tensor, embedding: nn.Embedding
     ) -> Predictions:
         """String i belongs to context owners[i]. It ends in BOUNDARY, followed by PADDING."""
-        vocabulary = strings[strings != PADDING].unique()
-        word_inputs = self.from_word(embedding(vocabulary))
-        context_inputs = self.from_context(contexts)
-
-        # One level of the prefix trie at a time. `nodes` has each live string's place in it.
-        level = self.activation(context_inputs + word_inputs[BOUNDARY])
-        level_owners = torch.arange(len(contexts), device=owners.device)
-        live, nodes = torch.arange(len(strings), device=owners.device), owners
-        levels, pair_count, base = [], 0, embedding.num_embeddings
-        for column in strings.T:
-            pairs, pair_of_string = (nodes * base + column[live]).unique(return_inverse=True)
-            parents, words = pairs // base, pairs % base
-            levels.append(
-                (level.index_select(0, parents), words, pair_count + pair_of_string, live)
-            )
-            pair_count += len(pairs)
-
-            goes_on = words != BOUNDARY
-            still_live = goes_on[pair_of_string]
-            if not still_live.any():
-                break
-            live, nodes = live[still_live], (goes_on.cumsum(0) - 1)[pair_of_string[still_live]]
-            level_owners = level_owners[parents[goes_on]]
-            distinct, parent_of_node = parents[goes_on].unique(return_inverse=True)
-            level = self.activation(
-                self.from_state(level.index_select(0, distinct)).index_select(0, parent_of_node)
-                + context_inputs.index_select(0, level_owners)
-                + word_inputs.index_select(0, torch.searchsorted(vocabulary, words[goes_on]))
-            )
+        device, rows = strings.device, strings.cpu().numpy()
+        vocabulary = distinct_words(rows)
+        embeddings = embedding(torch.as_tensor(vocabulary, device=device))
+        values = self.start({"contexts": contexts, "embeddings": embeddings})
+        levels = []
+        for *arrays, step in trie_levels(owners.cpu().numpy(), rows, vocabulary):
+            parents, words, live, arcs = (torch.as_tensor(a, device=device) for a in arrays)
+            levels.append((values["states"].index_select(0, parents), words, arcs, live))
+            if step:
+                values["states"] = self.step({**values, **as_tensors(step, device)})["next_states"]
         return Predictions(*(torch.cat(parts) for parts in zip(*levels, strict=True)))
+
+    def start(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+        """The state of each context's empty prefix, and the terms that every step needs."""
+        word_terms = self.from_word(inputs["embeddings"])
+        context_terms = self.from_context(inputs["contexts"])
+        states = self.activation(context_terms + word_terms[BOUNDARY])
+        return {"states": states, "context_terms": context_terms, "word_terms": word_terms}
+
+    def step(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+        """The states of the prefixes that are one word longer."""
+        recurrent = self.from_state(inputs["states"].index_select(0, inputs["extended"]))
+        sums = (
+            recurrent.index_select(0, inputs["parents"])
+            + inputs["context_terms"].index_select(0, inputs["owners"])
+            + inputs["word_terms"].index_select(0, inputs["words"])
+        )
+        return {"next_states": self.activation(sums)}
+
+    def graphs(self) -> dict[str, GraphSpec]:
+        random = np.random.default_rng(1)
+        size, context_size = self.from_context.weight.shape
+
+        def start_example(count: int) -> Arrays:
+            return {
+                "contexts": random.random((count, context_size), np.float32),
+                "embeddings": random.random((count + 1, size), np.float32),
+            }
+
+        def step_example(count: int) -> Arrays:
+            matrices = ("states", "context_terms", "word_terms")
+            indices = ("extended", "parents", "owners", "words")
+            return {
+                **{name: random.random((count, size), np.float32) for name in matrices},
+                **{name: random.integers(count, size=count + 1) for name in indices},
+            }
+
+        return {
+            "start": GraphSpec(self.start, start_example),
+            "step": GraphSpec(self.step, step_example),
+        }

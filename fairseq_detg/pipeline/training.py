@@ -10,9 +10,13 @@ from pathlib import Path
 from subprocess import PIPE, STDOUT, Popen
 from typing import Any
 
+from fairseq_detg.decoder.scorers import SCORERS
+from fairseq_detg.decoder.scorers.exporter import export_checkpoint
 from fairseq_detg.errors import FileError
 from fairseq_detg.models.checkpoints import load_checkpoint, save_checkpoint
+from fairseq_detg.storage import StoredFile
 from fairseq_detg.text.lines import write_lines
+from fairseq_detg.text.vocabulary import Vocabularies
 
 logger = logging.getLogger(__name__)
 
@@ -41,19 +45,23 @@ _ENVIRONMENT = {
 def train_scorer(
     name: str, config: dict[str, Any], data: Path, folder: Path, threads: int, curves: Path
 ) -> None:
-    """Leaves the best checkpoint as NAME.pt, and the losses in NAME.log. Resumes if it can.
+    """Leaves the best checkpoint as NAME.pt, its export as NAME.bin, and the losses in NAME.log.
 
-    `curves` is a folder for TensorBoard. It also gets fairseq's whole log, which has local paths.
+    Training resumes if it was interrupted. `curves` is a folder for TensorBoard. It also gets
+    fairseq's whole log, which has local paths.
     """
     workshop, log_path = folder / "training", curves / "fairseq.log"
-    if not (folder / f"{name}.pt").exists():
+    checkpoint = folder / SCORERS[name].checkpoint_file()
+    if not checkpoint.exists():
         # Relative, since Hydra would expand a ${...} in the name of the work folder.
         task = {**config["task"], "data": os.path.relpath(data, workshop)}
         common = {**config["common"], "tensorboard_logdir": os.path.relpath(curves, workshop)}
         _run_fairseq(name, {**config, "task": task, "common": common}, workshop, log_path, threads)
         log = log_path.read_text("utf-8", "replace").splitlines()
         write_lines(folder / f"{name}.log", filter(_CURVE.search, log))
-        _strip(workshop / "checkpoints" / "checkpoint_best.pt", folder / f"{name}.pt")
+        _strip(workshop / "checkpoints" / "checkpoint_best.pt", checkpoint)
+    network = export_checkpoint(name, StoredFile.of(checkpoint), Vocabularies.load(data))
+    network.save(folder / SCORERS[name].network_file())
     shutil.rmtree(workshop, ignore_errors=True)
 
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from fairseq_detg.decoder.scorers.edge_inputs import Forest
 from fairseq_detg.models.detg import Detg
-from fairseq_detg.models.edge_inputs import Forest
-from fairseq_detg.storage import arrays_of
 from fairseq_detg.tasks.edge_dataset import EdgeDataset
 from fairseq_detg.tasks.scorer_task import ScorerTask, ScorerTaskConfig, split_sentences
 from fairseq_detg.training.edge_examples import load_edge_examples
@@ -24,7 +23,7 @@ class DetgEdgesTask(ScorerTask):
     model_class = Detg
 
     def examples(self, split: str, model: Detg) -> EdgeDataset:
-        forest = Forest(arrays_of(self.corpus))
+        forest = Forest.of(self.corpus)
         sentences = split_sentences(self.has_links & (np.diff(forest.offsets) > 1))[split]
         edges = forest.edges[np.isin(forest.sentence_of(forest.edges), sentences)]
-        return EdgeDataset(forest, arrays_of(load_edge_examples(self.folder)), edges, model.inputs)
+        return EdgeDataset(forest, load_edge_examples(self.folder), edges, model.inputs)

@@ -28,7 +28,7 @@ class IndexDataset(FairseqDataset):
     def batch_by_size(
         self, indices: Array, max_tokens: int | None, max_sentences: int | None, **_: Any
     ) -> list[Array]:
-        """fairseq's cuts the last batch to a multiple of 8, and drops the rest in silence."""
+        """fairseq's own method cuts the last batch to a multiple of 8 and drops the rest."""
         starts, tokens, limit = [0], 0, max_tokens or np.inf
         for place, size in enumerate(self.sizes[indices].tolist()):
             if tokens and (place - starts[-1] == max_sentences or tokens + size > limit):

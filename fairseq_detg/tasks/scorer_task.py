@@ -15,6 +15,7 @@ from torch import Tensor
 
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.models.architectures import build_scorer
+from fairseq_detg.models.export import export
 from fairseq_detg.parallel import shard_of
 from fairseq_detg.storage import Array
 from fairseq_detg.tasks.generator import Generator, find_system
@@ -86,7 +87,7 @@ class ScorerTask(FairseqTask):
             raise DetgError(f"this task cannot train the architecture {model.scorer}")
 
     def examples(self, split: str, model: Any) -> FairseqDataset:
-        """Of "train" or "valid"."""
+        """The training examples of the split "train" or "valid"."""
         raise NotImplementedError
 
     @property
@@ -124,7 +125,7 @@ class ScorerTask(FairseqTask):
         update_num: int,
         ignore_grad: bool = False,
     ) -> tuple[Tensor, int, dict[str, Any]]:
-        """As fairseq's, but mixed precision works on any device."""
+        """Unlike fairseq's own step, this supports mixed precision on any device."""
         model.train()
         model.set_num_updates(update_num)
         is_mixed = isinstance(optimizer, AMPOptimizer)
@@ -140,8 +141,9 @@ class ScorerTask(FairseqTask):
         named = Path(self.cfg.system) if self.cfg.system else None
         system = find_system(self.folder, set(by_scorer), self.grammar, named)
         glossary = Path(self.cfg.glossary) if self.cfg.glossary else None
+        networks = {name: export(model) for name, model in by_scorer.items()}
         translator = Translator.load(
-            system, parser=self.cfg.parser, glossary=glossary, models=by_scorer
+            system, parser=self.cfg.parser, glossary=glossary, networks=networks
         )
         self._generator = Generator(translator, self.vocabularies, args.nbest)
         return self._generator

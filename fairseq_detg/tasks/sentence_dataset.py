@@ -1,4 +1,4 @@
-"""The joint models' training examples. Whole sentences, so that their words share an encoding."""
+"""The joint models' training examples are whole sentences, so that words share an encoding."""
 
 from typing import Any
 
@@ -7,9 +7,10 @@ import torch
 from numpy.lib.stride_tricks import sliding_window_view
 
 from fairseq_detg import _core
-from fairseq_detg.models.joint_inputs import HISTORY, TREE_COLUMNS, encode_sources
+from fairseq_detg.decoder.scorers.joint_inputs import HISTORY, TREE_COLUMNS
+from fairseq_detg.decoder.scorers.shortlist import BOUNDARY
 from fairseq_detg.models.joint_lm import JointModel
-from fairseq_detg.models.shortlist import BOUNDARY
+from fairseq_detg.models.tracing import as_tensors
 from fairseq_detg.storage import Array
 from fairseq_detg.tasks.index_dataset import IndexDataset
 
@@ -48,12 +49,12 @@ class SentenceDataset(IndexDataset):
             known += len(own_tags)
         others = self.model.other_targets(self.corpus, self.sentences[samples].tolist())
         return {
-            "other_targets": {name: torch.from_numpy(array) for name, array in others.items()},
+            "other_targets": as_tensors(others),
             "id": torch.tensor(samples),
             "nsentences": len(samples),
             "target": torch.from_numpy(np.concatenate(targets)),
             "net_input": {
-                "sources": encode_sources(self.model, trees, tags),
+                "sources": as_tensors(self.model.inputs(trees, tags)),
                 "histories": torch.from_numpy(np.concatenate(histories)),
                 "affiliations": torch.from_numpy(np.concatenate(affiliations)),
             },

@@ -34,11 +34,15 @@ def representation(model, words, bits, history):
 
 
 def lstm_contexts(model, vocabularies, tree, ids, embeddings):
-    columns = {
-        name: getattr(vocabularies, name).encode(getattr(tree, name))
-        for name in ("tags", "relations")
-    }
-    labels = model.labels({**columns, "words": ids})
+    """The table of labels has an unused row, then an unknown tag, the tags, and so on."""
+    labels, start = [], 2
+    for name in ("tags", "relations"):
+        vocabulary = getattr(vocabularies, name)
+        labels.append(start + vocabulary.encode(getattr(tree, name)))
+        start += len(vocabulary) + 1
+    for side, pieces in enumerate(model.source_words.ends(ids).T):
+        labels.append(start - 1 + side * model.source_words.piece_count + pieces)
+    labels = torch.tensor([column.tolist() for column in labels]).T
     embeddings = embeddings + model.label_embedding.weight[labels].sum(1)
     return torch.cat([model.lstm(embeddings)[0], embeddings], 1)
 

@@ -5,21 +5,39 @@ from typing import Any
 
 from fairseq_detg import _core
 from fairseq_detg.decoder.features import Feature
+from fairseq_detg.decoder.scorers.joint_inputs import TREE_COLUMNS
+from fairseq_detg.decoder.scorers.network import Network
 from fairseq_detg.decoder.sentence_encoder import Prepared
 from fairseq_detg.registry import Registry
+from fairseq_detg.storage import Arrays
 from fairseq_detg.text.corpus import AlignedCorpus
+from fairseq_detg.text.vocabulary import Vocabularies
 
 
 class Scorer(Feature):
-    """Its network is the fairseq architecture of the same name."""
+    """Runs the export of a model that fairseq has trained under the same name."""
 
+    # The model's class, as "module:Class". Without it, the one that fairseq has under this name.
+    architecture = ""
     config_group = "joint_lm"  # the settings of `detg run` that it is trained with
-    reads_edge_examples = False  # in training
-    needs_strings = False  # of `Decoder.candidates`
+    reads_edge_examples = False  # whether training needs the strings of the edges
+    needs_strings = False  # whether `Candidates` must list the target strings
+
+    def __init__(self, network: Network, vocabularies: Vocabularies) -> None:
+        self.network, self.vocabularies = network, vocabularies
+        self.source_words, self.target_words = network.shortlists(vocabularies)
+
+    @classmethod
+    def checkpoint_file(cls) -> str:
+        return f"{cls.name}.pt"
+
+    @classmethod
+    def network_file(cls) -> str:
+        return f"{cls.name}.bin"
 
     @classmethod
     def files(cls) -> tuple[str, ...]:
-        return (f"{cls.name}.pt",)
+        return (cls.checkpoint_file(), cls.network_file())
 
     @classmethod
     def training_config(cls, settings: dict[str, Any]) -> dict[str, Any]:
@@ -28,7 +46,7 @@ class Scorer(Feature):
 
     @classmethod
     def count_examples(cls, corpus: AlignedCorpus) -> int:
-        """In the unit of a batch's size. The schedule is fitted to it."""
+        """The size of an epoch, in the unit of a batch's size. The schedule is fitted to it."""
         return len(corpus.target) + len(corpus.target_offsets)
 
     def beam_fraction(self, words: int) -> float:
@@ -38,22 +56,36 @@ class Scorer(Feature):
     def annotate(
         self, prepared: Sequence[Prepared], candidates: Sequence[_core.Candidates]
     ) -> None:
-        """Attaches to each sentence what its core features need: see `Sentence.attach`."""
+        """Attaches to each sentence what its core features need.
+
+        Rounding depends on a matrix's shape, so sentences go one by one. That keeps a translation
+        independent of its batch, and costs a CPU little.
+        """
+        for sentence, own in zip(prepared, candidates, strict=True):
+            if not len(sentence.core.words):
+                continue
+            tree = {name: getattr(sentence.core, name) for name in TREE_COLUMNS}
+            tree["words"] = self.source_words.with_spellings(
+                tree["words"], sentence.source.tree.words
+            )
+            annotations = self.annotations(tree, own)
+            for feature, annotation in zip(self.core_features(), annotations, strict=True):
+                sentence.core.attach(feature, annotation)
+
+    def annotations(self, tree: Arrays, candidates: _core.Candidates) -> list[_core.Annotation]:
+        """One for each core feature. The word ids in `tree` also tell unknown words apart."""
         raise NotImplementedError
 
 
 _PACKAGE = "fairseq_detg.decoder.scorers"
-SCORERS = Registry(
-    "scorer",
-    Scorer,
-    {
-        "detg": f"{_PACKAGE}.built_in:DetgScorer",
-        "nnjm": f"{_PACKAGE}.built_in:NnjmScorer",
-        "generic_cnn": f"{_PACKAGE}.built_in:GenericCnnScorer",
-        "tagcnn": f"{_PACKAGE}.built_in:TagCnnScorer",
-        "tagcnn_dep": f"{_PACKAGE}.built_in:TagCnnDepScorer",
-        "incnn": f"{_PACKAGE}.built_in:InCnnScorer",
-        "bilstm": f"{_PACKAGE}.built_in:BilstmScorer",
-    },
-)
+BUILT_IN = {
+    "detg": f"{_PACKAGE}.detg:DetgScorer",
+    "nnjm": f"{_PACKAGE}.joint:NnjmScorer",
+    "generic_cnn": f"{_PACKAGE}.joint:GenericCnnScorer",
+    "tagcnn": f"{_PACKAGE}.joint:TagCnnScorer",
+    "tagcnn_dep": f"{_PACKAGE}.joint:TagCnnDepScorer",
+    "incnn": f"{_PACKAGE}.joint:InCnnScorer",
+    "bilstm": f"{_PACKAGE}.joint:BilstmScorer",
+}
+SCORERS = Registry("scorer", Scorer, BUILT_IN)
 register_scorer = SCORERS.register

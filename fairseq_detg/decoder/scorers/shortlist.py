@@ -5,11 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
+import msgspec
 import numpy as np
-import torch
-from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
-from torch import Tensor, nn
 
 from fairseq_detg.storage import Array
 from fairseq_detg.text.vocabulary import Vocabulary
@@ -22,11 +21,26 @@ _RESERVED = 2
 _UNKNOWN_PERIOD = 16  # of words seen once, one in this many trains UNKNOWN, for copied words
 
 
-class Shortlist(nn.Module):
+class StoredShortlist(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A shortlist in an exported network."""
+
+    known: int
+    piece_count: int = 0
+    piece_model: bytes = b""
+    packed_ends: bytes = b""  # stored, since splitting the whole vocabulary would slow the start
+
+    def restore(self, vocabulary: Vocabulary) -> "Shortlist":
+        shortlist = make_shortlist(vocabulary, self.known, self.piece_count)
+        shortlist.restore(self)
+        return shortlist
+
+
+class Shortlist:
     """The most frequent words. Those seen once are left out, so that UNKNOWN gets trained."""
 
+    piece_count = 0
+
     def __init__(self, vocabulary: Vocabulary, limit: int) -> None:
-        super().__init__()
         self._known = min(limit, int(np.count_nonzero(vocabulary.counts > 1)))
 
     def __len__(self) -> int:
@@ -37,12 +51,22 @@ class Shortlist(nn.Module):
         return np.where(known, words + _RESERVED, UNKNOWN).astype(np.int64)
 
     def with_spellings(self, words: Array, spellings: Sequence[str]) -> Array:
-        """Ids for a new sentence, in which `encode` may learn more of its unknown words."""
+        """Ids for a new sentence, from which `encode` may tell its unknown words apart."""
         return words
+
+    def ends(self, words: Array) -> Array:
+        """The first and the last piece of each word, along a new last axis. Here it is empty."""
+        return np.zeros((*words.shape, 0), np.int64)
+
+    def stored(self) -> StoredShortlist:
+        return StoredShortlist(self._known)
+
+    def restore(self, stored: StoredShortlist) -> None:
+        self._known = stored.known
 
 
 class PieceShortlist(Shortlist):
-    """Every other word goes by its first SentencePiece. The piece model is in the checkpoint."""
+    """Numbers every other word by its first SentencePiece."""
 
     def __init__(self, vocabulary: Vocabulary, limit: int, pieces: int) -> None:
         super().__init__(vocabulary, limit)
@@ -60,27 +84,40 @@ class PieceShortlist(Shortlist):
         return np.where(is_rare, by_piece, super().encode(words))
 
     def ends(self, words: Array) -> Array:
-        """The first and the last piece of each word, along a new last axis."""
         spelt = np.maximum(-2 - words, 0)
         packed = np.where(words >= 0, self._packed_ends.take(words, mode="clip"), spelt)
         return np.stack(np.divmod(packed, self.piece_count), -1).astype(np.int64)
 
     def with_spellings(self, words: Array, spellings: Sequence[str]) -> Array:
-        """An unknown word's id holds its pieces, below -1."""
+        """An unknown word gets an id below -1 that encodes its first and last piece."""
         return np.where(words >= 0, words, -2 - self._pack(spellings))
 
-    def get_extra_state(self) -> Tensor:
-        return torch.tensor(list(self._processor.serialized_model_proto()), dtype=torch.uint8)
+    @property
+    def piece_model(self) -> bytes:
+        """It is trained on first use, unless one has been set."""
+        self._serialized = self._serialized or _train(self._vocabulary.words, self.piece_count)
+        return self._serialized
 
-    def set_extra_state(self, state: Tensor) -> None:
-        self._serialized = state.cpu().numpy().tobytes()
+    @piece_model.setter
+    def piece_model(self, serialized: bytes) -> None:
+        self._serialized = serialized
         for cached in ("_processor", "_packed_ends"):
             vars(self).pop(cached, None)
 
+    def stored(self) -> StoredShortlist:
+        ends = self._packed_ends.astype("<i4").tobytes()
+        return StoredShortlist(self._known, self.piece_count, self.piece_model, ends)
+
+    def restore(self, stored: StoredShortlist) -> None:
+        super().restore(stored)
+        self.piece_model = stored.piece_model
+        self._packed_ends = np.frombuffer(stored.packed_ends, "<i4")
+
     @cached_property
-    def _processor(self) -> SentencePieceProcessor:
-        model = self._serialized or _train(self._vocabulary.words, self.piece_count)
-        return SentencePieceProcessor(model_proto=model)
+    def _processor(self) -> Any:
+        from sentencepiece import SentencePieceProcessor
+
+        return SentencePieceProcessor(model_proto=self.piece_model)
 
     @cached_property
     def _packed_ends(self) -> Array:
@@ -96,7 +133,9 @@ def make_shortlist(vocabulary: Vocabulary, limit: int, pieces: int) -> Shortlist
 
 
 def _train(words: Sequence[str], pieces: int) -> bytes:
-    """On each word once, since pieces are for the rare ones."""
+    """Each word counts once, since pieces are for the rare ones."""
+    from sentencepiece import SentencePieceTrainer
+
     # SentencePiece fails if the characters alone would fill its vocabulary.
     kept = dict(Counter(chain.from_iterable(words)).most_common(pieces * 3 // 4 - 2))
     runs = ("".join(c if c in kept else " " for c in word[:50]).split() for word in words)

@@ -42,14 +42,8 @@ class Translator:
             terms = Glossary(glossary)
         else:
             terms = Glossary.read(Path(glossary), (system.source_lang, system.target_lang))
-<<<<<<< HEAD
         chosen = open_parser(folder, parser)
-        return cls(TreeDecoder(folder, models, terms), chosen, check_tags)
-=======
-        name = parser or recall_parser(folder)
-        chosen = LineParser(ParserName.of(name), system.source_lang) if name else None
         return cls(TreeDecoder(folder, terms), chosen, check_tags)
->>>>>>> 6834f88 (Export each network once, and run it with ONNX Runtime)
 
     def translate(self, lines: Iterable[Segment], threads: int = 1) -> list[str]:
         """One translation for each line of text or tree."""

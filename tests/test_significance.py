@@ -3,14 +3,19 @@ from random import Random
 import numpy as np
 import pytest
 
+from fairseq_detg.experiments.report.curves import Curves
+from fairseq_detg.experiments.report.report import Entry, make_report
 from fairseq_detg.experiments.report.significance import (
     bootstrap_over_seeds,
     paired_bootstrap,
     sign_test,
 )
+from fairseq_detg.experiments.report.writers import write_report
 from fairseq_detg.pipeline.demo import SAMPLE
 from fairseq_detg.pipeline.sacrebleu_metrics import sentence_statistics
 from fairseq_detg.text.lines import read_lines
+from fairseq_detg.training.corpus.folder import SetFiles
+from fairseq_detg.training.corpus.sets import HeldOutSet
 
 REFERENCES = list(read_lines(SAMPLE / "train.en"))[:300]
 
@@ -54,3 +59,23 @@ def test_systems_that_differ_only_by_chance_get_even_p_values():
     ]
     assert 0.35 < np.mean(found) < 0.65
     assert np.mean(np.array(found) < 0.05) <= 0.15
+
+
+@pytest.mark.parametrize(
+    ("labels", "texts"),
+    [(["chrF", "chrF"], ["dev chrF", "b"]), (["BLEU", "chrF"], ["dev BLEU or chrF", "b (chrF)"])],
+)
+def test_a_report_labels_the_tuning_curves_by_metric(tmp_path, labels, texts):
+    held_out = HeldOutSet.read(SetFiles("dev", SAMPLE / "dev.zh.conllu", [SAMPLE / "dev.en"]), "en")
+    lines = held_out.references[0]
+    curves = [Curves({}, [[(0, 1), (1, 2)]], label) for label in labels]
+    entries = [
+        Entry("a", None, "", [{"dev": [f"x {line}" for line in lines]}], curves[0]),
+        Entry("b", "a", "", [{"dev": lines}], curves[1]),
+    ]
+    report = make_report("table", entries, [held_out], "en")
+    comparison = report.rows[1].comparison
+    assert (comparison.wins, comparison.losses, len(comparison.examples)) == (len(lines), 0, 5)
+    write_report(report, tmp_path)
+    for text in texts:
+        assert f"<!-- {text} -->" in (tmp_path / "tuning.svg").read_text()

@@ -94,7 +94,7 @@ def test_merging_drops_only_repeats():
         1,
         1,
     ]
-    assert pool.core.values().tolist() == [[1], [2], [1]]
+    assert pool.core.values().tolist() == [[1, 2, 1]]
 
 
 @pytest.mark.parametrize("method", OPTIMIZERS)

@@ -70,11 +70,18 @@ double Pool::score_with(const std::vector<double>& weights) const {
   return metric_scores(std::move(totals))[0];
 }
 
-Array2D<double> Pool::joined(std::vector<float> List::* part, size_t columns) const {
-  const size_t rows = offsets()[lists_.size()];
-  std::vector<double> all;
-  all.reserve(rows * columns);
-  for (const List& list : lists_) all.insert(all.end(), (list.*part).begin(), (list.*part).end());
+Array2D<double> Pool::joined(std::vector<float> List::* part, size_t rows) const {
+  const size_t columns = offsets()[lists_.size()];
+  std::vector<double> all(rows * columns);
+  size_t start = 0;
+  for (const List& list : lists_) {
+    for (size_t row = 0; row < rows; ++row) {
+      for (size_t k = 0; k < list.size; ++k) {
+        all[row * columns + start + k] = (list.*part)[k * rows + row];
+      }
+    }
+    start += list.size;
+  }
   return {std::move(all), rows, columns};
 }
 

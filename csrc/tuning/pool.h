@@ -42,7 +42,8 @@ class Pool {
     return {lists_[sentence].statistics.data() + candidate * statistic_count_, statistic_count_};
   }
 
-  // These have a row for each candidate. The offsets say where each sentence's rows start and end.
+  // These have a column for each candidate, since BLAS multiplies long rows twice as fast as short
+  // ones. The offsets say where each sentence's columns start and end.
   Array2D<double> all_values() const { return joined(&List::values, value_count_); }
   Array2D<double> all_statistics() const { return joined(&List::statistics, statistic_count_); }
   Array<int64_t> offsets() const;
@@ -61,7 +62,7 @@ class Pool {
     KeyMap<bool> seen;
   };
 
-  Array2D<double> joined(std::vector<float> List::* part, size_t columns) const;
+  Array2D<double> joined(std::vector<float> List::* part, size_t rows) const;
 
   size_t value_count_, statistic_count_;
   Metric metric_;

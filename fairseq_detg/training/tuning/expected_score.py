@@ -22,7 +22,7 @@ class ExpectedLoss:
 
     def __init__(self, pool: Pool) -> None:
         self._metric = pool.metric
-        self._values, self._statistics = pool.core.values(), pool.core.statistics()
+        self._values, self._statistics = pool.core.values().T, pool.core.statistics().T
         offsets = pool.core.offsets()
         self._starts, self._sizes = offsets[:-1], np.diff(offsets)
 

@@ -75,7 +75,8 @@ def tune(
             best.append(translations[0])
             new += pool.add(sentence, translations, values)
             if len(candidates) > 1:
-                scatter += np.cov(values, rowvar=False)
+                centered = values - values.mean(0)
+                scatter += centered.T @ centered / (len(values) - 1)
         score = pool.score(best)
         logger.info("round %d: dev %s %.2f, %d new", len(rounds), pool.metric.label, score, new)
         rounds.append(Round(weights, score))

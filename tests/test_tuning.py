@@ -149,6 +149,7 @@ def test_each_metric_gets_the_translation_that_it_prefers(method, name, winner):
 
 
 def test_the_settings_refuse_an_unknown_metric():
-    assert load_config(["data=.", "work_dir=w", "tuning.metric=chrf"]).tuning.metric == "chrf"
+    settings = ["data=.", "work_dir=w", "system=debt"]
+    assert load_config([*settings, "tuning.metric=chrf"]).tuning.metric == "chrf"
     with pytest.raises(DetgError, match="no metric named 'ter', only bleu, chrf"):
-        load_config(["data=.", "work_dir=w", "tuning.metric=ter"])
+        load_config([*settings, "tuning.metric=ter"])

@@ -32,7 +32,7 @@ def test_search_counts_the_references_ngrams(tmp_path, grammar):
         reference = decoder.encoder.target_ids(sentence, pair.target)
         sentence.core.attach(feature, _core.Reference(np.array(reference, np.int32)))
         weights, options = [*decoder.weights.values(), 0.1, -0.1], decoder.system.search.for_core()
-        for found in guided.translate(sentence.core, weights, options, 5, False):
+        for found in guided.translate([sentence.core], weights, [options], 5, False)[0]:
             matched = [ngram for ngram in ngrams(found.words) if ngram in ngrams(reference)]
             matches = sum((1 + len(ngram)) / 2 for ngram in matched)
             assert found.values[-2:] == [matches, len(ngrams(found.words)) - len(matched)]

@@ -16,6 +16,8 @@ void bind_grammar(py::module_& module);
 void bind_language_model(py::module_& module);
 void bind_derivations(py::module_& module);
 void bind_features(py::module_& module);
+void bind_batch_views(py::module_& module);
+void bind_python_features(py::module_& module);
 void bind_sentence(py::module_& module);
 void bind_decoder(py::module_& module);
 void bind_neural(py::module_& module);

@@ -42,7 +42,12 @@ void bind_scorer_features(py::module_& module) {
 }  // namespace
 
 void bind_features(py::module_& module) {
-  py::class_<Feature, std::shared_ptr<Feature>>(module, "Feature");
+  py::class_<Feature, std::shared_ptr<Feature>>(module, "Feature")
+      .def("initial_weights", [](const Feature& feature) {
+        std::vector<std::pair<std::string, double>> weights;
+        for (const auto& [name, weight] : feature.values()) weights.emplace_back(name, weight);
+        return weights;
+      });
   py::class_<Annotation, std::shared_ptr<Annotation>>(module, "Annotation");
   bind_count_based_features(module);
   bind_scorer_features(module);

@@ -9,6 +9,8 @@ PYBIND11_MODULE(_core, module) {
   detg::bind_language_model(module);
   detg::bind_derivations(module);
   detg::bind_features(module);
+  detg::bind_batch_views(module);
+  detg::bind_python_features(module);
   detg::bind_sentence(module);
   detg::bind_decoder(module);
   detg::bind_neural(module);

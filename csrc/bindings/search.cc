@@ -68,19 +68,8 @@ void bind_decoder(py::module_& module) {
            "rule_limit"_a);
   py::class_<Decoder>(module, "Decoder")
       .def(py::init<std::shared_ptr<const Grammar>, Features>(), "grammar"_a, "features"_a)
-      .def("initial_weights",
-           [](const Decoder& decoder) {
-             py::dict weights;
-             for (const auto& [name, weight] : decoder.values()) weights[name.c_str()] = weight;
-             return weights;
-           })
-      .def(
-          "translate",
-          [](const Decoder& decoder, const Sentence& sentence, const std::vector<double>& weights,
-             const SearchOptions& options, size_t count, bool with_steps) {
-            return decoder.translate(sentence, weights, options, count, with_steps);
-          },
-          "sentence"_a, "weights"_a, "options"_a, "count"_a, "with_steps"_a, WithoutGil())
+      .def("translate", &Decoder::translate, "sentences"_a, "weights"_a, "options"_a, "count"_a,
+           "with_steps"_a, WithoutGil())
       .def("candidates", &Decoder::candidates, "sentence"_a, "rule_limit"_a, "with_strings"_a,
            WithoutGil());
 }

@@ -1,34 +1,98 @@
 #include "search/beam_search.h"
 
-#include <cmath>
-
 namespace detg {
+namespace {
 
-const Hypothesis& BeamSearch::run() {
-  const std::vector<int> nodes = proposer_.plan(*this);
-  translations_.resize(nodes.size());
-  for (const int node : nodes) {
-    beam_fraction_ = proposer_.beam_fraction(node);
-    groups_.clear();
-    for (int stage = 0, stages = proposer_.stages(node); stage < stages; ++stage) {
-      proposer_.propose(node, stage, *this);
-      pop_cubes();
-      score_candidates(&FeatureFunction::combine);
-      std::vector<const Hypothesis*> survivors = keep_best();
-      if (stage + 1 < stages) {
-        group_by_state(std::move(survivors));
-      } else {
-        translations_[node] = arena_.copy(survivors);
-      }
+// Keeps the items with these indexes, in this order.
+template <typename T>
+void keep_only(std::vector<T>& items, const std::vector<uint32_t>& rising) {
+  for (size_t place = 0; place < rising.size(); ++place)
+    std::swap(items[place], items[rising[place]]);
+  items.resize(rising.size());
+}
+
+}  // namespace
+
+BeamSearch::BeamSearch(const Grammar& grammar, const Features& features, Span<const double> weights,
+                       const Sentence& sentence, const SearchOptions& options,
+                       bool keep_alternatives)
+    : sentence_(sentence),
+      options_(options),
+      keep_alternatives_(keep_alternatives),
+      model_(features, weights, sentence),
+      proposer_(grammar.prepare(sentence, options.rule_limit, arena_)) {
+  nodes_ = proposer_->plan(*this);
+  translations_.resize(nodes_.size());
+}
+
+bool BeamSearch::propose() {
+  if (nodes_done_ == nodes_.size()) return false;
+  const int node = nodes_[nodes_done_];
+  beam_fraction_ = proposer_->beam_fraction(node);
+  proposer_->propose(node, stage_, *this);
+  pop_cubes();
+  score_candidates(&FeatureFunction::combine);
+  return true;
+}
+
+void BeamSearch::shortlist() {
+  const double best = recombine_and_prune();
+  Ranked losers;
+  for (const auto& [priority, winner] : winners_) {
+    for (auto* loser = candidates_[winner].alternative; loser; loser = loser->alternative) {
+      const uint32_t index = loser - candidates_.data();
+      losers.emplace_back(loser->score + future_costs_[index], index);
     }
   }
-  // Finishing sets no state, so all whole translations recombine into one.
-  for (const Hypothesis* translation : translations_[nodes.back()]) {
+  prune(losers, best);
+
+  std::vector<uint32_t> chosen;
+  for (const Ranked* ranked : {&winners_, &losers}) {
+    for (const auto& [priority, index] : *ranked) chosen.push_back(index);
+  }
+  std::sort(chosen.begin(), chosen.end());
+  keep_only(candidates_, chosen);
+  keep_only(future_costs_, chosen);
+  keep_only(signatures_, chosen);
+  if (!objects_.empty()) keep_only(objects_, chosen);
+  for (Hypothesis& candidate : candidates_) candidate.alternative = nullptr;
+}
+
+void BeamSearch::select() {
+  const int node = nodes_[nodes_done_];
+  std::vector<const Hypothesis*> survivors = keep_best();
+  if (++stage_ < proposer_->stages(node)) return group_by_state(std::move(survivors));
+  translations_[node] = arena_.copy(survivors);
+  groups_.clear();
+  stage_ = 0;
+  ++nodes_done_;
+}
+
+// Finishing sets no state, so all whole translations recombine into one.
+void BeamSearch::propose_endings() {
+  for (const Hypothesis* translation : translations_[nodes_.back()]) {
     tails_.push_back(translation);
     add_candidate(nullptr, 1, 0, 0);
   }
   score_candidates(&FeatureFunction::finish);
-  return *keep_best().front();
+}
+
+const Hypothesis& BeamSearch::goal() { return *keep_best().front(); }
+
+void BeamSearch::add_to(HypothesisBatch& batch, size_t feature) {
+  for (Hypothesis& candidate : candidates_)
+    batch.add(sentence_, candidate, model_.state_offset(feature));
+}
+
+size_t BeamSearch::take_from(HypothesisBatch& batch, size_t feature, size_t first) {
+  objects_.resize(candidates_.size());
+  for (size_t index = 0; index < candidates_.size(); ++index) {
+    if (auto state =
+            model_.take(feature, batch, first + index, candidates_[index], signatures_[index])) {
+      objects_[index].push_back(std::move(state));
+    }
+  }
+  return first + candidates_.size();
 }
 
 void BeamSearch::offer(const Rule& rule, GrammarState state, double future_cost) {
@@ -45,7 +109,7 @@ void BeamSearch::add_candidate(const Rule* rule, size_t tail_count, GrammarState
 }
 
 void BeamSearch::pop_cubes() {
-  queue_.pop(share_of(options_.pop_limit), proposer_,
+  queue_.pop(share_of(options_.pop_limit), *proposer_,
              [&](const Cube& cube, const Option& option, const uint32_t* places) {
                for (size_t k = 0; k < cube.tails.size(); ++k) {
                  tails_.push_back(cube.tails[k][places[k]]);
@@ -75,6 +139,7 @@ void BeamSearch::score_candidates(void (FeatureFunction::*step)(const Batch&)) {
   model_.apply(step, {candidates_.data(), count}, {signatures_.data(), count});
 }
 
+// Finds the best candidate of each signature, and chains the others to it as its alternatives.
 void BeamSearch::recombine() {
   class_numbers_.clear();
   winners_.clear();
@@ -97,22 +162,36 @@ void BeamSearch::recombine() {
   }
 }
 
-// Ends the stage. The survivors come best first.
-std::vector<const Hypothesis*> BeamSearch::keep_best() {
-  recombine();
+// Sorts best first, and applies the beam and the threshold.
+void BeamSearch::prune(Ranked& ranked, double best) const {
   const auto better = [](const auto& a, const auto& b) {
     return a.first != b.first ? a.first > b.first : a.second < b.second;
   };
-  if (const size_t beam = share_of(options_.beam); winners_.size() > beam) {
-    std::nth_element(winners_.begin(), winners_.begin() + beam, winners_.end(), better);
-    winners_.resize(beam);
+  if (const size_t beam = share_of(options_.beam); ranked.size() > beam) {
+    std::nth_element(ranked.begin(), ranked.begin() + beam, ranked.end(), better);
+    ranked.resize(beam);
   }
-  std::sort(winners_.begin(), winners_.end(), better);
+  std::sort(ranked.begin(), ranked.end(), better);
+  const double floor = best + std::log(options_.threshold);
+  while (!ranked.empty() && ranked.back().first < floor) ranked.pop_back();
+}
 
-  const double floor = winners_.front().first + std::log(options_.threshold);
+// Leaves the survivors in winners_, and returns the best one's priority.
+double BeamSearch::recombine_and_prune() {
+  recombine();
+  const double best = std::max_element(winners_.begin(), winners_.end())->first;
+  prune(winners_, best);
+  return best;
+}
+
+// Ends the stage. The survivors come best first.
+std::vector<const Hypothesis*> BeamSearch::keep_best() {
+  recombine_and_prune();
   std::vector<const Hypothesis*> survivors;
   for (const auto& [priority, index] : winners_) {
-    if (priority < floor) break;
+    if (!objects_.empty()) {
+      kept_objects_.insert(kept_objects_.end(), objects_[index].begin(), objects_[index].end());
+    }
     Hypothesis* kept = keep(candidates_[index], true);
     survivors.push_back(kept);
     while (keep_alternatives_ && kept->alternative) {
@@ -124,6 +203,7 @@ std::vector<const Hypothesis*> BeamSearch::keep_best() {
   }
   candidates_.clear();
   future_costs_.clear();
+  objects_.clear();
   tails_.clear();
   return survivors;
 }

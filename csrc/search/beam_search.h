@@ -1,4 +1,16 @@
-// Bottom-up beam search with recombination. It knows no grammar and no feature.
+// Bottom-up beam search over one sentence, with cube pruning and recombination. It knows no grammar
+// and no particular feature.
+//
+// The caller drives it one stage at a time, so that several searches can advance in step:
+//
+//   while (search.propose()) {   // makes candidates, and scores them with the ordinary features
+//     search.shortlist();        // only if there are costly features
+//     search.select();           // recombines and prunes
+//   }
+//   search.propose_endings();
+//   const Hypothesis& best = search.goal();
+//
+// Between any two of those calls, a HypothesisFeature may score the candidates: see `add_to`.
 #pragma once
 
 #include <cmath>
@@ -18,20 +30,31 @@ struct SearchOptions {
 
 class BeamSearch final : private Chart {
  public:
-  // Recombined hypotheses are needed only for n-best lists.
-  BeamSearch(Proposer& proposer, LinearModel& model, const SearchOptions& options,
-             bool keep_alternatives, Arena& arena)
-      : proposer_(proposer),
-        model_(model),
-        options_(options),
-        keep_alternatives_(keep_alternatives),
-        arena_(arena) {}
+  // Recombined hypotheses are needed only for n-best lists, so keeping them is optional.
+  BeamSearch(const Grammar& grammar, const Features& features, Span<const double> weights,
+             const Sentence& sentence, const SearchOptions& options, bool keep_alternatives);
 
-  // The best whole translation, with the others as its alternatives. These have no rule, and one
-  // tail: a translation of the root.
-  const Hypothesis& run();
+  // Starts the next stage. Returns false if there is none left.
+  bool propose();
+  // Cuts the candidates down to those that survive recombination and pruning, plus up to one more
+  // beam of those that were recombined into them: a costly feature sees more than the others'
+  // states, and may prefer one of these. All the rest are dropped, even from n-best lists, because
+  // their costly values are unknown.
+  void shortlist();
+  void select();
+  void propose_endings();
+  // The best whole translation, with the others as its alternatives. Each of these has no rule, and
+  // one tail: a translation of the last node.
+  const Hypothesis& goal();
+
+  // Adds the candidates to the batch of the feature with this number.
+  void add_to(HypothesisBatch& batch, size_t feature);
+  // Takes back their values and states, from entry `first` on. Returns the entry after their last.
+  size_t take_from(HypothesisBatch& batch, size_t feature, size_t first);
 
  private:
+  using Ranked = std::vector<std::pair<double, uint32_t>>;  // candidates' priorities and indexes
+
   void score(Span<Rule* const> rules) override { model_.score(rules, arena_); }
   double estimate(const Rule& rule) override { return model_.estimate(rule); }
   Hypotheses translations(int node) const override { return translations_[node]; }
@@ -44,28 +67,39 @@ class BeamSearch final : private Chart {
   void pop_cubes();
   void score_candidates(void (FeatureFunction::*step)(const Batch&));
   void recombine();
+  void prune(Ranked& ranked, double best) const;
+  double recombine_and_prune();
   std::vector<const Hypothesis*> keep_best();
   Hypothesis* keep(const Hypothesis& candidate, bool with_state);
   void group_by_state(std::vector<const Hypothesis*> survivors);
 
-  Proposer& proposer_;
-  LinearModel& model_;
+  const Sentence& sentence_;
   const SearchOptions options_;
   const bool keep_alternatives_;
-  Arena& arena_;
+  Arena arena_;
+  LinearModel model_;
+  const std::unique_ptr<Proposer> proposer_;
+  std::vector<int> nodes_;  // in the order of the grammar's plan
   std::vector<Hypotheses> translations_, groups_;
-  double beam_fraction_ = 1;  // of the current node
+  std::vector<HypothesisBatch::State> kept_objects_;
+
+  // Where the search stands.
+  size_t nodes_done_ = 0;
+  int stage_ = 0;
+  double beam_fraction_ = 1;
 
   // One stage's candidates. The buffers are reused; only survivors move to the arena.
   CubeQueue queue_;
   std::vector<Hypothesis> candidates_;
   std::vector<double> future_costs_;
+  std::vector<Key> signatures_;
+  // The states that hypothesis features own. This stays empty if there are no such features.
+  std::vector<std::vector<HypothesisBatch::State>> objects_;
   std::vector<const Hypothesis*> tails_;
   std::vector<uint64_t> states_;
   std::vector<float> values_;
-  std::vector<Key> signatures_;
   KeyMap<uint32_t> class_numbers_;
-  std::vector<std::pair<double, uint32_t>> winners_;  // priority and index, one for each signature
+  Ranked winners_;  // one for each signature
 };
 
 }  // namespace detg

@@ -1,4 +1,4 @@
-// One grammar and any set of features. Safe to share between threads.
+// Translates with one grammar and any set of features. It is safe to share between threads.
 #pragma once
 
 #include "search/beam_search.h"
@@ -22,12 +22,12 @@ class Decoder {
   Decoder(std::shared_ptr<const Grammar> grammar, Features features)
       : grammar_(std::move(grammar)), features_(std::move(features)) {}
 
-  std::vector<FeatureValue> values() const;
-
-  // Up to `count` translations with distinct strings, best first. An empty sentence has one.
-  std::vector<Translation> translate(const Sentence& sentence, Span<const double> weights,
-                                     const SearchOptions& options, size_t count,
-                                     bool with_steps) const;
+  // For each sentence, up to `count` translations with distinct strings, best first. An empty
+  // sentence has one. `options` has an element for each sentence.
+  std::vector<std::vector<Translation>> translate(const std::vector<const Sentence*>& sentences,
+                                                  const std::vector<double>& weights,
+                                                  const std::vector<SearchOptions>& options,
+                                                  size_t count, bool with_steps) const;
 
   Candidates candidates(const Sentence& sentence, int rule_limit, bool with_strings) const;
 

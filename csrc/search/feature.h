@@ -6,7 +6,8 @@
 //  2. If the values depend on the rule alone, override `score_rule`, and you are done
 //     (features/rule_feature.h makes that shorter still).
 //  3. If they depend on neighbouring words, keep those in a small state struct, and override
-//     `state_size`, `combine` and `finish`. features/language_model.h is the example.
+//     `state_size`, `combine` and `finish`. features/language_model.h is the example. If they
+//     depend on all the words, or are costly, derive from HypothesisFeature instead.
 //  4. Bind the class in bindings/features.cc, and construct it in a Python Feature's
 //     `core_features`. What Python computes for each sentence beforehand arrives as an Annotation.
 //

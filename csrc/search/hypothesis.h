@@ -5,7 +5,7 @@
 
 namespace detg {
 
-// What a grammar must remember of a hypothesis to go on with it. Search only compares these.
+// What a grammar must know of a hypothesis to extend it. Search only compares these.
 using GrammarState = uint64_t;
 
 // A rule with its slots filled: a translation of a subtree, or of part of one.
@@ -23,9 +23,21 @@ struct Hypothesis {
     static constexpr Symbol kWhole = Symbol::slot(0);
     return rule ? rule->target : Span<const Symbol>(&kWhole, 1);
   }
+
+  // Calls visit(rule, symbol) for each word of the best derivation, from left to right.
+  template <typename Visit>
+  void visit_words(const Visit& visit) const {
+    for (const Symbol& symbol : target()) {
+      if (symbol.is_slot()) {
+        tails[symbol.tail()]->visit_words(visit);
+      } else {
+        visit(*rule, symbol);
+      }
+    }
+  }
 };
 
-// Best first.
+// A list of hypotheses, best first.
 using Hypotheses = Span<const Hypothesis* const>;
 
 }  // namespace detg

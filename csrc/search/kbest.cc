@@ -5,8 +5,6 @@
 namespace detg {
 namespace {
 
-constexpr uint64_t kBase = 0x9e3779b97f4a7c15ULL;
-
 bool worse(const KBest::Derivation& a, const KBest::Derivation& b) { return a.score < b.score; }
 
 KBest::Derivation best_through(const Hypothesis* step) {
@@ -19,7 +17,7 @@ const KBest::Derivation* KBest::get(const Hypothesis& hypothesis, size_t rank) {
   Vertex& vertex = vertices_[&hypothesis];
   const auto take = [&](Derivation derivation) {
     hash_string(derivation);
-    if (vertex.strings.insert(derivation.hash).second) vertex.found.push_back(derivation);
+    if (vertex.strings.insert(derivation.hash.value).second) vertex.found.push_back(derivation);
     vertex.unexpanded = std::move(derivation);
   };
   if (vertex.found.empty()) {
@@ -56,15 +54,14 @@ void KBest::push_successors(Vertex& vertex, const Derivation& derivation) {
 }
 
 void KBest::hash_string(Derivation& derivation) {
-  uint64_t hash = 0, shift = 1;
+  derivation.hash = {};
   for (const Symbol& symbol : derivation.step->target()) {
-    const Derivation* filler = symbol.is_slot() ? &tail(derivation, symbol.tail()) : nullptr;
-    const uint64_t factor = filler ? filler->shift : kBase;
-    hash = hash * factor + (filler ? filler->hash : key_of(symbol.word));
-    shift *= factor;
+    if (symbol.is_slot()) {
+      derivation.hash.append(tail(derivation, symbol.tail()).hash);
+    } else {
+      derivation.hash.append(key_of(symbol.word));
+    }
   }
-  derivation.hash = hash;
-  derivation.shift = shift;
 }
 
 }  // namespace detg

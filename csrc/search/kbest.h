@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "search/hypothesis.h"
+#include "search/string_hash.h"
 
 namespace detg {
 
@@ -18,8 +19,7 @@ class KBest {
     const Hypothesis* step;
     std::vector<uint32_t> ranks;  // which derivation of each tail
     double score;
-    // A polynomial hash of the string, and the factor that shifts a hash past it.
-    uint64_t hash = 0, shift = 1;
+    StringHash hash{};  // of its words
   };
 
   // The derivation of that rank among a hypothesis and its alternatives; null if there are fewer.

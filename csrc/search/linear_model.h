@@ -1,8 +1,8 @@
-// All features of one sentence behind one set of weights.
+// All the features of one sentence, with their weights.
 #pragma once
 
 #include "base/arena.h"
-#include "search/feature.h"
+#include "search/hypothesis_feature.h"
 
 namespace detg {
 
@@ -14,7 +14,10 @@ class LinearModel {
     for (const auto& feature : features) {
       Part part{feature->prepare(sentence), value_count, feature->values().size(), state_words_};
       value_count += part.value_count;
-      state_words_ += (part.function->state_size() + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+      const size_t state_size = dynamic_cast<const HypothesisFeature*>(feature.get())
+                                    ? HypothesisBatch::state_size(part.value_count)
+                                    : part.function->state_size();
+      state_words_ += (state_size + sizeof(uint64_t) - 1) / sizeof(uint64_t);
       parts_.push_back(std::move(part));
     }
     if (value_count != weights.size()) throw std::invalid_argument("one weight per value needed");
@@ -22,6 +25,7 @@ class LinearModel {
 
   size_t value_count() const { return weights_.size(); }
   size_t state_words() const { return state_words_; }
+  size_t state_offset(size_t feature) const { return parts_[feature].state_offset; }
 
   void score(Span<Rule* const> rules, Arena& arena) {
     if (rules.empty()) return;
@@ -53,6 +57,15 @@ class LinearModel {
         hypothesis.score += weigh(hypothesis.values, part.first_value, part.value_count);
       }
     }
+  }
+
+  // Adds what a HypothesisFeature gave one entry of its batch to that hypothesis's score.
+  HypothesisBatch::State take(size_t feature, HypothesisBatch& batch, size_t index,
+                              Hypothesis& hypothesis, Key& signature) const {
+    const Part& part = parts_[feature];
+    auto state = batch.store(index, hypothesis.values + part.first_value, signature);
+    hypothesis.score += weigh(hypothesis.values, part.first_value, part.value_count);
+    return state;
   }
 
  private:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
@@ -16,14 +17,14 @@ from fairseq_detg.text.constraints.source import Constraint, Source
 from fairseq_detg.text.scripts import UNSPACED, is_mostly, western_punctuation
 from fairseq_detg.text.tokenizer import Tokenizer
 from fairseq_detg.text.tree import Tree
-from fairseq_detg.text.vocabulary import Vocabularies
+from fairseq_detg.text.vocabulary import Vocabularies, Vocabulary
 
 _CONTENT_TAGS = {"ADJ", "NOUN", "PROPN", "VERB"}
 _ONE_WORD = re.compile(r"^[0-9A-Za-z]+$|://|^<\S+>$")
 _MAX_COPY_WORDS = 30  # the language model sees a longer constraint as one word
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Prepared:
     """A tree with all that can be computed before the weights are known."""
 
@@ -31,7 +32,18 @@ class Prepared:
     source: Source  # as search sees it, with each constraint as one word
     copies: list[tuple[Constraint, list[str]]]  # how each word is written if no rule translates it
     new_ids: dict[str, int]  # for the copied words that the target vocabulary lacks
+    target_vocabulary: Vocabulary = field(repr=False)
     core: _core.Sentence
+    annotations: dict[str, Any] = field(default_factory=dict)  # Python features' own, by their name
+
+    def target_words(self, ids: Sequence[int]) -> list[str]:
+        """The lower-cased words that search means by these ids."""
+        known = self.target_vocabulary.words
+        return [known[word] if word < len(known) else self._new_words[word] for word in ids]
+
+    @cached_property
+    def _new_words(self) -> dict[int, str]:
+        return {number: word for word, number in self.new_ids.items()}
 
 
 class SentenceEncoder:
@@ -69,7 +81,7 @@ class SentenceEncoder:
             punctuation=np.array([tag == "PUNCT" for tag in tree.upos], bool),
             content=np.array([tag in _CONTENT_TAGS for tag in tree.upos], bool),
         )
-        return Prepared(given, source, copies, new, core)
+        return Prepared(given, source, copies, new, known.target, core)
 
     def target_ids(self, sentence: Prepared, words: Sequence[str]) -> list[int]:
         """The ids that search gives lower-cased words. Those it cannot write share one id."""

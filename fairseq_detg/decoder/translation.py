@@ -16,7 +16,7 @@ class AppliedRule:
     orientation: str | None  # of an edge rule
     values: dict[str, float]  # of the features that need no context, where they are not zero
     slots: list[tuple[int, int]]  # for each, how many target words come before it, and its node
-    bounds: list[int] | None  # where two spans that it puts together start, meet and end
+    bounds: list[int] | None  # of a rule that joins two spans: where they start, meet and end
     pair: int | None  # the number of a training pair that it came from
 
     def renumbered(self, origins: Sequence[Sequence[int]]) -> "AppliedRule":
@@ -48,14 +48,14 @@ class Kept:
 class Translation:
     words: list[str]
     links: list[Link]
-    values: dict[str, float]  # of the features
+    values: dict[str, float]  # by the name of each feature value
     score: float
     rules: list[AppliedRule]  # bottom-up; empty unless a trace was asked for
-    affiliations: list[list[int]]  # likewise; the source positions that each word answers to
+    affiliations: list[list[int]]  # each word's source positions; also only in a trace
     kept: list[Kept]
 
     def renumbered(self, origins: Sequence[Sequence[int]]) -> "Translation":
-        """With the input's own positions, where search saw its words joined or split."""
+        """Maps positions back to the input's, since search may see words joined or split."""
         return replace(
             self,
             links=sorted({(word, target) for at, target in self.links for word in origins[at]}),
@@ -74,5 +74,5 @@ class Translation:
 
 
 def _escape(word: str) -> str:
-    """No word may pass for a field separator, or for two words."""
+    """Escapes what a reader of the line would take for a field separator or a word break."""
     return word.replace("&", "&amp;").replace("|", "&#124;").replace(" ", "&#32;")

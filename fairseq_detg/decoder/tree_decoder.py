@@ -1,17 +1,19 @@
 """Searches for the best translations of trees, with a system folder's models."""
 
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from fairseq_detg import _core
 from fairseq_detg.decoder.features import FEATURES
+from fairseq_detg.decoder.features.python import PythonFeature
 from fairseq_detg.decoder.grammars import load_grammar
 from fairseq_detg.decoder.rescorer import Rescorer
 from fairseq_detg.decoder.sentence_encoder import Prepared, SentenceEncoder
 from fairseq_detg.decoder.system import NMT_FEATURE, SYSTEM_FILE, SearchConfig
 from fairseq_detg.decoder.system_folder import SystemFolder
 from fairseq_detg.decoder.translation import AppliedRule, Kept, Translation
-from fairseq_detg.errors import FileError
+from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.limits import BATCH_SIZE
 from fairseq_detg.parallel import batched, ordered_map
 from fairseq_detg.text.constraints.glossary import Glossary
@@ -34,14 +36,15 @@ class TreeDecoder:
         self.encoder = SentenceEncoder(
             self.vocabularies, system.target_lang, glossary or Glossary(), system.split_unknown
         )
-        loaded = [FEATURES[name](folder, self.vocabularies) for name in system.features]
+        self._loaded = [FEATURES[name](folder, self.vocabularies) for name in system.features]
         self._scorers = [folder.scorer(name, self.vocabularies) for name in system.scorers]
-        loaded += self._scorers
-        features = [part for feature in loaded for part in feature.core_features()]
-        self.grammar, self.features = load_grammar(self.system.grammar, folder), features
-        self._decoder = _core.Decoder(self.grammar, features)
+        self._loaded += self._scorers
+        parts = [(each.name, part) for each in self._loaded for part in each.core_features()]
+        self.features = [part for _, part in parts]
+        self.grammar = load_grammar(system.grammar, folder)
+        self._decoder = _core.Decoder(self.grammar, self.features)
 
-        self.weights = self._decoder.initial_weights()
+        self.weights = _initial_weights(parts)
         if self.system.weights and self.system.weights.keys() != self.weights.keys():
             cause = f"the weights must be these: {', '.join(self.weights)}"
             raise FileError(folder.path / SYSTEM_FILE, None, cause)
@@ -64,24 +67,32 @@ class TreeDecoder:
         """An n-best list for each tree, in order. Threads and batch size don't change it."""
 
         def translate_batch(batch: list[Tree]) -> list[list[Translation]]:
+            sentences = self.prepare(batch)
+            lists = self.search_batch(sentences, nbest, trace=trace)
             return [
-                [
-                    found.renumbered(sentence.source.origins)
-                    for found in self.search(sentence, nbest, trace=trace)
-                ]
-                for sentence in self.prepare(batch)
+                [translation.renumbered(sentence.source.origins) for translation in found]
+                for sentence, found in zip(sentences, lists, strict=True)
             ]
 
         for lists in ordered_map(translate_batch, batched(trees, batch_size), threads):
             yield from lists
 
     def prepare(self, trees: Sequence[Tree]) -> list[Prepared]:
+        """Does all the work that does not depend on the weights."""
         prepared = [self.encoder(tree) for tree in trees]
-        if self._scorers:
+        for part in self.features:
+            if isinstance(part, _core.PythonRuleFeature | _core.PythonHypothesisFeature):
+                # A strong reference would form a cycle through the core, which is never collected.
+                for each in prepared:
+                    each.core.attach(part, _core.PythonAnnotation(weakref.ref(each)))
+        for feature in self._loaded:
+            feature.prepare(prepared)
+        # A scorer that is written in Python has done its part in `prepare`.
+        if scorers := [each for each in self._scorers if not isinstance(each, PythonFeature)]:
             limit = self.system.search.rule_limit
-            strings = any(scorer.needs_strings for scorer in self._scorers)
+            strings = any(scorer.needs_strings for scorer in scorers)
             candidates = [self._decoder.candidates(each.core, limit, strings) for each in prepared]
-            for scorer in self._scorers:
+            for scorer in scorers:
                 scorer.annotate(prepared, candidates)
         return prepared
 
@@ -93,11 +104,24 @@ class TreeDecoder:
         trace: bool = False,
     ) -> list[Translation]:
         """Positions are those of `sentence.source`. `weights` replace the system's, in order."""
-        found = self.search_ids(sentence, self.system.rescored or nbest, weights, trace)
-        translations = [self.spell_out(translation, sentence) for translation in found]
-        if self.system.rescored:
-            return self._rescore(sentence.given, translations, self.final_weights)[:nbest]
-        return translations
+        return self.search_batch([sentence], nbest, weights, trace)[0]
+
+    def search_batch(
+        self,
+        sentences: Sequence[Prepared],
+        nbest: int = 1,
+        weights: Sequence[float] | None = None,
+        trace: bool = False,
+    ) -> list[list[Translation]]:
+        """Gives what `search` gives for each, but hypothesis features score them together."""
+        lists = self.search_ids_batch(sentences, self.system.rescored or nbest, weights, trace)
+        results = []
+        for sentence, found in zip(sentences, lists, strict=True):
+            translations = [self.spell_out(translation, sentence) for translation in found]
+            if self.system.rescored:
+                translations = self._rescore(sentence.given, translations, self.final_weights)
+            results.append(translations[:nbest])
+        return results
 
     def search_ids(
         self,
@@ -107,12 +131,26 @@ class TreeDecoder:
         trace: bool = False,
         search: SearchConfig | None = None,
     ) -> list[_core.Translation]:
-        fraction = min(
-            (scorer.beam_fraction(len(sentence.given)) for scorer in self._scorers), default=1
-        )
-        options = (search or self.system.search).for_core(fraction)
+        """The core's own n-best list, before any rescoring. `search` replaces the settings."""
+        return self.search_ids_batch([sentence], nbest, weights, trace, search)[0]
+
+    def search_ids_batch(
+        self,
+        sentences: Sequence[Prepared],
+        nbest: int = 1,
+        weights: Sequence[float] | None = None,
+        trace: bool = False,
+        search: SearchConfig | None = None,
+    ) -> list[list[_core.Translation]]:
+        search = search or self.system.search
+        options = [search.for_core(self._beam_fraction(each)) for each in sentences]
         chosen = list(self.weights.values()) if weights is None else weights
-        return self._decoder.translate(sentence.core, chosen, options, nbest, trace)
+        cores = [each.core for each in sentences]
+        return self._decoder.translate(cores, chosen, options, nbest, trace)
+
+    def _beam_fraction(self, sentence: Prepared) -> float:
+        words = len(sentence.given)
+        return min((scorer.beam_fraction(words) for scorer in self._scorers), default=1)
 
     def spell_out(self, found: _core.Translation, sentence: Prepared) -> Translation:
         words, kept = self._spelt(found.words), []
@@ -125,7 +163,7 @@ class TreeDecoder:
         return Translation(words, found.links, values, found.score, rules, found.affiliations, kept)
 
     def _spelt(self, ids: Sequence[int]) -> list[str]:
-        """Copies are left blank."""
+        """A copied word that the vocabulary lacks is left blank, for the caller to fill in."""
         known = self.vocabularies.target.words
         words = [known[word] if word < len(known) else "" for word in ids]
         return words if "".join(words).isascii() else [*map(self.encoder.in_target_style, words)]
@@ -144,3 +182,14 @@ class TreeDecoder:
             bounds=step.bounds,
             pair=step.origin if step.origin >= 0 else None,
         )
+
+
+def _initial_weights(parts: Sequence[tuple[str, _core.Feature]]) -> dict[str, float]:
+    """`parts` has each core feature with the name of the feature or scorer that made it."""
+    weights, owners = {}, {NMT_FEATURE: "NMT rescoring"}
+    for owner, part in parts:
+        for name, weight in part.initial_weights():
+            if name in owners:
+                raise DetgError(f"{owners[name]} and {owner} both have a value named {name!r}")
+            weights[name], owners[name] = weight, owner
+    return weights

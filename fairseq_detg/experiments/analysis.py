@@ -106,7 +106,7 @@ class Analysis:
     ) -> list[_core.Translation]:
         weights = [shares[0] * weight for weight in self._weights] + [*shares[1:]]
         options = self._decoder.system.search.for_core()
-        return self._guided.translate(sentence.core, weights, options, _NBEST, False)
+        return self._guided.translate([sentence.core], weights, [options], _NBEST, False)[0]
 
 
 def _closest(found: Sequence[_core.Translation], reference: list[int]) -> list[int]:

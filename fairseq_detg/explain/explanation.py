@@ -20,7 +20,7 @@ class Word:
     relation: str
     translation: list[str]  # the target words linked to it
     edge_rule: int | None  # the rule that places it beside its head
-    word_rule: int  # and the one that translates it
+    word_rule: int  # the rule that translates it
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Explanation:
 def explain(
     translator: Translator, trees: Iterable[Tree], runners_up: int, with_examples: bool = False
 ) -> Iterator[Explanation]:
-    """Only `with_examples` do the explanations hold training pairs."""
+    """The explanations quote training pairs only if `with_examples` is set."""
     decoder = translator.decoder
     sentences = find_pairs(decoder.folder, decoder.vocabularies) if with_examples else None
 
@@ -110,7 +110,7 @@ class _DerivationReader:
     ) -> None:
         self._source, self._tree, self._best = sentence.source, sentence.source.tree, best
         self._weights, self._sentences = weights, sentences
-        # Most steps that keep two spans in order join no head to its dependent, and say nothing.
+        # A rule that keeps two spans in order is shown only if it joins a head to its dependent.
         self.rules = [r for r in best.rules if r.kind == "swap" or not r.bounds or self._joined(r)]
         self._linked: list[list[str]] = [[] for _ in self._tree.words]
         for position, target in best.links:

@@ -1,8 +1,10 @@
 """What a feature is, and the registry of features."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from fairseq_detg import _core
+from fairseq_detg.decoder.sentence_encoder import Prepared
 from fairseq_detg.registry import Extension, Registry
 from fairseq_detg.storage import Folder
 from fairseq_detg.text.corpus import AlignedCorpus
@@ -28,8 +30,11 @@ class Feature(Extension):
     def train(cls, corpus: AlignedCorpus, folder: Path) -> None:
         """Writes those files. `detg run` calls this once for each corpus."""
 
+    def prepare(self, sentences: Sequence[Prepared]) -> None:
+        """Runs once before any search of these sentences, and may add to their `annotations`."""
+
     def core_features(self) -> list[_core.Feature]:
-        """What search calls."""
+        """What search calls. `RuleFeature` and `HypothesisFeature` provide this."""
         raise NotImplementedError
 
 

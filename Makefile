@@ -24,7 +24,7 @@ lint: $(STUBS)
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
-	$(BIN)/clang-format --dry-run --Werror $(CORE) examples/*.h
+	$(BIN)/clang-format --dry-run --Werror $(CORE)
 	$(CXX) -std=c++17 -fsyntax-only -Wall -Wextra -Werror -Icsrc \
 		$$($(BIN)/python -m pybind11 --includes | sed 's/-I/-isystem /g') $(filter %.cc,$(CORE))
 

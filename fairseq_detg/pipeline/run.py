@@ -23,6 +23,7 @@ from fairseq_detg.pipeline.work_folder import Stage, WorkFolder, link
 from fairseq_detg.storage import StoredFile
 from fairseq_detg.text.vocabulary import Vocabularies
 from fairseq_detg.training.corpus.sets import HeldOutSet
+from fairseq_detg.training.metrics import METRICS
 from fairseq_detg.training.tuning.system import tune_rescoring, tune_system
 
 logger = logging.getLogger(__name__)
@@ -140,6 +141,7 @@ class Run:
                 each.unlink()
 
         code = [FEATURES.source(name) for name in system.features]
+        code.append(METRICS.source(config.tuning.metric))
         return self.work.stage(
             "tuning", [*parts, start, system, self.dev, config.tuning, code], build
         )

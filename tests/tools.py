@@ -4,6 +4,7 @@ The processes are forked from one that has imported fairseq and nothing of ours,
 seconds for each.
 """
 
+import logging
 import multiprocessing
 import os
 import runpy
@@ -43,6 +44,9 @@ def _run(command, cwd, variables, log, prelude):
 
     torch.set_num_threads(1)
     multiprocessing.set_start_method(None, force=True)
+    # Importing fairseq sets up logging, which a command would have done before.
+    logging.root.handlers.clear()
+    logging.root.setLevel(logging.WARNING)
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(variables)

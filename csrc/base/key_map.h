@@ -19,21 +19,21 @@ constexpr size_t kPrefetchAhead = 16;  // look-ups
 
 inline size_t first_slot(Key key, size_t slots) { return ((key >> 32) * slots) >> 32; }
 
-// Where a key is, or the free slot where it belongs; slots.size() if there is neither.
+// The slot that has a key, or else the free slot where it belongs; null if there is neither.
 template <typename Slots>
-size_t probe(const Slots& slots, Key key) {
-  size_t index = first_slot(key, slots.size());
-  for (size_t tried = 0; tried < slots.size(); ++tried) {
-    if (const Key found = slots[index].key; found == key || found == 0) return index;
-    if (++index == slots.size()) index = 0;
+auto probe(Slots& slots, Key key) -> decltype(&slots[0]) {
+  const size_t size = slots.size();
+  size_t index = first_slot(key, size);
+  for (size_t tried = 0; tried < size; ++tried) {
+    if (auto& slot = slots[index]; slot.key == key || slot.key == 0) return &slot;
+    if (++index == size) index = 0;
   }
-  return slots.size();
+  return nullptr;
 }
 
 template <typename Slots>
 auto find(const Slots& slots, Key key) {
-  const size_t index = probe(slots, key);
-  const auto* slot = index < slots.size() ? &slots[index] : nullptr;
+  const auto* slot = probe(slots, key);
   return slot && slot->key ? &slot->value : nullptr;
 }
 
@@ -45,7 +45,7 @@ class KeyMap {
   // A new key starts with a zero value. The reference lasts until the next insertion.
   Value& operator[](Key key) {
     if (3 * size_ >= 2 * slots_.size()) grow();
-    Slot<Value>& slot = slots_[probe(slots_, key)];
+    Slot<Value>& slot = *probe(slots_, key);
     if (!slot.key) {
       slot.key = key;
       ++size_;
@@ -69,7 +69,7 @@ class KeyMap {
   void grow() {
     auto larger = large_vector<Slot<Value>>(2 * slots_.size());
     for (const Slot<Value>& slot : slots_) {
-      if (slot.key) larger[probe(larger, slot.key)] = slot;
+      if (slot.key) *probe(larger, slot.key) = slot;
     }
     slots_ = std::move(larger);
   }

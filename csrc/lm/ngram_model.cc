@@ -101,14 +101,15 @@ NgramTables NgramModel::compile(const NgramList& list) {
   return compiled;
 }
 
-NgramModel::NgramModel(const NgramTables& tables) : unigrams_(tables.order1) {
-  for (int n = 2; n <= tables.order[0]; ++n) tables_.push_back(*(tables.*kHashTables[n - 2]));
+NgramModel::NgramModel(const NgramTables& tables)
+    : order_(tables.order[0]), unigrams_(tables.order1) {
+  for (int n = 2; n <= order_; ++n) tables_.push_back(*(tables.*kHashTables[n - 2]));
 }
 
 LmState NgramModel::sentence_start() const {
   LmState state;
   state.closed = true;
-  state.history_size = order() > 1;
+  state.history_size = order_ > 1;
   state.history[0] = kSentenceStart;
   state.backoffs[0] = unigrams_.at(kSentenceStart).backoff;
   return state;
@@ -117,8 +118,8 @@ LmState NgramModel::sentence_start() const {
 float NgramModel::append(LmState& state, WordId word) const {
   const Weights& weights = unigrams_.at(word);
   LmState single;
-  single.closed = order() == 1;
-  single.prefix_size = single.history_size = order() > 1;
+  single.closed = order_ == 1;
+  single.prefix_size = single.history_size = order_ > 1;
   single.prefix_keys[0] = key_of(word);
   single.prefix_probabilities[0] = weights.probability;
   single.history[0] = word;
@@ -144,12 +145,12 @@ float NgramModel::append(LmState& state, const LmState& next) const {
     }
     change += std::accumulate(state.backoffs + matched, state.backoffs + reach,
                               probability - next.prefix_probabilities[taken - 1]);
-    state.closed |= matched < state.history_size || taken + matched >= order();
+    state.closed |= matched < state.history_size || taken + matched >= order_;
     if (!state.closed) {
       state.prefix_keys[state.prefix_size] = key;
       state.prefix_probabilities[state.prefix_size++] = probability;
     }
-    reach = std::min(matched, order() - 1 - taken);
+    reach = std::min(matched, order_ - 1 - taken);
   }
   if (next.closed) {
     change = std::accumulate(state.backoffs, state.backoffs + reach, change);

@@ -70,8 +70,7 @@ class NgramModel {
   float append(LmState& state, const LmState& next) const;
 
  private:
-  int order() const { return length(tables_) + 1; }
-
+  int order_;
   LazyArray<NgramWeights> unigrams_;
   std::vector<NgramTables::Table> tables_;  // bigrams first
 };

@@ -19,7 +19,7 @@ from support import INPUTS, Pair, build_system, corpus_of, random_pair
 from test_retuning import QUICK_TUNING, REFERENCES, TREES
 
 from fairseq_detg import Translator, _core
-from fairseq_detg.decoder.scorers import SCORERS
+from fairseq_detg.decoder.scorers import SCORERS, JointScorer
 from fairseq_detg.decoder.scorers.network import Network
 from fairseq_detg.decoder.system_folder import SystemFolder
 from fairseq_detg.errors import DetgError, FileError
@@ -30,6 +30,7 @@ from fairseq_detg.models.loading import load_model
 from fairseq_detg.storage import arrays_of
 from fairseq_detg.tasks.sentence_dataset import SentenceDataset
 from fairseq_detg.text.conllu import read_trees
+from fairseq_detg.text.tree import Tree
 from fairseq_detg.text.vocabulary import Vocabularies
 
 RELEASED = INPUTS / "released/0.2.0"
@@ -86,7 +87,7 @@ assert not {"torch", "fairseq", "onnx"} & sys.modules.keys()
 
 @pytest.mark.parametrize("name", NEURAL)
 def test_threads_change_no_score(exported, name):
-    trees = list(read_trees(INPUT))
+    trees = [*read_trees(INPUT), *read_trees(INPUTS / "awkward.conllu"), Tree([], [], [], [], [])]
 
     def translated(threads, batch_size):
         decoder = Translator.load(exported / name).decoder
@@ -160,6 +161,20 @@ def test_an_export_must_fit_its_scorer_and_its_corpus(exported):
     for message, network in faults.items():
         with pytest.raises(FileError, match=rf"incnn\.bin: .*{message}"):
             decoder_with(folder, network)
+
+
+def test_an_export_cannot_stand_in_for_another_scorers(exported, tmp_path, detg):
+    system = shutil.copytree(exported / "dep2str_tagcnn_incnn", tmp_path / "s")
+    (system / "tagcnn.bin").rename(system / "nnjm.bin")
+    tune = ["tune", system, TREES, REFERENCES, "--scorers"]
+    assert "nnjm.bin: expected a nnjm network, found tagcnn" in detg(*tune, "nnjm", fails=True)
+    assert "tagcnn_dep.pt: the system needs this file" in detg(*tune, "tagcnn_dep", fails=True)
+
+
+def test_an_export_cannot_take_the_name_of_a_table(system, detg, monkeypatch):
+    monkeypatch.setitem(SCORERS._classes, "lm", type("Lm", (JointScorer,), {"name": "lm"}))
+    message = detg("tune", system, TREES, REFERENCES, "--scorers", "lm", fails=True)
+    assert "lm.bin: the scorer 'lm' needs another name" in message
 
 
 def test_a_graph_cannot_read_another_file(system, tmp_path, monkeypatch):

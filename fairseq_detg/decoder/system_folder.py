@@ -26,7 +26,7 @@ from fairseq_detg.text.vocabulary import Vocabularies
 logger = logging.getLogger(__name__)
 
 PENDING = ".pending-"
-SYSTEMS = "systems"  # their place in a work folder
+SYSTEMS = "systems"  # the subfolder of a work folder that holds the systems
 
 
 def pending_name(identities: Mapping[str, str] | None) -> str:
@@ -43,6 +43,14 @@ class SystemFolder:
     identities: Mapping[str, str] | None  # None if the manifest is from before it listed them
     files: Mapping[str, StoredFile]
     networks: Mapping[str, Network] = field(default_factory=dict)  # exported, and not stored yet
+
+    def __post_init__(self) -> None:
+        names = self.system.file_names()
+        for scorer in self.system.scorers:
+            for name in SCORERS[scorer].files():
+                if names.count(name) > 1:
+                    cause = f"the scorer {scorer!r} needs another name, since this file is taken"
+                    raise FileError(self.path / name, None, cause)
 
     @classmethod
     def open(cls, path: Path) -> "SystemFolder":
@@ -75,13 +83,15 @@ class SystemFolder:
             raise FileError(self.path / name, None, cause)
 
     def scorer(self, name: str, vocabularies: Vocabularies) -> Scorer:
-        """From its export. A system that has only the checkpoint is exported in memory."""
+        """Loads the scorer's export. If there is only a checkpoint, exports that in memory."""
         cls = SCORERS[name]
-        if cls.checkpoint_file() in self.files:  # one that was replaced must not be passed over
+        # The export is enough, but a checkpoint that was replaced must not be passed over.
+        if cls.checkpoint_file() in self.files:
             self.check(cls.checkpoint_file())
         if name in self.networks:
             network = self.networks[name]
         elif self._needs_export(cls):
+            self.check(cls.checkpoint_file())
             if cls.network_file() in self.files:
                 Network.load(self.files[cls.network_file()])  # a damaged file is still reported
             logger.info(
@@ -92,6 +102,9 @@ class SystemFolder:
             network = self._export(cls, vocabularies)
         else:
             network = Network.load(self / cls.network_file())
+        if network.header.scorer != name:
+            cause = f"expected a {name} network, found {network.header.scorer}"
+            raise FileError(network.path, None, cause)
         with reading(network.path):
             return cls(network, vocabularies)
 
@@ -114,7 +127,7 @@ class SystemFolder:
         return replace(self, system=system)
 
     def adopting(self, names: Iterable[str]) -> "SystemFolder":
-        """Takes these files as they are now for the system's own."""
+        """Accepts these files, as they are now, as the system's own."""
         new = {n: StoredFile.of(self.path / n) for n in names if (self.path / n).exists()}
         identities = self.identities or {name: file.identity for name, file in self.files.items()}
         identities = {**identities, **{name: file.identity for name, file in new.items()}}
@@ -144,7 +157,7 @@ class SystemFolder:
         return self.files[name].identity == self.identities.get(name)
 
     def _needs_export(self, cls: type[Scorer]) -> bool:
-        """Also when an earlier manifest has been restored, and finds a later export."""
+        """An export is of no use to an earlier manifest that has been restored."""
         name = cls.network_file()
         if name not in self.files:
             return True
@@ -165,7 +178,7 @@ def _stamp(folder: Path) -> tuple[int, int] | None:
 
 
 def _open_files(places: list[Path], system: System) -> dict[str, StoredFile]:
-    """Each from the first place that has it."""
+    """Opens each of the system's files in the first place that has it."""
     files = {}
     for name in system.file_names():
         for place in places:

@@ -88,7 +88,7 @@ class ClassSoftmax(nn.Module):
     def _within_class(
         self, states: Tensor, words: Tensor, embeddings: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Losses and log normalisers."""
+        """Each word's loss within its class, and the log normaliser of that class."""
         classes = self.class_of_word[words]
         order = classes.argsort(stable=True)
         counts = torch.bincount(classes, minlength=len(self.class_sizes)).tolist()

@@ -18,7 +18,7 @@ from fairseq_detg.translator import Translator
 
 
 def find_system(data: Path, scorers: set[str], grammar: str, named: Path | None) -> Path:
-    """The system whose weights were tuned for exactly these scorers; on a tie, by grammar."""
+    """The system that was tuned for exactly these scorers. Of several, one with this grammar."""
     place = named or data.resolve().parent / "systems"
     folders = [named] if named else sorted(p.parent for p in place.glob(f"*/{SYSTEM_FILE}"))
     systems = {folder: System.load(folder) for folder in folders}
@@ -38,7 +38,7 @@ def find_system(data: Path, scorers: set[str], grammar: str, named: Path | None)
 
 
 class Generator:
-    symbols_to_strip_from_output: frozenset[int] = frozenset()  # fairseq asks for these
+    symbols_to_strip_from_output: frozenset[int] = frozenset()  # fairseq reads this attribute
 
     def __init__(self, translator: Translator, vocabularies: Vocabularies, nbest: int) -> None:
         if translator.decoder.vocabularies.fingerprint() != vocabularies.fingerprint():
@@ -70,5 +70,5 @@ class Generator:
         ]
 
     def decode(self, line: str) -> str:
-        """As fairseq's detokeniser, this makes its D- lines what `detg translate` writes."""
+        """fairseq calls this to detokenise, so its D- lines are what `detg translate` writes."""
         return self._finished.get(line) or self._detokenize(line.split())

@@ -59,7 +59,7 @@ class JointScorer(Scorer):
         )
 
     def encoder_weights(self) -> _core.EncoderWeights | None:
-        """Of an encoder that runs inside search."""
+        """The weights of the encoder, if it runs inside search."""
         return None
 
     def annotations(self, tree: Arrays, candidates: _core.Candidates) -> list[_core.Annotation]:

@@ -56,7 +56,7 @@ def test_no_byte_of_a_system_or_a_report_names_a_local_folder(home):
     assert row["record"]["input_sha256"]["train.en"] == file_digest(SAMPLE / "train.en")
 
 
-def test_an_nmt_partner_keeps_no_folder_of_its_training():
+def test_an_nmt_model_keeps_no_folder_of_its_training():
     places = {"data": SECRET, "save_dir": SECRET, "restore_file": SECRET, "more": f"/{SECRET}"}
     settings = _harmless(Namespace(arch="lstm", **places))
     assert vars(settings) == {"arch": "lstm", **dict.fromkeys(places, "")}

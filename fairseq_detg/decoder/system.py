@@ -44,9 +44,9 @@ class SearchConfig:
         if not 0 <= self.threshold <= 1:
             raise ValueError("search.threshold must be from 0 to 1")
 
-    def for_core(self, effort: float = 1) -> _core.SearchOptions:
+    def for_core(self, beam_fraction: float = 1) -> _core.SearchOptions:
         return _core.SearchOptions(
-            self.beam, self.threshold, math.ceil(effort * self.pop_limit), self.rule_limit
+            self.beam, self.threshold, math.ceil(beam_fraction * self.pop_limit), self.rule_limit
         )
 
 

@@ -29,13 +29,17 @@ logger = logging.getLogger(__name__)
 _RECEIPT = ".published"  # each file's digest, by which a user's changes are told from ours
 _VERSION = 2
 _LOCK = ".lock"
-_DRAFT = ".detg-draft"  # a folder of files that may be incomplete
+_TEMPORARY = ".detg-temporary"  # a folder of files that may be incomplete
 
 
 def check_free(folder: Path) -> None:
     names = set(os.listdir(folder)) if folder.exists() else set()
     is_ours = any(name == _RECEIPT or name.startswith(PENDING) for name in names)
-    if not is_ours and names - {_LOCK, _DRAFT, *(d.name for d in leftovers_of(folder / _RECEIPT))}:
+    if not is_ours and names - {
+        _LOCK,
+        _TEMPORARY,
+        *(d.name for d in leftovers_of(folder / _RECEIPT)),
+    }:
         raise FileError(folder, None, "detg did not make this folder; choose another work_dir")
     _read_receipt(folder)
 
@@ -54,11 +58,11 @@ def changing(folder: Path) -> Iterator[None]:
     with locked(folder / _LOCK, str(folder)):
         for pending in list(folder.glob(f"{PENDING}*")):
             _install(pending)
-        shutil.rmtree(folder / _DRAFT, ignore_errors=True)
+        shutil.rmtree(folder / _TEMPORARY, ignore_errors=True)
         try:
             yield
         finally:
-            shutil.rmtree(folder / _DRAFT, ignore_errors=True)
+            shutil.rmtree(folder / _TEMPORARY, ignore_errors=True)
 
 
 def publish(folder: Path, stages: Sequence[Stage]) -> Path:
@@ -68,16 +72,16 @@ def publish(folder: Path, stages: Sequence[Stage]) -> Path:
     wanted = {name: digest for stage in stages for name, digest in stage.contents.items()}
     sources = {name: stage.folder / name for stage in stages for name in stage.contents}
     with changing(folder):
-        draft = folder / _DRAFT
-        draft.mkdir()
+        temporary = folder / _TEMPORARY
+        temporary.mkdir()
         for name, source in sources.items():
             if _digest(folder / name) != wanted[name]:
-                _copy(source, draft / name, folder / name)
-        (draft / _RECEIPT).write_text(json.dumps({"version": _VERSION, "files": wanted}))
-        _sync(draft / _RECEIPT)
-        _sync(draft)
+                _copy(source, temporary / name, folder / name)
+        (temporary / _RECEIPT).write_text(json.dumps({"version": _VERSION, "files": wanted}))
+        _sync(temporary / _RECEIPT)
+        _sync(temporary)
         manifest = Manifest.load(sources[SYSTEM_FILE].parent) if SYSTEM_FILE in sources else None
-        _install(draft.rename(folder / pending_name(manifest.identities if manifest else None)))
+        _install(temporary.rename(folder / pending_name(manifest.identities if manifest else None)))
     return folder
 
 
@@ -145,11 +149,11 @@ def _digest(path: Path) -> str | None:
 
 def _copy_whole(source: Path, target: Path, model: Path) -> None:
     """Like `_copy`, but the target appears only once it is complete."""
-    draft = target.parent / _DRAFT / target.name
-    draft.parent.mkdir(exist_ok=True)
-    draft.unlink(missing_ok=True)
-    _copy(source, draft, model)
-    draft.replace(target)
+    temporary = target.parent / _TEMPORARY / target.name
+    temporary.parent.mkdir(exist_ok=True)
+    temporary.unlink(missing_ok=True)
+    _copy(source, temporary, model)
+    temporary.replace(target)
 
 
 def _copy(source: Path, target: Path, model: Path) -> None:

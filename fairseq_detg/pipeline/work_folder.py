@@ -58,18 +58,18 @@ class WorkFolder:
                 logger.info("%s: %s is damaged", name, folder)
                 shutil.rmtree(folder)
             logger.info("%s: started", name)
-            start, draft = time.monotonic(), folder.with_suffix(".unfinished")
-            draft.mkdir(exist_ok=True)
+            start, temporary = time.monotonic(), folder.with_suffix(".unfinished")
+            temporary.mkdir(exist_ok=True)
             try:
-                build(draft)
+                build(temporary)
             except OSError as error:
                 raise FileError(
-                    error.filename or draft, None, error.strerror or str(error)
+                    error.filename or temporary, None, error.strerror or str(error)
                 ) from error
-            contents = _contents(draft)
-            with atomic_write(draft / _CONTENTS) as file:
+            contents = _contents(temporary)
+            with atomic_write(temporary / _CONTENTS) as file:
                 file.write(json.dumps(contents).encode())
-            draft.rename(folder)
+            temporary.rename(folder)
             logger.info("%s: done in %.0f s", name, time.monotonic() - start)
         return Stage(folder, contents)
 

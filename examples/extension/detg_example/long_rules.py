@@ -6,7 +6,7 @@ from fairseq_detg.decoder.features import RuleBatch, RuleFeature
 
 
 class LongRules(RuleFeature):
-    initial_weights = {"long_rules": 0.0}  # noqa: RUF012
+    initial_weights = {"long_rules": 0.0}
 
     def score(self, rules: RuleBatch) -> ArrayLike:
         return rules.word_counts > 3

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -47,7 +48,8 @@ def tune_system(
 
     def translate(weights: Weights, nbest: int) -> Iterator[list[Candidate]]:
         nonlocal is_checked
-        lists = ordered_map(lambda s: decoder.search_ids(s, nbest, weights), sentences, threads)
+        search = partial(decoder.search_ids_batch, nbest=nbest, weights=weights)
+        lists = chain.from_iterable(ordered_map(search, batched(sentences, BATCH_SIZE), threads))
         best = []
         for sentence, found in zip(sentences, lists, strict=True):
             if not is_checked:

@@ -50,7 +50,7 @@ class Translator:
         return list(self.stream(lines, threads))
 
     def stream(self, lines: Iterable[Segment], threads: int = 1) -> Iterator[str]:
-        """The same, reading only a few hundred lines ahead."""
+        """Yields the translations, and reads only a few hundred lines ahead."""
         return (self.finish(best) for (best,) in self.nbest(lines, 1, threads))
 
     def nbest(

@@ -66,7 +66,7 @@ def _segments(args: Namespace) -> Iterator[str | Tree]:
 def _trees(
     args: Namespace, translator: Translator, first: int = 0, end: int | None = None
 ) -> Iterator[Iterator[Tree]]:
-    """In runs, each of which ends where a pipe has nothing more to give for now."""
+    """Reads the trees in groups. A group ends where a pipe pauses, so that it is answered then."""
     segments = islice(_segments(args), first, end)
     reader = translator.reader(args.input or STANDARD_INPUT, first)
     is_file = Path(args.input or "/dev/stdin").is_file()

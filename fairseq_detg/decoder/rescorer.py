@@ -34,7 +34,7 @@ class Rescorer:
     def __call__(
         self, tree: Tree, found: list[Translation], weights: Mapping[str, float]
     ) -> list[Translation]:
-        """Best first under these weights."""
+        """Adds the NMT score to each translation, and sorts them by these weights."""
         texts = [self._finish(translation) for translation in found]
         rescored = []
         for translation, nmt in zip(found, self._nmt.scores(tree.layout()[0], texts), strict=True):

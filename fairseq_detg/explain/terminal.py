@@ -56,7 +56,7 @@ def _lines(explanation: Explanation, with_examples: bool) -> Iterator[str]:
 
 
 def _branches(words: Sequence[Word]) -> Iterator[tuple[str, Word]]:
-    """Each word below its head, with the lines that lead to it."""
+    """Yields the words depth first, each with the lines that draw its place in the tree."""
     dependents: dict[int, list[int]] = {}
     for position, word in enumerate(words):
         dependents.setdefault(word.head, []).append(position)

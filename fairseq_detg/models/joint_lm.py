@@ -118,7 +118,7 @@ class JointModel(ScorerModel):
         return {}
 
     def states_and_losses(self, sample: dict[str, Any]) -> tuple[Tensor, dict[str, Tensor]]:
-        """For training, with the losses of whatever else the model predicts."""
+        """Returns the hidden layer, and the losses of whatever else the model predicts."""
         return self.states(**sample["net_input"]), {}
 
     def source_term(self, sources: Sources) -> Tensor:

@@ -27,12 +27,12 @@ def file_digests(paths: Iterable[Path]) -> list[tuple[str, str]]:
 
 
 def digest_of(settings: object) -> str:
-    """Of anything that is JSON, with dataclasses in it."""
+    """Hashes anything that can be written as JSON, dataclasses included."""
     return hashlib.sha256(json.dumps(settings, sort_keys=True, default=vars).encode()).hexdigest()
 
 
 @cache
 def code_digest(packages: tuple[str, ...]) -> str:
-    """Of the named sub-packages, or with none, of all the code and the core."""
+    """Hashes the named sub-packages. If none is named, it hashes all the code and the core."""
     files = [file for name in packages or ("",) for file in sorted((_PACKAGE / name).rglob("*.py"))]
     return digest_of(file_digests(files if packages else [*files, Path(_core.__file__)]))

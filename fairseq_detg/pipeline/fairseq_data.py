@@ -17,7 +17,7 @@ def write_sets(sets: Iterable[HeldOutSet], folder: Path) -> None:
 
 
 def write_empty_checkpoint(folder: Path) -> None:
-    """For `--path`, which fairseq demands even of a system without a neural scorer."""
+    """fairseq-generate needs a `--path` even for a system without a neural scorer."""
     history = {"optimizer_name": "", "lr_scheduler_state": {}, "num_updates": 0}
     state = {
         "cfg": {"model": {"_name": "no_scorer"}, "task": {"_name": "detg_edges"}},

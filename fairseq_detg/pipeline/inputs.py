@@ -185,7 +185,7 @@ def _without_trees(given: TextSet) -> TextSet:
 
 
 def _source_lines(files: SetFiles) -> list[str]:
-    """Clean, and as many as there are translations. Only training may have overlong ones."""
+    """Reads one cleaned line for each translation. Only a training line may be too long."""
     lines = read_column(files.source)
     if len(lines) == 1 and "\r" in lines[0]:
         raise FileError(files.source, 1, "a CR alone does not end a line; save it with LF or CRLF")
@@ -204,7 +204,7 @@ def _source_lines(files: SetFiles) -> list[str]:
 def _choose_dev(
     sources: list[list[str]], targets: list[str], size: int, max_words: int
 ) -> list[int]:
-    """Spread over the corpus, and if possible with sources that training will not also see."""
+    """Picks pairs from all over the corpus, first those whose source occurs only once."""
     keys = [hashlib.sha256(" ".join(words).encode()).digest() for words in sources]
     counts = Counter(keys)
     usable = [

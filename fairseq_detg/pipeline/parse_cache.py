@@ -16,7 +16,7 @@ CHUNK_LINES = 500
 
 
 def parse_with_cache(parser: LineParser, lines: Sequence[str], cache: Path) -> Iterator[str]:
-    """Lines of CoNLL-U. A line that is too long to parse keeps its text, but has no words."""
+    """Yields CoNLL-U. A line that is too long to parse keeps its text, but has no words."""
     cache.mkdir(exist_ok=True)
     identity = [parser.identity(), code_digest(("parsing",))]
     with reporter("parsing") as report:

@@ -44,7 +44,7 @@ class WorkFolder:
         build: Callable[[Path], object],
         code: tuple[str, ...] = (),
     ) -> Stage:
-        """What `build` makes of these inputs. `code` names the sub-packages that it depends on.
+        """Runs `build`, unless its result is cached. `code` names the packages that it uses.
 
         An interrupted build finds its own files again, so that training can resume.
         """

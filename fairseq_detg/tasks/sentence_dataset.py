@@ -29,7 +29,7 @@ class SentenceDataset(IndexDataset):
         self.model, self.target_words, self.missing = model, model.target_words, model.missing
 
     def ordered_indices(self) -> Array:
-        """By source length, to waste little on padding. fairseq shuffles the batches."""
+        """Sorts by source length, to waste little on padding. fairseq shuffles the batches."""
         shuffled = np.random.permutation(len(self))
         lengths = np.diff(self.corpus.source_offsets)[self.sentences[shuffled]]
         return shuffled[lengths.argsort(kind="stable")]

@@ -37,7 +37,7 @@ class TrainingPath(PosixPath):
 
 
 def decode_lines(stream: BinaryIO, name: str | Path) -> Iterator[str]:
-    """In NFC, without line ends or byte order marks, which joined files have inside too."""
+    """Yields lines in NFC. A BOM is dropped from any line, since joined files have several."""
     number = 0
     try:
         for number, raw in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 1), b""), 1):
@@ -81,7 +81,7 @@ def read_lines(path: Path) -> Iterator[str]:
 
 
 def read_input(path: Path | None) -> Iterator[str]:
-    """From standard input if there is no path."""
+    """Reads the file, or standard input if there is no path."""
     if path:
         return read_lines(path)
     # Not sys.stdin itself, which Python cannot close at exit while a thread waits on it.
@@ -89,7 +89,7 @@ def read_input(path: Path | None) -> Iterator[str]:
 
 
 def read_column(path: Path) -> list[str]:
-    """Lines of a corpus, unless a spreadsheet has plainly put quotation marks around them."""
+    """Reads one side of a corpus. Lines that a spreadsheet has put in quotes are refused."""
     lines = list(read_lines(path))
     text = "\n".join(lines)
     if len(quoted := added_quotes(text)) >= _MIN_QUOTED_LINES:
@@ -99,7 +99,7 @@ def read_column(path: Path) -> list[str]:
 
 
 def read_parallel_lines(path: Path, count: int, source: Path, unit: str = "trees") -> list[str]:
-    """One line for each of the source's `count` segments. Blank lines beyond those are ignored."""
+    """Reads one line for each of `count` source segments. Further blank lines are ignored."""
     lines = read_column(path)
     while len(lines) > count and not lines[-1].strip():
         lines.pop()
@@ -118,7 +118,7 @@ def read_parallel_lines(path: Path, count: int, source: Path, unit: str = "trees
 
 @contextmanager
 def writing(path: Path) -> Iterator[BinaryIO]:
-    """All or nothing, and compressed if the name says so."""
+    """Writes atomically, and compresses if the name ends in .gz or .xz."""
     with atomic_write(path) as file:
         if path.suffix in COMPRESSED:
             with COMPRESSED[path.suffix](file, "wb") as compressed:

@@ -12,7 +12,7 @@ _LINK = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 
 
 def parse_links(line: str, sizes: tuple[int, int], path: Path, number: int) -> list[Link]:
-    """Sorted and without repeats. `sizes` are the lengths of the source and the target."""
+    """Returns the distinct links, sorted. `sizes` are the source's and the target's length."""
     links = set()
     for field in line.split():
         match = _LINK.fullmatch(field)

@@ -33,7 +33,7 @@ def build_grammar(
     folder: Path,
     memory_gb: float = MEMORY_GB,
 ) -> None:
-    """What does not fit into the memory budget goes through files in the folder."""
+    """Writes the rule table. Counts that exceed the memory budget spill to the folder."""
     scratch = folder / ".spilled"
     shutil.rmtree(scratch, ignore_errors=True)  # a killed build may have left one
     scratch.mkdir()

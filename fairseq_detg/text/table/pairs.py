@@ -27,7 +27,7 @@ class Row:
 def read_pairs(
     path: Path, codes: tuple[str, str], columns: Sequence[int] = (), has_notes: bool = False
 ) -> list[Row]:
-    """One for each row but the header, blank ones too. `codes` are the two languages.
+    """Returns every row but the header, blank ones too. `codes` are the two languages.
 
     `columns` count from 1. With `has_notes`, a row may have further cells of any kind.
     """

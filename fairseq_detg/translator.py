@@ -23,7 +23,7 @@ class Translator:
     def __init__(self, decoder: TreeDecoder, parser: LineParser | None, check_tags: bool) -> None:
         self.folder, self.decoder = decoder.folder.path, decoder
         self._parser, self._check_tags = parser, check_tags
-        self._postprocess = Postprocessor(decoder.folder, decoder.system)
+        self.postprocessor = Postprocessor(decoder.folder, decoder.system)
 
     @classmethod
     def load(
@@ -60,7 +60,7 @@ class Translator:
         return self.decoder.translate(self.reader().trees(lines), count, threads, BATCH_SIZE, trace)
 
     def finish(self, translation: Translation) -> str:
-        return self._postprocess(translation)
+        return self.postprocessor(translation)
 
     def reader(self, name: str | Path = "the input", skipped: int = 0) -> TreeReader:
         check = TagCheck(self.decoder.vocabularies) if self._check_tags else None

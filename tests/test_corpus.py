@@ -6,7 +6,8 @@ from support import SAVED_AS, random_tree
 from fairseq_detg.errors import FileError
 from fairseq_detg.text.conllu import format_tree
 from fairseq_detg.text.corpus import AlignedCorpus
-from fairseq_detg.text.tokenizer import Detokenizer, Tokenizer
+from fairseq_detg.text.letter_case import LetterCase
+from fairseq_detg.text.tokenizer import Tokenizer
 from fairseq_detg.training.corpus.aligner import align
 from fairseq_detg.training.corpus.building import Selection, build_corpus
 from fairseq_detg.training.corpus.folder import DataFolder
@@ -37,7 +38,8 @@ def test_words_and_links(tmp_path, form):
     corpus = AlignedCorpus.load(tmp_path)
     assert list(corpus.sentences("target")) == [["it", "'s", "so", "."], ["yes", ",", "no"]]
     assert list(corpus.links()) == [[(0, 0), (1, 2)], [(2, 2)]]
-    assert HeldOutSet.read(files.dev, "en").reference_words == [[["a."], ["b"], ["c"]]]
+    dev = HeldOutSet.read(files.dev).tokenized(Tokenizer.learn([], LetterCase()))
+    assert dev.reference_words == [[["a", "."], ["b"], ["c"]]]
 
 
 @pytest.mark.parametrize(
@@ -89,19 +91,7 @@ def test_test_sets_and_further_references(tmp_path):
     more = {"dev.en.1": "x\ny\nz\n", "dev.en.2": "u\nv\nw\n", "mt.05.zh.conllu": TREES}
     files = scan(tmp_path, more)
     assert [(test.name, test.translations) for test in files.tests] == [("mt.05", [])]
-    assert [lines[1] for lines in HeldOutSet.read(files.dev, "en").references] == ["B", "y", "v"]
-
-
-def test_tokenising_and_back():
-    words = Tokenizer("en")("“Don't\u00a0go,” <she> said & left | $5.50.")
-    assert " ".join(words) == '" don \'t go , " < she > said & left | $ 5.50 .'
-    assert Detokenizer("en")(["i", "don", "'t", ",", "&amp;", "go", "."]) == "i don't, &amp; go."
-
-
-def test_chinese_goes_by_character():
-    words = Tokenizer("zh")("我有3个iPhone。好！")
-    assert words == ["我", "有", "3", "个", "iphone", "。", "好", "！"]
-    assert Detokenizer("zh")(words) == "我有 3 个 iphone。好！"
+    assert [lines[1] for lines in HeldOutSet.read(files.dev).references] == ["B", "y", "v"]
 
 
 def test_the_aligner_finds_a_reversal_and_is_repeatable():

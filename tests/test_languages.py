@@ -9,14 +9,15 @@ from fairseq_detg.parsing.line_parser import LineParser, ParserName
 from fairseq_detg.pipeline.sacrebleu_metrics import bleu_metric
 from fairseq_detg.text.constraints.verbatim import find_verbatim
 from fairseq_detg.text.languages import Language
-from fairseq_detg.text.tokenizer import Detokenizer, Tokenizer
+from fairseq_detg.text.moses import MosesSpacing, MosesTokenizer
+from fairseq_detg.text.pieces import join
 
 
 @pytest.mark.parametrize("tag", ["englsh", "zz", "", "en US", "zh-Hanz", "en-tok", "und", "../en"])
 def test_what_is_no_tag_is_refused_but_a_stored_system_may_have_it(tag):
     with pytest.raises(DetgError, match="is not a language tag"):
         Language.parse(tag)
-    assert Tokenizer(tag)("Let's go.") == ["let", "'", "s", "go", "."]
+    assert MosesTokenizer(tag)("Let's go.") == ["let", "'", "s", "go", "."]
 
 
 @pytest.mark.parametrize(
@@ -53,8 +54,8 @@ def test_which_suffixes_name_a_language():
 )
 def test_every_spelling_of_a_tag_gives_the_same_words_and_text(tags, line, size):
     for tag in tags.split():
-        words = Tokenizer(tag).cased(line)
-        assert (len(words), Detokenizer(tag)(words)) == (size, line)
+        words = MosesTokenizer(tag).cased(line)
+        assert (len(words), join(MosesSpacing(tag)(words))) == (size, line)
 
 
 def test_numbers_are_written_in_english_under_any_tag():

@@ -21,6 +21,7 @@ from fairseq_detg.experiments.report.curves import read_curves
 from fairseq_detg.pipeline.demo import SAMPLE
 from fairseq_detg.pipeline.publishing import changing
 from fairseq_detg.text.conllu import format_tree, read_trees
+from fairseq_detg.text.letter_case import LetterCase
 from fairseq_detg.text.lines import read_lines, write_lines
 from fairseq_detg.text.tokenizer import Tokenizer
 from fairseq_detg.training.tuning.history import History
@@ -79,7 +80,7 @@ def test_chrf_is_of_the_real_words_and_stays_the_metric(system, detg, caplog):
     detg("tune", system, TREES, REFERENCES, *QUICK_TUNING, "--metric", "chrf")
     found = [best for (best,) in TreeDecoder(system).translate(read_trees(TREES))]
     assert any(kept.reason == "unknown" for each in found for kept in each.kept)
-    references = [" ".join(Tokenizer("en")(line)) for line in LINES]
+    references = [" ".join(Tokenizer.learn(LINES, LetterCase())(line)) for line in LINES]
     chrf = CHRF(lowercase=True).corpus_score([" ".join(each.words) for each in found], [references])
     scores = History.load(system).dev_scores
     assert scores[0] < max(scores) == pytest.approx(chrf.score)

@@ -15,6 +15,7 @@ from fairseq_detg.text.casing import Casing
 from fairseq_detg.text.conllu import read_trees
 from fairseq_detg.text.corpus import AlignedCorpus
 from fairseq_detg.text.lines import write_lines
+from fairseq_detg.text.pieces import Piece, join
 from fairseq_detg.text.tree import Tree
 
 
@@ -118,7 +119,7 @@ def test_more_text_feeds_the_language_model_and_the_casing(rerun, tmp_path):
     assert rerun() == ["casing", "lm", "outputs", "system", "tuning"]
     system = tmp_path / "work/systems/debt"
     assert LanguageModel.load(system / "lm.bin").encode(["zembla"]) > 0
-    assert Casing.load(system).restore("a cat") == "A CAT"
+    assert join(Casing.load(system).restore([Piece("", "a cat")])) == "A CAT"
 
 
 def test_a_table_from_english_into_chinese(tmp_path, detg, monkeypatch):

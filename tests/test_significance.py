@@ -66,7 +66,7 @@ def test_systems_that_differ_only_by_chance_get_even_p_values():
     [(["chrF", "chrF"], ["dev chrF", "b"]), (["BLEU", "chrF"], ["dev BLEU or chrF", "b (chrF)"])],
 )
 def test_a_report_labels_the_tuning_curves_by_metric(tmp_path, labels, texts):
-    held_out = HeldOutSet.read(SetFiles("dev", SAMPLE / "dev.zh.conllu", [SAMPLE / "dev.en"]), "en")
+    held_out = HeldOutSet.read(SetFiles("dev", SAMPLE / "dev.zh.conllu", [SAMPLE / "dev.en"]))
     lines = held_out.references[0]
     curves = [Curves({}, [[(0, 1), (1, 2)]], label) for label in labels]
     entries = [

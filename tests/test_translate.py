@@ -127,7 +127,16 @@ def test_bad_input_is_named_and_spoils_no_file(work, detg, tmp_path, name, messa
 
 
 @pytest.mark.parametrize(
-    "name", ["rules.bin", "lm.bin", "vocabularies.bin", "casing.bin", "detg.pt", "system.json"]
+    "name",
+    [
+        "rules.bin",
+        "lm.bin",
+        "vocabularies.bin",
+        "casing.bin",
+        "spacing.bin",
+        "detg.pt",
+        "system.json",
+    ],
 )
 def test_a_truncated_file_is_named(copy, detg, name):
     (copy / name).write_bytes((copy / name).read_bytes()[:-200])

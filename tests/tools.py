@@ -15,7 +15,7 @@ from pathlib import Path
 BIN = Path(sys.executable).parent
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["fairseq", "torch._dynamo", "sacremoses", "langcodes"])
+_FORKS.set_forkserver_preload(["fairseq", "torch._dynamo", "langcodes"])
 
 
 class Tool:

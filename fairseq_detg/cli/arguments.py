@@ -147,7 +147,8 @@ def make_parser() -> argparse.ArgumentParser:
     command.add_argument("--work-dir", type=Path, help="default: a temporary folder")
 
     command = add("tokenize", "split target text into lower-cased words", reads, writes)
-    command.add_argument("--lang", default="en")
+    command.add_argument("--system", type=Path, help="cut it as this system's words are cut")
+    command.add_argument("--lang", default="en", help="tr and az have a dotless i")
 
     add("align", "write word links in the Pharaoh format", corpus, writes, threaded, seeded)
 

@@ -32,7 +32,7 @@ def _inputs(args: Namespace) -> Iterator[Path | int]:
         if name not in _OUTPUT_OPTIONS:
             values = value if isinstance(value, list) else [value]
             yield from (each for each in values if isinstance(each, Path))
-    if "system" in args:
+    if getattr(args, "system", None):
         files = args.system.glob("*")
         yield from (f for f in files if f.suffix in _SYSTEM_SUFFIXES or f.name in _SYSTEM_NAMES)
     if model := (getattr(args, "parser", None) or "").partition(":")[2]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fairseq_detg.cli.output import as_json, write
 from fairseq_detg.decoder.scorers import SCORERS
-from fairseq_detg.decoder.system import SYSTEM_FILE, TUNING_FILE, System
+from fairseq_detg.decoder.system import SYSTEM_FILE, TUNING_FILE
 from fairseq_detg.decoder.system_folder import SystemFolder
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.errors import DetgError, FileError
@@ -94,4 +94,5 @@ def _with_scorers(folder: SystemFolder, scorers: list[str]) -> SystemFolder:
 
 def _held_out(args: Namespace) -> HeldOutSet:
     files = SetFiles("dev", args.trees, args.references)
-    return HeldOutSet.read_for_tuning(files, System.load(args.system).target_lang)
+    tokenizer = SystemFolder.open(args.system).target_text().tokenizer
+    return HeldOutSet.read_for_tuning(files).tokenized(tokenizer)

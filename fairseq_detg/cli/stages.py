@@ -1,11 +1,15 @@
 """The commands that each do one stage of training."""
 
 from argparse import Namespace
+from collections.abc import Iterable
 
 from fairseq_detg.cli.output import write
 from fairseq_detg.decoder.language_model import LanguageModel
+from fairseq_detg.decoder.system_folder import SystemFolder
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.limits import MAX_SEGMENT_WORDS
+from fairseq_detg.text.languages import Language
+from fairseq_detg.text.letter_case import LetterCase
 from fairseq_detg.text.lines import STANDARD_INPUT, read_input, read_lines
 from fairseq_detg.text.links import format_links
 from fairseq_detg.text.tokenizer import Tokenizer
@@ -16,8 +20,15 @@ from fairseq_detg.training.rules import GrammarConfig, build_grammar, describe_c
 
 
 def tokenize(args: Namespace) -> None:
-    tokenizer = Tokenizer(args.lang)
-    write(args.output, (" ".join(tokenizer(line)) for line in read_input(args.input)))
+    lines: Iterable[str] = read_input(args.input)
+    if args.system:
+        tokenizer = SystemFolder.open(args.system).target_text().tokenizer
+    else:
+        lines = list(lines)
+        # A few lines may not show it, so Unicode's own list of such languages counts too.
+        dotless = LetterCase.of(lines).dotless or Language.of(args.lang).code in ("tr", "az")
+        tokenizer = Tokenizer.learn(lines, LetterCase(dotless))
+    write(args.output, (" ".join(tokenizer(line)) for line in lines))
 
 
 def align(args: Namespace) -> None:

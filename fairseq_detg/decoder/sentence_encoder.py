@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 
 from fairseq_detg import _core
+from fairseq_detg.decoder.target_text import TargetText
 from fairseq_detg.errors import DetgError
 from fairseq_detg.text.constraints.finder import ConstraintFinder
 from fairseq_detg.text.constraints.glossary import Glossary
 from fairseq_detg.text.constraints.source import Constraint, Source
-from fairseq_detg.text.scripts import UNSPACED, is_mostly, western_punctuation
-from fairseq_detg.text.tokenizer import Tokenizer
 from fairseq_detg.text.tree import Tree
 from fairseq_detg.text.vocabulary import Vocabularies, Vocabulary
 
@@ -48,13 +47,18 @@ class Prepared:
 
 class SentenceEncoder:
     def __init__(
-        self, vocabularies: Vocabularies, target_lang: str, glossary: Glossary, split_unknown: bool
+        self,
+        vocabularies: Vocabularies,
+        target_lang: str,
+        glossary: Glossary,
+        split_unknown: bool,
+        target_text: TargetText,
     ) -> None:
-        self._vocabularies, self._target_lang = vocabularies, target_lang
+        self._vocabularies = vocabularies
         self._find_constraints = ConstraintFinder(
             vocabularies.words, target_lang, glossary, split_unknown
         )
-        self._writes_wide = is_mostly(UNSPACED, vocabularies.target.words)
+        self.target_text = target_text
 
     def __call__(self, given: Tree) -> Prepared:
         source, known = self._find_constraints(given), self._vocabularies
@@ -67,7 +71,7 @@ class SentenceEncoder:
         copied = [
             ids[word] if word in ids else new.setdefault(word, len(ids) + len(new))
             for _, words in copies
-            for word in map(str.lower, words)
+            for word in self.target_text.lower(words)
         ]
         core = _core.Sentence(
             words=np.array([known.words.nearest_id(word) for word in tree.words], np.int32),
@@ -89,18 +93,11 @@ class SentenceEncoder:
         unwritable = len(self._vocabularies.target) + len(sentence.new_ids)
         return [ids.get(word, sentence.new_ids.get(word, unwritable)) for word in words]
 
-    def in_target_style(self, text: str) -> str:
-        return text if self._writes_wide or text.isascii() else western_punctuation(text)
-
     def _copy(self, word: str, constraint: Constraint | None) -> tuple[Constraint, list[str]]:
         if not constraint:
-            text = self.in_target_style(word)
+            text = self.target_text.copy(word)
             return Constraint(text, "unknown"), [text]
         words = [constraint.text]
         if not _ONE_WORD.search(constraint.text):
-            words = self._tokenizer.cased(constraint.text)
+            words = self.target_text.tokenizer.cased(constraint.text)
         return constraint, words if 0 < len(words) <= _MAX_COPY_WORDS else [constraint.text]
-
-    @cached_property
-    def _tokenizer(self) -> Tokenizer:
-        return Tokenizer(self._target_lang)

@@ -26,7 +26,15 @@ TUNING_FILE = "tuning.json"
 NMT_FEATURE = "nmt"
 NMT_FILE = "nmt.pt"
 
-_COMMON_FILES = ("vocabularies.bin", "rules.bin", "lm.bin", "casing.bin", "sentences.bin", NMT_FILE)
+_COMMON_FILES = (
+    "vocabularies.bin",
+    "rules.bin",
+    "lm.bin",
+    "casing.bin",
+    "spacing.bin",
+    "sentences.bin",
+    NMT_FILE,
+)
 _VERSION, _OLDEST_VERSION = 3, 2  # version 2 does not list the files
 
 
@@ -60,7 +68,8 @@ class System:
     search: SearchConfig
     weights: dict[str, float] = field(default_factory=dict)  # empty before tuning
     parser: str = ""  # for plain text; empty if the trees were supplied
-    cased: bool = False  # whether there is a casing model
+    cased: bool = False  # whether there are models of casing and spacing
+    moses: bool = False  # whether Moses's rules cut and space its words, as in version 2
     split_unknown: bool = False  # into known words
     rescored: int = 0  # the length of the n-best list that an NMT model rescores
     rescoring_weights: dict[str, float] = field(default_factory=dict)
@@ -148,6 +157,8 @@ class Manifest:
             check_version(path, "system", version, _VERSION, _OLDEST_VERSION)
             if version > _OLDEST_VERSION:
                 identities = msgspec.convert(stored.pop("files"), dict[str, str])
+            else:
+                stored["moses"] = True
             system = msgspec.convert(stored, System)
         except json.JSONDecodeError as error:
             raise FileError(path, error.lineno, f"this is not JSON: {error.msg}") from error

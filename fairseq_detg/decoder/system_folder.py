@@ -19,6 +19,7 @@ from fairseq_detg.decoder.scorers import SCORERS, Scorer
 from fairseq_detg.decoder.scorers.exporter import export_checkpoint
 from fairseq_detg.decoder.scorers.network import Network, reading
 from fairseq_detg.decoder.system import SYSTEM_FILE, Manifest, System
+from fairseq_detg.decoder.target_text import TargetText
 from fairseq_detg.errors import FileError
 from fairseq_detg.storage import StoredFile
 from fairseq_detg.text.vocabulary import Vocabularies
@@ -121,6 +122,11 @@ class SystemFolder:
             if cls.checkpoint_file() in self.files and (again or self._needs_export(cls))
         ]
         return self.with_networks({cls.name: self._export(cls, vocabularies) for cls in due})
+
+    def target_text(self, vocabularies: Vocabularies | None = None) -> TargetText:
+        """`vocabularies` are the system's own, if they are loaded already."""
+        target = (vocabularies or Vocabularies.load(self)).target
+        return TargetText(target, self.system.target_lang, self.system.moses)
 
     def having(self, system: System) -> "SystemFolder":
         """The same files with other settings."""

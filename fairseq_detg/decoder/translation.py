@@ -1,9 +1,10 @@
 """A translation in words, and the formats that other tools read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from fairseq_detg.text.links import Link, format_links
+from fairseq_detg.text.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,13 @@ class Translation:
     rules: list[AppliedRule]  # bottom-up; empty unless a trace was asked for
     affiliations: list[list[int]]  # each word's source positions; also only in a trace
     kept: list[Kept]
+    given: Tree = field(default_factory=Tree.empty, compare=False)  # the input, once renumbered
 
-    def renumbered(self, origins: Sequence[Sequence[int]]) -> "Translation":
+    def renumbered(self, given: Tree, origins: Sequence[Sequence[int]]) -> "Translation":
         """Maps positions back to the input's, since search may see words joined or split."""
         return replace(
             self,
+            given=given,
             links=sorted({(word, target) for at, target in self.links for word in origins[at]}),
             rules=[rule.renumbered(origins) for rule in self.rules],
             affiliations=[

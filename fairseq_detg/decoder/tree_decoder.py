@@ -34,7 +34,11 @@ class TreeDecoder:
         self.system = system = folder.system
         self.vocabularies = Vocabularies.load(folder)
         self.encoder = SentenceEncoder(
-            self.vocabularies, system.target_lang, glossary or Glossary(), system.split_unknown
+            self.vocabularies,
+            system.target_lang,
+            glossary or Glossary(),
+            system.split_unknown,
+            folder.target_text(self.vocabularies),
         )
         self._loaded = [FEATURES[name](folder, self.vocabularies) for name in system.features]
         self._scorers = [folder.scorer(name, self.vocabularies) for name in system.scorers]
@@ -70,7 +74,7 @@ class TreeDecoder:
             sentences = self.prepare(batch)
             lists = self.search_batch(sentences, nbest, trace=trace)
             return [
-                [translation.renumbered(sentence.source.origins) for translation in found]
+                [each.renumbered(sentence.given, sentence.source.origins) for each in found]
                 for sentence, found in zip(sentences, lists, strict=True)
             ]
 
@@ -166,7 +170,7 @@ class TreeDecoder:
         """A copied word that the vocabulary lacks is left blank, for the caller to fill in."""
         known = self.vocabularies.target.words
         words = [known[word] if word < len(known) else "" for word in ids]
-        return words if "".join(words).isascii() else [*map(self.encoder.in_target_style, words)]
+        return words if "".join(words).isascii() else [*map(self.encoder.target_text.spell, words)]
 
     def _describe(self, step: _core.Step, sentence: Prepared) -> AppliedRule:
         is_copy, positions = step.kind == "copy", step.positions

@@ -51,8 +51,8 @@ class Run:
             check_not_published(place, input_files(config, self.files))
 
         inputs = InputStages(config, self.work, self.parser).prepare(self.files)
-        self.dev = HeldOutSet.read_for_tuning(inputs.dev, config.target_lang)
-        self.tests = [HeldOutSet.read(files, config.target_lang) for files in inputs.tests]
+        self.dev = HeldOutSet.read_for_tuning(inputs.dev)
+        self.tests = [HeldOutSet.read(files) for files in inputs.tests]
         self._parser_stage = inputs.parser
         self.stages = TrainingStages(config, self.work, self.files, inputs)
 
@@ -68,6 +68,7 @@ class Run:
     def build(self) -> Result:
         """Leaves the system and its outputs among the stages."""
         nmt = self._nmt_stage() if self.config.rescoring.checkpoint else None
+        self.dev = self.dev.tokenized(self.stages.tokenizer)
         if self.config.check_tags:
             self._check_tags()
         publish(self.places["data"], [self.stages.corpus, self.stages.examples, self._sets()])
@@ -106,10 +107,11 @@ class Run:
 
     def _sets(self) -> Stage:
         def build(folder: Path) -> None:
-            write_sets([self.dev, *self.tests], folder)
+            tests = [each.tokenized(self.stages.tokenizer) for each in self.tests]
+            write_sets([self.dev, *tests], folder)
             write_empty_checkpoint(folder)
 
-        return self.work.stage("sets", [self.dev, *self.tests], build)
+        return self.work.stage("sets", [self.stages.corpus, self.dev, *self.tests], build)
 
     def _nmt_stage(self) -> Stage:
         from fairseq_detg.models.nmt import import_nmt  # imports fairseq

@@ -26,9 +26,11 @@ from fairseq_detg.text.tokenizer import Tokenizer
 from fairseq_detg.text.vocabulary import Vocabularies
 from fairseq_detg.training.corpus.building import Selection, build_corpus, describe_pairs
 from fairseq_detg.training.corpus.folder import DataFolder
+from fairseq_detg.training.corpus.written import WRITTEN_FILE, load_written, save_written
 from fairseq_detg.training.edge_examples import build_edge_examples
 from fairseq_detg.training.ngrams import estimate, read_arpa
 from fairseq_detg.training.rules import build_grammar, describe_coverage
+from fairseq_detg.training.spacing import learn_spacing
 
 logger = logging.getLogger(__name__)
 
@@ -41,8 +43,13 @@ class TrainingStages:
     ) -> None:
         self._config, self._work, self._files, self._inputs = config, work, files, inputs
 
-    @cached_property
+    @property
     def corpus(self) -> Stage:
+        """Without the raw text, so that a change of case or spacing in it retrains no model."""
+        return self._corpus_with_text.without(WRITTEN_FILE)
+
+    @cached_property
+    def _corpus_with_text(self) -> Stage:
         config, files = self._config, self._inputs.train
         language, seed = config.target_lang, config.seed
         selection = Selection(
@@ -53,9 +60,16 @@ class TrainingStages:
             built = build_corpus(files, language, seed, config.cores, selection)
             logger.info("%s", describe_pairs(built))
             built.corpus.save(folder)
+            lines = list(read_lines(files.translations[0]))
+            save_written(built.corpus, built.source_texts, [lines[k] for k in built.kept], folder)
 
         inputs = [file_digests(files.all()), language, None if files.links else seed, selection]
         return self._work.stage("corpus", inputs, build, CORPUS_CODE)
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        """Cuts other target text as the training words are cut."""
+        return Tokenizer.like(Vocabularies.load(self.corpus.folder).target)
 
     @cached_property
     def examples(self) -> Stage:
@@ -71,15 +85,17 @@ class TrainingStages:
         return [self._rules(), self._language_model(), *map(self._feature, trained)]
 
     def texts(self) -> Stage:
-        """What only the output needs: casing, and sentences for explanations."""
+        """What only the output needs: casing, spacing, and sentences for explanations."""
         raw = self._inputs.train.translations[0]
 
         def build(folder: Path) -> None:
-            Casing.learn(chain(read_lines(raw), self._monolingual_lines())).save(folder)
+            case = self.tokenizer.case
+            Casing.learn(chain(read_lines(raw), self._monolingual_lines()), case).save(folder)
+            learn_spacing(load_written(self.corpus.folder), case).save(folder)
             save_sentences(self._loaded(), folder)
 
-        inputs = [self.corpus, file_digests([raw, *self._files.monolingual])]
-        return self._work.stage("casing", inputs, build, CORPUS_CODE)
+        inputs = [self._corpus_with_text, file_digests([raw, *self._files.monolingual])]
+        return self._work.stage("casing", inputs, build)
 
     def scorer(self, name: str) -> Stage:
         scorer = SCORERS[name]
@@ -122,10 +138,10 @@ class TrainingStages:
         return self._work.stage("rules", [self.corpus, name, config], build)
 
     def _language_model(self) -> Stage:
-        order, arpa, language = self._config.lm.order, self._files.arpa, self._config.target_lang
+        order, arpa = self._config.lm.order, self._files.arpa
 
         def build(folder: Path) -> None:
-            more = map(Tokenizer(language), tracked(self._monolingual_lines(), "reading text"))
+            more = map(self.tokenizer, tracked(self._monolingual_lines(), "reading text"))
             text = chain(self._loaded().sentences("target"), more)
             model = LanguageModel.compile(read_arpa(arpa) if arpa else estimate(text, order))
             model.save(folder / LM_FILE)
@@ -136,7 +152,7 @@ class TrainingStages:
                     "%s lacks %.1f%% of the words", arpa, 100 * missed / target.counts.sum()
                 )
 
-        estimated = [self.corpus, order, file_digests(self._files.monolingual), language]
+        estimated = [self.corpus, order, file_digests(self._files.monolingual)]
         return self._work.stage("lm", [file_digests([arpa])] if arpa else estimated, build)
 
     def _monolingual_lines(self) -> Iterator[str]:

@@ -11,7 +11,6 @@ from torch import Tensor
 from fairseq_detg.decoder.system import SYSTEM_FILE, System
 from fairseq_detg.errors import FileError
 from fairseq_detg.parallel import available_cores
-from fairseq_detg.text.tokenizer import Detokenizer
 from fairseq_detg.text.tree import Tree
 from fairseq_detg.text.vocabulary import Vocabularies
 from fairseq_detg.translator import Translator
@@ -47,7 +46,6 @@ class Generator:
         self._translator, self._nbest = translator, nbest
         self.reader = translator.reader()
         self._finished: dict[str, str] = {}
-        self._detokenize = Detokenizer(translator.decoder.system.target_lang)  # for references
 
     def generate(
         self, trees: Sequence[Tree], encode: Callable[[Sequence[str]], Tensor]
@@ -71,4 +69,4 @@ class Generator:
 
     def decode(self, line: str) -> str:
         """fairseq calls this to detokenise, so its D- lines are what `detg translate` writes."""
-        return self._finished.get(line) or self._detokenize(line.split())
+        return self._finished.get(line) or self._translator.postprocessor.detokenize(line.split())

@@ -1,52 +1,182 @@
-"""Target text to words and back, by Moses's rules. Chinese and its like go by character."""
+"""Cuts target text into lower-cased words, in the way that a corpus or its vocabulary shows."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import accumulate, chain
+from math import prod
+from unicodedata import normalize
 
 import regex
-from sacremoses import MosesDetokenizer, MosesPunctNormalizer, MosesTokenizer
 
-from fairseq_detg.text.languages import Language
-from fairseq_detg.text.scripts import UNSPACED, WIDE_PUNCTUATION, clean, is_mostly
+from fairseq_detg.text.letter_case import LetterCase
+from fairseq_detg.text.marks import straighten, unescape, visible
+from fairseq_detg.text.scripts import UNSPACED
+from fairseq_detg.text.tokens import APOSTROPHES, split_tokens
+from fairseq_detg.text.vocabulary import Vocabulary
 
-_CHARACTER = regex.compile(rf"((?=[{UNSPACED}{WIDE_PUNCTUATION}])\X)")
-_NEEDLESS_SPACE = regex.compile(
-    rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])| (?=[{WIDE_PUNCTUATION}])|(?<=[{WIDE_PUNCTUATION}]) "
-)
-_HANGUL = regex.compile(r"\p{Hangul}")
-
-_tokenizer, _detokenizer = cache(MosesTokenizer), cache(MosesDetokenizer)
+_MIN_CLITIC_HOSTS = 3
+_MIN_FREE_HOST_SHARE = 0.1
+_MIN_ABBREVIATION_COUNT = 2
+_MAX_ABBREVIATION_LETTERS = 4
+_MIN_DOTTED_SHARE = 0.75
+_CACHED_CHUNKS = 1 << 17
+_JOINERS = "'-·"
+_WORD_WITH_MARKS = regex.compile(rf"[[\w{APOSTROPHES}.\-]--[{UNSPACED}]]+", regex.VERSION1)
+_INITIALS = regex.compile(r"\pL(?:\.\pL)+")
+_ENDS_SENTENCE = regex.compile(r"[^.]*\w\w\.")
 
 
 class Tokenizer:
-    def __init__(self, language: str) -> None:
-        self._code = Language.of(language).code
-        self._normalizer = MosesPunctNormalizer(self._code)
+    """Starts from language-free tokens, and joins or splits them to fit the known words.
+
+    Quotation marks and apostrophes become ASCII's, so that each has one set of rules. The spacing
+    model restores the corpus's own.
+    """
+
+    def __init__(self, counts: Mapping[str, int], case: LetterCase, split_at: str = "") -> None:
+        """`split_at` has the marks that are cut out of words, such as the hyphen."""
+        self.case, self._total = case, sum(counts.values())
+        self._counts: Counter[str] = Counter()
+        self._spellings: dict[str, str] = {}  # of known words that we would spell otherwise
+        self._beginnings: set[str] = set()  # of known words that are several tokens
+        for word, count in counts.items():
+            plain = word
+            if not (word.isascii() and word.isalnum()):
+                plain = straighten(unescape(word))
+                self._beginnings.update(accumulate(split_tokens(plain)[:-1]))
+            if plain != word and plain not in self._counts:
+                self._spellings[plain] = word
+            self._counts[plain] += count
+        self._separator = regex.compile(f"([{regex.escape(split_at)}])") if split_at else None
+        # Most of a corpus is repeats of what stands between two spaces.
+        self._words = lru_cache(_CACHED_CHUNKS)(self._lower_cased)
+
+    @classmethod
+    def learn(cls, lines: Sequence[str], case: LetterCase) -> "Tokenizer":
+        """Finds the clitics and abbreviations of raw text."""
+        chunks = Counter(chain.from_iterable(map(str.split, lines)))
+        ends = Counter(chunk for line in lines for chunk in line.rsplit(None, 1)[-1:])
+        words: Counter[str] = Counter()
+        dotted: Counter[str] = Counter()  # before a full stop that may well be their own
+        for chunk, count in chunks.items():
+            tokens = split_tokens(case.lower(straighten(visible(chunk))))
+            for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
+                words[token] += count
+                if following == ".":
+                    dotted[token] += count if _INITIALS.fullmatch(token) else count - ends[chunk]
+        return cls({**_clitics(words), **_abbreviations(words, dotted)}, case)
+
+    @classmethod
+    def like(cls, vocabulary: Vocabulary) -> "Tokenizer":
+        """Cuts as the training words were cut, whether by `learn` or by another program."""
+        counts = dict(zip(vocabulary.words, vocabulary.counts.tolist(), strict=True))
+        plain = [straighten(unescape(word)) for word in counts if not word.isalnum()]
+        inside_words = "".join(word for word in plain if any(map(str.isalpha, word)))
+        split_at = "".join(mark for mark in _JOINERS if mark in plain and mark not in inside_words)
+        return cls(counts, LetterCase.of(vocabulary.words), split_at)
 
     def __call__(self, line: str) -> list[str]:
-        return [word.lower() for word in self.cased(line)]
+        return [word for chunk in line.split() for word in self._words(chunk)]
 
     def cased(self, line: str) -> list[str]:
-        # The rules know only the plain space, so other kinds would change the result.
-        normalized = self._normalizer.normalize(clean(line))
-        tokenizer = _tokenizer(_rules_for(normalized, self._code))
-        words: list[str] = []
-        for index, part in enumerate(_CHARACTER.split(normalized)):
-            if part:
-                words += [part] if index % 2 else tokenizer.tokenize(part, escape=False)
-        return words
+        return [word for chunk in line.split() for word in self._cut(chunk)]
+
+    def _lower_cased(self, chunk: str) -> list[str]:
+        return [*map(self.case.lower, self._cut(chunk))]
+
+    def _cut(self, chunk: str) -> list[str]:
+        tokens = self._joined(split_tokens(straighten(visible(chunk))))
+        words = chain.from_iterable(map(self._split, tokens))
+        return [self._spellings.get(self.case.lower(word), word) for word in words]
+
+    def _count(self, word: str) -> int:
+        return self._counts[self.case.lower(word)]
+
+    def _joined(self, tokens: list[str]) -> Iterator[str]:
+        """The longest known words, if they are likelier than their parts: "mr." but not "it."."""
+        start = 0
+        while start < len(tokens):
+            end = stop = start + 1
+            word = tokens[start]
+            while stop < len(tokens) and self.case.lower(word) in self._beginnings:
+                word += tokens[stop]
+                stop += 1
+                chance = prod(self._count(part) / self._total for part in tokens[start:stop])
+                if self._count(word) > self._total * chance:
+                    end = stop
+            yield "".join(tokens[start:end])
+            start = end
+
+    def _split(self, word: str) -> list[str]:
+        if word.isalnum() or self._count(word):
+            return [word]
+        before: list[str] = []
+        after: list[str] = []
+        while "'" in word[1:-1] and not self._count(word):
+            first, last = word.index("'", 1) + 1, word.rindex("'", 0, -1)
+            if self._count(word[last - 1 :]) and self._count(word[: last - 1]):
+                last -= not self._count(word[last:])  # the Penn Treebank has "do n't"
+            proclitic, enclitic = self._count(word[:first]), self._count(word[last:])
+            if not proclitic and not enclitic:
+                break
+            if proclitic > enclitic:
+                before.append(word[:first])
+                word = word[first:]
+            else:
+                after.append(word[last:])
+                word = word[:last]
+        parts = self._separator.split(word) if self._separator else [word]
+        return [*before, *filter(None, parts), *reversed(after)]
 
 
-class Detokenizer:
-    def __init__(self, language: str) -> None:
-        self._code = Language.of(language).code
+def is_tokenized(line: str) -> bool:
+    """Whether no punctuation touches a word, apart from what clitics and abbreviations have."""
+    chunks = line.split()
+    if chunks and _ENDS_SENTENCE.fullmatch(chunks[-1]):
+        return False
+    return all(_WORD_WITH_MARKS.fullmatch(c) or len(split_tokens(c)) == 1 for c in chunks)
 
-    def __call__(self, words: Sequence[str]) -> str:
-        detokenizer = _detokenizer(_rules_for("".join(words), self._code))
-        return _NEEDLESS_SPACE.sub("", detokenizer.detokenize(words, unescape=False))
+
+def _clitics(words: Mapping[str, int]) -> dict[str, int]:
+    """Such as l' and 's, each with the number of its hosts.
+
+    Of a word's two parts, the clitic is the one that more words share. Some of its hosts must also
+    stand alone, which those of Ukrainian пам' do not.
+    """
+    pairs = [word.split("'") for word in words if word.count("'") == 1 and len(word) > 1]
+    readings = [((f"'{tail}", head), (f"{head}'", tail)) for head, tail in pairs]
+    shared = Counter(clitic for both in readings for clitic, _ in both)
+    hosts: dict[str, list[str]] = defaultdict(list)
+    for both in readings:
+        clitic, host = max(both, key=lambda reading: shared[reading[0]])
+        hosts[clitic].append(host)
+    clitics = Counter(
+        {
+            clitic: len(own)
+            for clitic, own in hosts.items()
+            if len(own) >= _MIN_CLITIC_HOSTS
+            and sum(host in words for host in own) >= _MIN_FREE_HOST_SHARE * len(own)
+        }
+    )
+    # What takes the place of a clitic is one too: "i'll" and "i've" give away the 'm of "i'm".
+    places = Counter((clitic[0] == "'", host) for clitic in clitics for host in hosts[clitic])
+    return clitics + Counter(
+        clitic
+        for both in readings
+        if not any(clitic in clitics for clitic, _ in both)
+        for clitic, host in both
+        if places[clitic[0] == "'", host] > 1
+    )
 
 
-def _rules_for(text: str, code: str) -> str:
-    """Moses's rules for any other language split Korean into syllables and drop its spaces."""
-    is_korean = not text.isascii() and _HANGUL.search(text) and is_mostly(_HANGUL.pattern, [text])
-    return "ko" if is_korean else code
+def _abbreviations(words: Mapping[str, int], dotted: Mapping[str, int]) -> dict[str, int]:
+    """Short words that mostly have a full stop after them, and the line goes on."""
+    return {
+        f"{word}.": count
+        for word, count in dotted.items()
+        if count >= _MIN_ABBREVIATION_COUNT
+        and word[0].isalpha()
+        and max(map(len, normalize("NFD", word).split("."))) <= _MAX_ABBREVIATION_LETTERS
+        and ("." in word or count >= _MIN_DOTTED_SHARE * words[word])
+    }

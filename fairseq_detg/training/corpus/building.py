@@ -13,13 +13,14 @@ from fairseq_detg.progress import tracked
 from fairseq_detg.storage import Int32Array, Int64Array
 from fairseq_detg.text.conllu import read_trees
 from fairseq_detg.text.corpus import AlignedCorpus
+from fairseq_detg.text.letter_case import LetterCase
 from fairseq_detg.text.lines import OMISSION, read_parallel_lines
 from fairseq_detg.text.links import Link, parse_links
+from fairseq_detg.text.tokenizer import Tokenizer, is_tokenized
 from fairseq_detg.text.tree import Tree
 from fairseq_detg.text.vocabulary import Vocabularies, Vocabulary
 from fairseq_detg.training.corpus.columns import NumberColumn, WordColumn
 from fairseq_detg.training.corpus.folder import SetFiles
-from fairseq_detg.training.corpus.sets import first_tokenizer
 
 MAX_PAIR_WORDS = 250
 
@@ -40,6 +41,7 @@ class BuiltCorpus:
     corpus: AlignedCorpus
     kept: list[int]  # each pair's place in the files, from 0
     dropped: Counter[str]  # how many, by cause
+    source_texts: list[str]  # of the pairs that are kept
 
     def links_by_line(self) -> Iterator[list[Link]]:
         links = dict(zip(self.kept, self.corpus.links(), strict=True))
@@ -52,12 +54,13 @@ def build_corpus(
     """Tokenises and aligns, unless the files bring their own words and links."""
     files = files.for_training()
     columns = {name: WordColumn() for name in (*_TREE_COLUMNS, "target")}
-    heads, sizes = NumberColumn(), []
+    heads, sizes, texts = NumberColumn(), [], []
     for tree in tracked(read_trees(files.source, any_length=True), "reading trees"):
         heads.append(tree.heads)
         for name in _TREE_COLUMNS:
             columns[name].append(getattr(tree, name))
         sizes.append(source_size(tree))
+        texts.append(tree.text)
     if not any(sizes):
         raise FileError(files.source, None, "there are no trees to learn from")
     for words in tracked(_targets(files, len(sizes), language), "reading translations", len(sizes)):
@@ -105,7 +108,7 @@ def build_corpus(
         link_targets=link_targets,
         link_offsets=link_offsets,
     )
-    return BuiltCorpus(corpus, kept, Counter(filter(None, causes)))
+    return BuiltCorpus(corpus, kept, Counter(filter(None, causes)), [texts[k] for k in kept])
 
 
 def source_size(tree: Tree) -> int:
@@ -139,13 +142,17 @@ def _causes_to_drop(sources: list[int], targets: list[int], chosen: Selection | 
 
 
 def _targets(files: SetFiles, count: int, language: str) -> Iterator[list[str]]:
-    path, tokenize = files.tokenized or files.translations[0], first_tokenizer(files, language)
-    for number, line in enumerate(read_parallel_lines(path, count, files.source), 1):
+    path = files.tokenized or files.translations[0]
+    lines = read_parallel_lines(path, count, files.source)
+    usable = [line for line in lines if len(line) <= MAX_SEGMENT_CHARACTERS]
+    case = LetterCase.of(usable)
+    tokenizer = None if files.tokenized or files.links else Tokenizer.learn(usable, case)
+    for number, line in enumerate(lines, 1):
         if len(line) > MAX_SEGMENT_CHARACTERS:  # it will be dropped, so spare the tokeniser
             yield [""] * MAX_SEGMENT_CHARACTERS
             continue
-        words = tokenize(line)
-        if files.links and words != line.lower().split():
+        words = tokenizer(line) if tokenizer else case.lower(line).split()
+        if files.links and not files.tokenized and not is_tokenized(line):
             cause = (
                 f"the line is not tokenised, so it is unclear which words {files.links.name} "
                 f"counts; add them as {files.name}.tok.{language}, or remove the links"

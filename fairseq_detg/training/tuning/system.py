@@ -53,7 +53,9 @@ def tune_system(
         best = []
         for sentence, found in zip(sentences, lists, strict=True):
             if not is_checked:
-                best.append([word.lower() for word in decoder.spell_out(found[0], sentence).words])
+                best.append(
+                    decoder.encoder.target_text.lower(decoder.spell_out(found[0], sentence).words)
+                )
             yield _candidates(found, sentence, decoder.vocabularies.target.words)
         if not is_checked:
             check_tuning_set(best, dev.reference_words[0], dev_file)
@@ -78,7 +80,7 @@ def tune_rescoring(
     def listed(tree: Tree) -> list[Candidate]:
         (sentence,) = decoder.prepare([tree])
         return [
-            ([word.lower() for word in each.words], [each.values[name] for name in initial])
+            (decoder.encoder.target_text.lower(each.words), [each.values[name] for name in initial])
             for each in rescore(tree, decoder.search(sentence, system.rescored), initial)
         ]
 

@@ -27,6 +27,7 @@ def vocabulary(words):
         (["i'd i'll we'd we'll he'd he'll i'm, i, we"], "I'm", "i 'm"),
         (["L’eau, l’ami et l'or.", "Un ami."], "L’île d’ici", "l' île d'ici"),
         (["Ali'ye, Ayşe'ye ve Rize'ye ılık su.", "Ali"], "IŞIK İla'ye", "ışık ila 'ye"),
+        (["ฉันชอบแมว"], "ฉันชอบกินข้าว 2จาน", "ฉัน ชอบ กิน ข้าว 2 จาน"),
         (["Пам’ять, пам’ятаєте, пам’ятник."], "Пам'ятаєте?", "пам'ятаєте ?"),
     ],
 )

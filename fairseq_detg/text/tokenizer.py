@@ -1,6 +1,6 @@
 """Cuts target text into lower-cased words, in the way that a corpus or its vocabulary shows."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate, chain
@@ -9,20 +9,20 @@ from unicodedata import normalize
 
 import regex
 
+from fairseq_detg.text.clitics import find_clitics, split_clitics
 from fairseq_detg.text.letter_case import LetterCase
 from fairseq_detg.text.marks import straighten, unescape, visible
 from fairseq_detg.text.scripts import UNSPACED
 from fairseq_detg.text.tokens import APOSTROPHES, split_tokens
 from fairseq_detg.text.vocabulary import Vocabulary
 
-_MIN_CLITIC_HOSTS = 3
-_MIN_FREE_HOST_SHARE = 0.1
 _MIN_ABBREVIATION_COUNT = 2
 _MAX_ABBREVIATION_LETTERS = 4
 _MIN_DOTTED_SHARE = 0.75
 _CACHED_CHUNKS = 1 << 17
 _JOINERS = "'-·"
 _WORD_WITH_MARKS = regex.compile(rf"[[\w{APOSTROPHES}.\-]--[{UNSPACED}]]+", regex.VERSION1)
+_DICTIONARY_RUN = regex.compile(r"(\p{Line_Break=Complex_Context}+)")
 _INITIALS = regex.compile(r"\pL(?:\.\pL)+")
 _ENDS_SENTENCE = regex.compile(r"[^.]*\w\w\.")
 
@@ -44,7 +44,7 @@ class Tokenizer:
             plain = word
             if not (word.isascii() and word.isalnum()):
                 plain = straighten(unescape(word))
-                self._beginnings.update(accumulate(split_tokens(plain)[:-1]))
+                self._beginnings.update(accumulate(_tokens(plain)[:-1]))
             if plain != word and plain not in self._counts:
                 self._spellings[plain] = word
             self._counts[plain] += count
@@ -60,12 +60,12 @@ class Tokenizer:
         words: Counter[str] = Counter()
         dotted: Counter[str] = Counter()  # before a full stop that may well be their own
         for chunk, count in chunks.items():
-            tokens = split_tokens(case.lower(straighten(visible(chunk))))
+            tokens = _tokens(case.lower(straighten(visible(chunk))))
             for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
                 words[token] += count
                 if following == ".":
                     dotted[token] += count if _INITIALS.fullmatch(token) else count - ends[chunk]
-        return cls({**_clitics(words), **_abbreviations(words, dotted)}, case)
+        return cls({**find_clitics(words), **_abbreviations(words, dotted)}, case)
 
     @classmethod
     def like(cls, vocabulary: Vocabulary) -> "Tokenizer":
@@ -86,7 +86,7 @@ class Tokenizer:
         return [*map(self.case.lower, self._cut(chunk))]
 
     def _cut(self, chunk: str) -> list[str]:
-        tokens = self._joined(split_tokens(straighten(visible(chunk))))
+        tokens = self._joined(_tokens(straighten(visible(chunk))))
         words = chain.from_iterable(map(self._split, tokens))
         return [self._spellings.get(self.case.lower(word), word) for word in words]
 
@@ -111,23 +111,22 @@ class Tokenizer:
     def _split(self, word: str) -> list[str]:
         if word.isalnum() or self._count(word):
             return [word]
-        before: list[str] = []
-        after: list[str] = []
-        while "'" in word[1:-1] and not self._count(word):
-            first, last = word.index("'", 1) + 1, word.rindex("'", 0, -1)
-            if self._count(word[last - 1 :]) and self._count(word[: last - 1]):
-                last -= not self._count(word[last:])  # the Penn Treebank has "do n't"
-            proclitic, enclitic = self._count(word[:first]), self._count(word[last:])
-            if not proclitic and not enclitic:
-                break
-            if proclitic > enclitic:
-                before.append(word[:first])
-                word = word[first:]
-            else:
-                after.append(word[last:])
-                word = word[:last]
-        parts = self._separator.split(word) if self._separator else [word]
-        return [*before, *filter(None, parts), *reversed(after)]
+        parts = split_clitics(word, self._count)
+        if not self._separator:
+            return parts
+        cut = ([part] if self._count(part) else self._separator.split(part) for part in parts)
+        return [*filter(None, chain.from_iterable(cut))]
+
+
+def _tokens(text: str) -> list[str]:
+    """Thai and its neighbours go by dictionary words, since a single letter there means nothing."""
+    first, *rest = _DICTIONARY_RUN.split(text)
+    tokens = split_tokens(first)
+    for run, other in zip(rest[::2], rest[1::2], strict=True):
+        from icu4py.breakers import WordBreaker  # most systems never need it
+
+        tokens += [*WordBreaker(run, "und"), *split_tokens(other)]
+    return tokens
 
 
 def is_tokenized(line: str) -> bool:
@@ -136,38 +135,6 @@ def is_tokenized(line: str) -> bool:
     if chunks and _ENDS_SENTENCE.fullmatch(chunks[-1]):
         return False
     return all(_WORD_WITH_MARKS.fullmatch(c) or len(split_tokens(c)) == 1 for c in chunks)
-
-
-def _clitics(words: Mapping[str, int]) -> dict[str, int]:
-    """Such as l' and 's, each with the number of its hosts.
-
-    Of a word's two parts, the clitic is the one that more words share. Some of its hosts must also
-    stand alone, which those of Ukrainian пам' do not.
-    """
-    pairs = [word.split("'") for word in words if word.count("'") == 1 and len(word) > 1]
-    readings = [((f"'{tail}", head), (f"{head}'", tail)) for head, tail in pairs]
-    shared = Counter(clitic for both in readings for clitic, _ in both)
-    hosts: dict[str, list[str]] = defaultdict(list)
-    for both in readings:
-        clitic, host = max(both, key=lambda reading: shared[reading[0]])
-        hosts[clitic].append(host)
-    clitics = Counter(
-        {
-            clitic: len(own)
-            for clitic, own in hosts.items()
-            if len(own) >= _MIN_CLITIC_HOSTS
-            and sum(host in words for host in own) >= _MIN_FREE_HOST_SHARE * len(own)
-        }
-    )
-    # What takes the place of a clitic is one too: "i'll" and "i've" give away the 'm of "i'm".
-    places = Counter((clitic[0] == "'", host) for clitic in clitics for host in hosts[clitic])
-    return clitics + Counter(
-        clitic
-        for both in readings
-        if not any(clitic in clitics for clitic, _ in both)
-        for clitic, host in both
-        if places[clitic[0] == "'", host] > 1
-    )
 
 
 def _abbreviations(words: Mapping[str, int], dotted: Mapping[str, int]) -> dict[str, int]:

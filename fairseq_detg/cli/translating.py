@@ -1,6 +1,8 @@
 """`detg translate` and `detg explain`."""
 
+import logging
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import chain, islice, starmap
@@ -8,6 +10,7 @@ from pathlib import Path
 
 from fairseq_detg.cli.output import as_json, write
 from fairseq_detg.decoder.translation import Translation
+from fairseq_detg.decoder.unknown_words import describe_unknown
 from fairseq_detg.errors import DetgError
 from fairseq_detg.parallel import bursts, shard_of
 from fairseq_detg.parsing.segments import read_segments
@@ -15,6 +18,8 @@ from fairseq_detg.progress import tracked
 from fairseq_detg.text.lines import STANDARD_INPUT, read_input
 from fairseq_detg.text.tree import Tree
 from fairseq_detg.translator import Translator
+
+logger = logging.getLogger(__name__)
 
 
 def translate(args: Namespace) -> None:
@@ -25,7 +30,10 @@ def translate(args: Namespace) -> None:
         for trees in _trees(args, translator, first, end)
     )
 
+    treatments: Counter[str] = Counter()
+
     def lines(segment: int, found: list[Translation]) -> list[str]:
+        treatments.update(word.treatment for word in found[0].unknown)
         if args.nbest:
             return [translation.nbest_line(segment) for translation in found]
         text = translator.finish(found[0])
@@ -33,6 +41,8 @@ def translate(args: Namespace) -> None:
 
     numbered = enumerate(tracked(lists, "translating") if args.output else lists, first)
     write(args.output, chain.from_iterable(starmap(lines, numbered)))
+    if treatments:
+        logger.info("%s", describe_unknown(treatments))
 
 
 def explain(args: Namespace) -> None:

@@ -16,7 +16,8 @@ from fairseq_detg.text.constraints.finder import ConstraintFinder
 from fairseq_detg.text.constraints.glossary import Glossary
 from fairseq_detg.text.constraints.source import Constraint, Source
 from fairseq_detg.text.tree import Tree
-from fairseq_detg.text.vocabulary import Vocabularies, Vocabulary
+from fairseq_detg.text.unknown.backoff import Backoff, Guess
+from fairseq_detg.text.vocabulary import UNKNOWN, Vocabularies, Vocabulary
 
 _CONTENT_TAGS = {"ADJ", "NOUN", "PROPN", "VERB"}
 _ONE_WORD = re.compile(r"^[0-9A-Za-z]+$|://|^<\S+>$")
@@ -33,6 +34,7 @@ class Prepared:
     new_ids: dict[str, int]  # for the copied words that the target vocabulary lacks
     target_vocabulary: Vocabulary = field(repr=False)
     core: _core.Sentence
+    guesses: dict[int, Guess]  # for the words whose copy is not the word itself
     annotations: dict[str, Any] = field(default_factory=dict)  # Python features' own, by their name
 
     def target_words(self, ids: Sequence[int]) -> list[str]:
@@ -51,13 +53,14 @@ class SentenceEncoder:
         vocabularies: Vocabularies,
         target_lang: str,
         glossary: Glossary,
-        split_unknown: bool,
+        backoff: Backoff,
         target_text: TargetText,
     ) -> None:
         self._vocabularies = vocabularies
         self._find_constraints = ConstraintFinder(
-            vocabularies.words, target_lang, glossary, split_unknown
+            vocabularies.words, target_lang, glossary, backoff
         )
+        self._backoff = backoff
         self.target_text = target_text
 
     def __call__(self, given: Tree) -> Prepared:
@@ -65,7 +68,16 @@ class SentenceEncoder:
         tree = source.tree
         if len(tree) > _core.MAX_SENTENCE_WORDS:
             raise DetgError(f"a segment falls into over {_core.MAX_SENTENCE_WORDS} parts; split it")
-        copies = [self._copy(word, source.constraints.get(k)) for k, word in enumerate(tree.words)]
+        guesses = self._backoff.guesses(source)
+        copies = [
+            self._copy(guesses[k].text if k in guesses else word, source.constraints.get(k))
+            for k, word in enumerate(tree.words)
+        ]
+        # If a word that is guessed at has rules, they could only delete it or leave it as it is.
+        numbers = [
+            UNKNOWN if k in guesses else known.words.nearest_id(word)
+            for k, word in enumerate(tree.words)
+        ]
         new: dict[str, int] = {}
         ids = known.target.ids
         copied = [
@@ -74,7 +86,7 @@ class SentenceEncoder:
             for word in self.target_text.lower(words)
         ]
         core = _core.Sentence(
-            words=np.array([known.words.nearest_id(word) for word in tree.words], np.int32),
+            words=np.array(numbers, np.int32),
             tags=known.tags.encode(tree.tags),
             upos=known.upos.encode(tree.upos),
             relations=known.relations.encode(tree.relations),
@@ -85,7 +97,7 @@ class SentenceEncoder:
             punctuation=np.array([tag == "PUNCT" for tag in tree.upos], bool),
             content=np.array([tag in _CONTENT_TAGS for tag in tree.upos], bool),
         )
-        return Prepared(given, source, copies, new, known.target, core)
+        return Prepared(given, source, copies, new, known.target, core, guesses)
 
     def target_ids(self, sentence: Prepared, words: Sequence[str]) -> list[int]:
         """The ids that search gives lower-cased words. Those it cannot write share one id."""

@@ -33,6 +33,7 @@ _COMMON_FILES = (
     "casing.bin",
     "spacing.bin",
     "sentences.bin",
+    "unknown_words.bin",
     NMT_FILE,
 )
 _VERSION, _OLDEST_VERSION = 3, 2  # version 2 does not list the files
@@ -70,7 +71,7 @@ class System:
     parser: str = ""  # for plain text; empty if the trees were supplied
     cased: bool = False  # whether there are models of casing and spacing
     moses: bool = False  # whether Moses's rules cut and space its words, as in version 2
-    split_unknown: bool = False  # into known words
+    split_unknown: bool = False  # and guess or transliterate, if the system has that model
     rescored: int = 0  # the length of the n-best list that an NMT model rescores
     rescoring_weights: dict[str, float] = field(default_factory=dict)
     # For each part that is not ours, such as "feature long_rules", the package that it came from.

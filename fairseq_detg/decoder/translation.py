@@ -42,7 +42,16 @@ class Kept:
     start: int
     end: int
     text: str
-    reason: str  # glossary, verbatim, number or unknown
+    reason: str  # glossary, verbatim, number, transliterated or unknown
+
+
+@dataclass(frozen=True)
+class UnknownWord:
+    """A word that no rule translates, or a part of one that was split."""
+
+    position: int  # in the input's own tree
+    word: str
+    treatment: str  # copied, transliterated, guessed or split
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,7 @@ class Translation:
     rules: list[AppliedRule]  # bottom-up; empty unless a trace was asked for
     affiliations: list[list[int]]  # each word's source positions; also only in a trace
     kept: list[Kept]
+    unknown: list[UnknownWord] = field(default_factory=list)
     given: Tree = field(default_factory=Tree.empty, compare=False)  # the input, once renumbered
 
     def renumbered(self, given: Tree, origins: Sequence[Sequence[int]]) -> "Translation":

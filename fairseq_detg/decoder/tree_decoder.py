@@ -13,6 +13,7 @@ from fairseq_detg.decoder.sentence_encoder import Prepared, SentenceEncoder
 from fairseq_detg.decoder.system import NMT_FEATURE, SYSTEM_FILE, SearchConfig
 from fairseq_detg.decoder.system_folder import SystemFolder
 from fairseq_detg.decoder.translation import AppliedRule, Kept, Translation
+from fairseq_detg.decoder.unknown_words import list_unknown, load_backoff
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.limits import BATCH_SIZE
 from fairseq_detg.parallel import batched, ordered_map
@@ -33,11 +34,12 @@ class TreeDecoder:
         self.folder = folder
         self.system = system = folder.system
         self.vocabularies = Vocabularies.load(folder)
+        backoff = load_backoff(folder, self.vocabularies)
         self.encoder = SentenceEncoder(
             self.vocabularies,
             system.target_lang,
             glossary or Glossary(),
-            system.split_unknown,
+            backoff,
             folder.target_text(self.vocabularies),
         )
         self._loaded = [FEATURES[name](folder, self.vocabularies) for name in system.features]
@@ -161,10 +163,16 @@ class TreeDecoder:
         for position, start in found.copies:
             constraint, copy = sentence.copies[position]
             words[start : start + len(copy)] = copy
-            kept.append(Kept(start, start + len(copy), constraint.text, constraint.reason))
+            guess = sentence.guesses.get(position)
+            reason = guess.treatment if guess else constraint.reason
+            if reason != "guessed":  # that is a word like any other, to be spaced and capitalised
+                kept.append(Kept(start, start + len(copy), constraint.text, reason))
+        unknown = list_unknown(sentence, (position for position, _ in found.copies))
         values = dict(zip(self.weights, found.values, strict=True))
         rules = [self._describe(step, sentence) for step in found.steps]
-        return Translation(words, found.links, values, found.score, rules, found.affiliations, kept)
+        return Translation(
+            words, found.links, values, found.score, rules, found.affiliations, kept, unknown
+        )
 
     def _spelt(self, ids: Sequence[int]) -> list[str]:
         """A copied word that the vocabulary lacks is left blank, for the caller to fill in."""
@@ -174,8 +182,9 @@ class TreeDecoder:
 
     def _describe(self, step: _core.Step, sentence: Prepared) -> AppliedRule:
         is_copy, positions = step.kind == "copy", step.positions
+        guess = sentence.guesses.get(step.head) if is_copy else None
         return AppliedRule(
-            kind=step.kind,
+            kind=guess.treatment if guess else step.kind,
             head=step.head,
             positions=positions,
             source=[sentence.source.tree.words[position] for position in positions],

@@ -31,6 +31,7 @@ from fairseq_detg.training.edge_examples import build_edge_examples
 from fairseq_detg.training.ngrams import estimate, read_arpa
 from fairseq_detg.training.rules import build_grammar, describe_coverage
 from fairseq_detg.training.spacing import learn_spacing
+from fairseq_detg.training.unknown.learning import learn_unknown_words
 
 logger = logging.getLogger(__name__)
 
@@ -82,7 +83,8 @@ class TrainingStages:
 
     def count_based(self) -> list[Stage]:
         trained = [name for name in self._config.system.features if FEATURES[name].files()]
-        return [self._rules(), self._language_model(), *map(self._feature, trained)]
+        unknown = [self._unknown_words()] if self._config.system.split_unknown else []
+        return [self._rules(), self._language_model(), *map(self._feature, trained), *unknown]
 
     def texts(self) -> Stage:
         """What only the output needs: casing, spacing, and sentences for explanations."""
@@ -122,6 +124,11 @@ class TrainingStages:
     def _feature(self, name: str) -> Stage:
         inputs = [self.corpus, FEATURES.source(name)]
         return self._work.stage(name, inputs, lambda f: FEATURES[name].train(self._loaded(), f))
+
+    def _unknown_words(self) -> Stage:
+        return self._work.stage(
+            "unknown", [self.corpus], lambda f: learn_unknown_words(self._loaded()).save(f)
+        )
 
     def _loaded(self) -> AlignedCorpus:
         return AlignedCorpus.load(self.corpus.folder)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from fairseq_detg.text.constraints.glossary import Glossary
 from fairseq_detg.text.constraints.source import Constraint, Place, Source, resegment
-from fairseq_detg.text.constraints.splitting import split_unknown
 from fairseq_detg.text.constraints.verbatim import find_verbatim, may_change_form
 from fairseq_detg.text.scripts import is_mostly, narrow
 from fairseq_detg.text.tree import Tree
-from fairseq_detg.text.vocabulary import UNKNOWN, Vocabulary
+from fairseq_detg.text.unknown.backoff import Backoff
+from fairseq_detg.text.vocabulary import Vocabulary
 
 # Shorter terms turn up by chance inside other words: 猫 is "cat", but 熊猫 is "panda".
 _SURE_TERM_CHARACTERS = 3
@@ -17,9 +17,9 @@ _SURE_TERM_CHARACTERS = 3
 
 class ConstraintFinder:
     def __init__(
-        self, source_words: Vocabulary, target_lang: str, glossary: Glossary, splits: bool
+        self, source_words: Vocabulary, target_lang: str, glossary: Glossary, backoff: Backoff
     ) -> None:
-        self._vocabulary, self._known, self._splits = source_words, source_words.ids, splits
+        self._known, self._backoff = source_words.ids, backoff
         self._names_stand_out = not is_mostly(r"\p{Latin}", source_words.words)
         self._target_lang, self._glossary = target_lang, glossary
 
@@ -34,21 +34,17 @@ class ConstraintFinder:
                 fixed[start, end] = constraint
                 free[start:end] = "\n" * (end - start)
         fixed.update(self._verbatim("".join(free), words))
-        if self._splits:
-            fixed.update(dict.fromkeys(self._known_parts(tree, text, places, sorted(fixed))))
+        fixed.update(dict.fromkeys(self._known_parts(tree, places, sorted(fixed))))
         return resegment(tree, text, places, fixed)
 
-    def _known_parts(
-        self, tree: Tree, text: str, places: list[Place], fixed: list[Place]
-    ) -> Iterator[Place]:
+    def _known_parts(self, tree: Tree, places: list[Place], fixed: list[Place]) -> Iterator[Place]:
         edges = [edge for place in fixed for edge in place]
         for word, upos, (start, end) in zip(tree.words, tree.upos, places, strict=True):
-            # The parts of a name would come out as nonsense.
-            if upos == "PROPN" or self._vocabulary.nearest_id(word) != UNKNOWN:
+            # A word of a contraction is not spelt as the text in its place is.
+            if len(word) != end - start or not (parts := self._backoff.parts(word, upos)):
                 continue
             passed = bisect_right(edges, start)
             if passed % 2 == 0 and passed == bisect_right(edges, end - 1):
-                parts = split_unknown(text[start:end], self._vocabulary)
                 yield from ((start + first, start + stop) for first, stop in parts)
 
     def _terms(self, text: str, words: "_Words") -> list[tuple[Place, Constraint]]:

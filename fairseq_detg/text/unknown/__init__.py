@@ -1,0 +1,1 @@
+"""What is written for a word that no rule translates: a guess, a transliteration or a copy."""

@@ -92,6 +92,14 @@ def test_no_chinese_word_is_left_or_lost(chinese, word, expected, treatment):
     ]
 
 
+def test_each_part_of_a_full_name_is_a_word(tmp_path):
+    assert backoff_of(CHINESE.split(), tmp_path).parts("汤姆·马斯克", "PROPN") == [
+        (0, 2),
+        (2, 3),
+        (3, 6),
+    ]
+
+
 def test_a_third_script_is_left_alone(tmp_path):
     backoff = backoff_of(CHINESE.split(), tmp_path)
     for word in ("Москва", "ไทย", "kernel", "☃"):

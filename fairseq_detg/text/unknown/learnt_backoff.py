@@ -6,6 +6,8 @@ reader. Any other word is copied, unless the corpus has shown that something els
 
 from collections.abc import Iterator
 
+import regex
+
 from fairseq_detg.text.constraints.source import Place
 from fairseq_detg.text.constraints.splitting import split_around_known, split_unknown
 from fairseq_detg.text.unknown.backoff import Backoff, Guess
@@ -23,6 +25,8 @@ from fairseq_detg.text.unknown.spelling import (
 from fairseq_detg.text.unknown.transliteration import transliterate
 from fairseq_detg.text.unknown.votes import winner
 from fairseq_detg.text.vocabulary import UNKNOWN, Vocabularies
+
+_NAME_OR_DOT = regex.compile(r"\p{P}+|\P{P}+")
 
 # A guess needs more votes than these.
 _MIN_EDIT_VOTES = 0.1
@@ -65,6 +69,9 @@ class LearntBackoff(Backoff):
     def _unspaced_parts(self, word: str, upos: str) -> list[Place]:
         places = split_around_known(word, self._count)
         if self._is_name(word, upos):
+            # A given name and a surname are written with a dot between them.
+            if len(names := [match.span() for match in _NAME_OR_DOT.finditer(word)]) > 1:
+                return names
             # A name is split only where a parser has stuck a known one to an ordinary word.
             parts = [word[start:end] for start, end in places]
             has_known = any(len(part) > 1 and self._count(part) for part in parts)

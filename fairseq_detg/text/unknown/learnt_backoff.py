@@ -29,7 +29,7 @@ from fairseq_detg.text.vocabulary import UNKNOWN, Vocabularies
 _NAME_OR_DOT = regex.compile(r"\p{P}+|\P{P}+")
 
 # A guess needs more votes than these.
-_MIN_EDIT_VOTES = 0.1
+_MIN_EDIT_VOTES = 0.03
 _MIN_CHARACTER_VOTES, _MIN_STEM_VOTES = 0.05, 0.3
 
 

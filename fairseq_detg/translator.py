@@ -15,6 +15,8 @@ from fairseq_detg.decoder.tree_reader import Segment, TreeReader
 from fairseq_detg.limits import BATCH_SIZE
 from fairseq_detg.parsing.line_parser import LineParser
 from fairseq_detg.text.constraints.glossary import Glossary
+from fairseq_detg.text.languages import Language
+from fairseq_detg.text.spelling import Spelling
 
 
 class Translator:
@@ -42,8 +44,10 @@ class Translator:
             terms = Glossary(glossary)
         else:
             terms = Glossary.read(Path(glossary), (system.source_lang, system.target_lang))
-        chosen = open_parser(folder, parser)
-        return cls(TreeDecoder(folder, terms), chosen, check_tags)
+        decoder = TreeDecoder(folder, terms)
+        spelling = Spelling(decoder.vocabularies.words, Language.of(system.source_lang))
+        terms.add_spellings(spelling.variants)
+        return cls(decoder, open_parser(folder, parser, spelling), check_tags)
 
     def translate(self, lines: Iterable[Segment], threads: int = 1) -> list[str]:
         """One translation for each line of text or tree."""

@@ -11,6 +11,7 @@ from fairseq_detg.cli.output import as_json, write
 from fairseq_detg.decoder.scorers import SCORERS
 from fairseq_detg.decoder.system import SYSTEM_FILE, TUNING_FILE
 from fairseq_detg.decoder.system_folder import SystemFolder
+from fairseq_detg.decoder.system_parser import as_own_trees
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.experiments.analysis import Analysis
@@ -94,5 +95,6 @@ def _with_scorers(folder: SystemFolder, scorers: list[str]) -> SystemFolder:
 
 def _held_out(args: Namespace) -> HeldOutSet:
     files = SetFiles("dev", args.trees, args.references)
-    tokenizer = SystemFolder.open(args.system).target_text().tokenizer
-    return HeldOutSet.read_for_tuning(files).tokenized(tokenizer)
+    folder = SystemFolder.open(args.system)
+    found = HeldOutSet.read_for_tuning(files).tokenized(folder.target_text().tokenizer)
+    return replace(found, trees=as_own_trees(folder, found.trees))

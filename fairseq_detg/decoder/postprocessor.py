@@ -59,9 +59,16 @@ class Postprocessor:
                 text = self._spacing.form(unit.text) if unit.reason == "unknown" else unit.text
                 kept.append((text, unit.reason != "verbatim"))
                 spaced[number] = Piece(spaced[number].gap, PLACEHOLDER)
+        cased = self.casing.restore(spaced, kept)
+        if translation.given.in_capitals:
+            upper = self.casing.case.upper
+            cased = [
+                piece if unit.reason == "verbatim" else Piece(piece.gap, upper(piece.text))
+                for unit, piece in zip(units, cased, strict=True)
+            ]
         return [
             each
-            for unit, piece in zip(units, self.casing.restore(spaced, kept), strict=True)
+            for unit, piece in zip(units, cased, strict=True)
             for each in (piece, *[Piece("", "")] * (unit.size - 1))
         ]
 

@@ -12,6 +12,10 @@ import xxhash
 from fairseq_detg.decoder.system_folder import SystemFolder
 from fairseq_detg.parsing.base import PARSER_FILE, PARSERS
 from fairseq_detg.parsing.line_parser import LineParser, ParserName
+from fairseq_detg.text.languages import Language
+from fairseq_detg.text.spelling import Spelling
+from fairseq_detg.text.tree import Tree
+from fairseq_detg.text.vocabulary import Vocabularies
 
 _WORK = "WORK/"  # stands for the work folder that the system is in
 
@@ -39,14 +43,23 @@ def recall_parser(folder: SystemFolder) -> str:
     return f"{library}:{link.resolve()}" if link else ""
 
 
-def open_parser(folder: SystemFolder, name: str | None) -> LineParser | None:
+def open_parser(folder: SystemFolder, name: str | None, spelling: Spelling) -> LineParser | None:
     """The parser of that name, or else the one that the system remembers, if any."""
     if not (name := name or recall_parser(folder)):
         return None
     chosen = ParserName.of(name)
     is_own = chosen.library == folder.system.parser.partition(":")[0]
     learnt = folder / PARSER_FILE if is_own and PARSER_FILE in (folder.identities or ()) else None
-    return LineParser(chosen, folder.system.source_lang, learnt)
+    return LineParser(chosen, folder.system.source_lang, spelling, learnt)
+
+
+def as_own_trees(folder: SystemFolder, trees: list[Tree]) -> list[Tree]:
+    """A parser that learnt from the system's corpus parses their text again."""
+    if PARSER_FILE not in folder.files:
+        return trees
+    spelling = Spelling(Vocabularies.load(folder).words, Language.of(folder.system.source_lang))
+    parser = open_parser(folder, None, spelling)
+    return parser.parse([tree.written() for tree in trees]) if parser else trees
 
 
 def parser_advice(folder: SystemFolder) -> str:

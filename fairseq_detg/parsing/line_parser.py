@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
 
@@ -13,7 +13,8 @@ from fairseq_detg.limits import MAX_SEGMENT_CHARACTERS, MAX_SEGMENT_WORDS
 from fairseq_detg.parsing.base import PARSERS, Parser
 from fairseq_detg.storage import StoredFile
 from fairseq_detg.text.languages import Language
-from fairseq_detg.text.scripts import UNSPACED, narrow
+from fairseq_detg.text.scripts import UNSPACED
+from fairseq_detg.text.spelling import Respelt, Spelling, plain_forms
 from fairseq_detg.text.tree import Tree
 
 _ROUGH_WORD = regex.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")
@@ -58,14 +59,20 @@ def is_too_long(line: str) -> bool:
 class LineParser:
     """Safe to share between threads. The model is loaded when it is first needed."""
 
-    def __init__(self, name: ParserName, language: str, learnt: StoredFile | None = None) -> None:
-        """`learnt` is the file of a parser that learns, once it has done so."""
-        self.name, self._language, self.learnt = name, language, learnt
+    def __init__(
+        self,
+        name: ParserName,
+        language: str,
+        spelling: Spelling | None = None,
+        learnt: StoredFile | None = None,
+    ) -> None:
+        """`spelling` is the corpus's, and `learnt` is the file of a trained parser."""
+        self.name, self.language, self._spelling, self.learnt = name, language, spelling, learnt
         self._parser: Parser | None = None
         self._lock = threading.Lock()
 
     def identity(self) -> list[object]:
-        return [self._language, *self.name.identity(), self.learnt and self.learnt.identity]
+        return [self.language, *self.name.identity(), self.learnt and self.learnt.identity]
 
     @property
     def implementation(self) -> type[Parser]:
@@ -73,16 +80,21 @@ class LineParser:
 
     def check(self) -> None:
         """Refuses a model that is absent or for another language, without loading a model."""
-        self.implementation.check(self.name.model, Language.of(self._language))
+        self.implementation.check(self.name.model, Language.of(self.language))
 
     def train(self, lines: Sequence[str], path: Path) -> None:
         """The lines must be clean."""
-        usable = [narrow(line) for line in lines if line and not is_too_long(line)]
-        self.implementation.train(usable, self.name.model, Language.of(self._language), path)
+        usable = [self.respell(line).text for line in lines if not is_too_long(line)]
+        self.implementation.train(usable, self.name.model, Language.of(self.language), path)
+
+    def respell(self, line: str) -> Respelt:
+        """As the parser gets it."""
+        return self._spelling(line) if self._spelling else Respelt(plain_forms(line))
 
     def parse(self, lines: Sequence[str]) -> list[Tree]:
         """The lines must be clean. An empty one gives an empty tree."""
-        filled = [narrow(line) for line in lines if line]
+        respelt = list(map(self.respell, lines))
+        filled = [line.text for line in respelt if line.text]
         with self._lock:
             if filled and not self._parser:
                 self._parser = self._load()
@@ -91,10 +103,14 @@ class LineParser:
         for tree in trees:
             tree.join_roots()
         remaining = iter(trees)
-        return [next(remaining) if line else Tree.empty() for line in lines]
+        trees = [next(remaining) if line.text else Tree.empty() for line in respelt]
+        return [
+            replace(tree, in_capitals=True) if line.was_in_capitals else tree
+            for tree, line in zip(trees, respelt, strict=True)
+        ]
 
     def _load(self) -> Parser:
-        parser = self.implementation(self.name.model, Language.of(self._language))
+        parser = self.implementation(self.name.model, Language.of(self.language))
         if parser.learns:
             if not self.learnt:
                 raise DetgError(

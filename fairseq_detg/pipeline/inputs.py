@@ -10,15 +10,13 @@ from pathlib import Path
 
 from fairseq_detg.errors import FileError
 from fairseq_detg.limits import MAX_SEGMENT_CHARACTERS
-from fairseq_detg.parsing.base import PARSER_FILE
 from fairseq_detg.parsing.line_parser import LineParser
 from fairseq_detg.parsing.segments import checked_line
 from fairseq_detg.pipeline.digests import CORPUS_CODE, file_digests
 from fairseq_detg.pipeline.input_checks import TextSet, check_sets
-from fairseq_detg.pipeline.parse_cache import parse_with_cache
+from fairseq_detg.pipeline.parsing import parse_sets
 from fairseq_detg.pipeline.settings.schema import RunConfig
 from fairseq_detg.pipeline.work_folder import Stage, WorkFolder
-from fairseq_detg.storage import StoredFile
 from fairseq_detg.text.conllu import format_tree, read_trees
 from fairseq_detg.text.languages import Language
 from fairseq_detg.text.lines import read_column, read_lines, read_parallel_lines, write_lines
@@ -33,7 +31,6 @@ logger = logging.getLogger(__name__)
 
 _MAX_DEV_SHARE = 10  # at most one pair in this many is held out
 _LINES_FILE = "lines.json"
-_PARSING_CODE = ("parsing", "text")
 
 
 @dataclass(frozen=True)
@@ -57,14 +54,7 @@ class InputStages:
             self._split(files) if files.form == "table" else _text_set(files) for files in given
         ]
         shared = self._checked(sets[-1], sets[:-1])
-        learnt = None
-        if self._parser and self._parser.implementation.learns:
-            sets = list(map(_without_trees, sets))
-            learnt = self._train_parser(self._parser, sets[-1].lines or [])
-        *tests, train = (
-            each.files if each.lines is None else self._parsed(each.files, each.lines)
-            for each in sets
-        )
+        (*tests, train), learnt = parse_sets(sets, self._parser, self._work)
         train = train.for_training()
         held_out, repeats, dev = (
             ([], [], tests.pop()) if found.dev else self._hold_out(train, shared)
@@ -110,29 +100,6 @@ class InputStages:
         lines = json.loads((folder / _LINES_FILE).read_bytes())
         return replace(_text_set(split), table=files.source, rows=lines)
 
-    def _train_parser(self, parser: LineParser, lines: list[str]) -> Stage:
-        stage = self._work.stage(
-            "parser",
-            [lines, parser.identity()],
-            lambda folder: parser.train(lines, folder / PARSER_FILE),
-            _PARSING_CODE,
-        )
-        learnt = StoredFile.of(stage.folder / PARSER_FILE)
-        self._parser = LineParser(parser.name, self._config.source_lang, learnt)
-        return stage
-
-    def _parsed(self, files: SetFiles, lines: list[str]) -> SetFiles:
-        parser, name = self._parser, f"{files.name}.conllu"
-        assert parser, "choose_parser has seen to it"
-
-        def build(folder: Path) -> None:
-            trees = parse_with_cache(parser, lines, self._work.stages / "parses")
-            write_lines(folder / name, trees)
-
-        inputs = [name, lines, parser.identity()]
-        folder = self._work.stage("parsing", inputs, build, _PARSING_CODE).folder
-        return replace(files, source=folder / name, form="trees")
-
     def _hold_out(
         self, train: SetFiles, shared: list[int]
     ) -> tuple[list[int], list[int], SetFiles]:
@@ -170,18 +137,6 @@ class InputStages:
 def _text_set(files: SetFiles) -> TextSet:
     files = files.for_training() if files.name == "train" else files
     return TextSet(files, _source_lines(files) if files.form == "text" else None)
-
-
-def _without_trees(given: TextSet) -> TextSet:
-    if given.lines is not None:
-        return given
-    files = given.files
-    logger.info("%s is read by its text, as the parser makes its own trees", files.source)
-    if files.links:
-        logger.info("%s is not used, as it counts the words of those trees", files.links)
-    trees = read_trees(files.source, any_length=files.name == "train")
-    lines = [clean(tree.written()) for tree in trees]
-    return TextSet(replace(files, links=None, text=None), lines)
 
 
 def _source_lines(files: SetFiles) -> list[str]:

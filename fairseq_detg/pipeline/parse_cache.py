@@ -22,10 +22,12 @@ def parse_with_cache(parser: LineParser, lines: Sequence[str], cache: Path) -> I
     with reporter("parsing") as report:
         for number, chunk in enumerate(batched(lines, CHUNK_LINES)):
             report(number * CHUNK_LINES, len(lines))
+            usable = ["" if is_too_long(line) else line for line in chunk]
+            key = digest_of([identity, chunk, list(map(parser.respell, usable))])
             # Compressed, because gzip's checksum then vouches for it.
-            path = cache / f"{digest_of([identity, chunk])[:24]}.conllu.gz"
+            path = cache / f"{key[:24]}.conllu.gz"
             if not (stored := _stored(path)):
-                trees = parser.parse(["" if is_too_long(line) else line for line in chunk])
+                trees = parser.parse(usable)
                 pairs = zip(trees, chunk, strict=True)
                 write_lines(
                     path, (format_tree(replace(t, text=t.text or line)) for t, line in pairs)

@@ -13,6 +13,7 @@ from fairseq_detg.text.tree import Tree
 
 _COLUMNS = 10
 _NO_SPACE = "SpaceAfter=No"
+_IN_CAPITALS = "# in_capitals = yes"
 _RANGE_OR_EMPTY_NODE = re.compile(r"([0-9]{1,9})([-.])([0-9]{1,9})")
 _WORD_AFTER_CR = re.compile(r"\r[0-9]+\t")
 SEGMENT_COMMENT = re.compile(r"#\s*(text|sent_id)\s*=")
@@ -43,7 +44,7 @@ def parse_trees(lines: Iterable[str], name: str | Path, any_length: bool = False
 def format_tree(tree: Tree) -> str:
     """Ends in one newline, so that writing it as a line leaves the blank line after it."""
     rows = zip(tree.words, tree.upos, tree.xpos, tree.heads, tree.relations, strict=True)
-    lines = [f"# text = {tree.written()}"]
+    lines = [f"# text = {tree.written()}", *[_IN_CAPITALS] * tree.in_capitals]
     for number, (word, upos, xpos, head, relation) in enumerate(rows, 1):
         if number - 1 in tree.contractions:
             size, form = tree.contractions[number - 1]
@@ -65,6 +66,8 @@ class _TreeBuilder:
             self.is_segment = True
             if match[1] == "text":
                 self.tree = replace(self.tree, text=clean(line[match.end() :]))
+        elif line == _IN_CAPITALS:
+            self.tree = replace(self.tree, in_capitals=True)
 
     def add_word(self, line: str, number: int) -> None:
         self.is_segment = True

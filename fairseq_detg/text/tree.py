@@ -19,6 +19,7 @@ class Tree:
     text: str = field(default="", compare=False)  # as it was written, if that is known
     # Such as "zum" for "zu dem": by the first word, how many words it is and how it is written.
     contractions: dict[int, tuple[int, str]] = field(default_factory=dict, compare=False)
+    in_capitals: bool = field(default=False, compare=False)  # the line was, before truecasing
 
     @classmethod
     def empty(cls, text: str = "") -> "Tree":

@@ -1,6 +1,7 @@
 """Numbers for words, tags and relations."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -10,11 +11,15 @@ from pathlib import Path
 import numpy as np
 
 from fairseq_detg.storage import ArrayFormat, ByteArray, Folder, Int32Array, Int64Array
+from fairseq_detg.text.folding import fold
+from fairseq_detg.text.letter_case import LetterCase
 from fairseq_detg.text.scripts import narrow
 
 UNKNOWN = -1
 
 _FORMAT = ArrayFormat("vocabularies", 1)
+# Counts include the starts of sentences, so a word in small letters is commoner than it seems.
+_SMALL_LETTERS_WEIGHT = 3
 
 
 def pack_words(words: Iterable[str]) -> ByteArray:
@@ -32,6 +37,11 @@ class Vocabulary:
     words: list[str]
     counts: Int64Array
 
+    @classmethod
+    def of(cls, counts: Counter[str]) -> "Vocabulary":
+        ranked = counts.most_common()
+        return cls([word for word, _ in ranked], np.array([n for _, n in ranked], np.int64))
+
     def __len__(self) -> int:
         return len(self.words)
 
@@ -40,11 +50,31 @@ class Vocabulary:
         return {word: index for index, word in enumerate(self.words)}
 
     def nearest_id(self, word: str) -> int:
-        """The id of the word, or else of its form in narrow letters or in another case."""
+        """The id of the word, or else of its form in another spelling."""
         if word in self.ids:
             return self.ids[word]
         forms = (narrow(word), word.lower(), word.capitalize())
-        return next((self.ids[form] for form in forms if form in self.ids), UNKNOWN)
+        near = next((self.ids[form] for form in forms if form in self.ids), UNKNOWN)
+        # Python's case pairs are wrong for Turkish, where they could find another word.
+        is_sure = near != UNKNOWN and not self.letter_case.dotless
+        return near if is_sure else self.folded_id(word)
+
+    def folded_id(self, word: str) -> int:
+        """Of the usual spelling among those that fold to the same form as this one."""
+        return self._folded_ids.get(fold(word, self.letter_case), UNKNOWN)
+
+    @cached_property
+    def letter_case(self) -> LetterCase:
+        return LetterCase.of(self.words)
+
+    @cached_property
+    def _folded_ids(self) -> dict[str, int]:
+        # One call for all words is many times quicker than one for each.
+        keys = fold("\n".join(self.words), self.letter_case).split("\n")
+        is_small = np.fromiter(map(str.islower, self.words), bool, len(self))
+        weights = self.counts * np.where(is_small, _SMALL_LETTERS_WEIGHT, 1)
+        ranked = np.argsort(-weights, kind="stable")[::-1].tolist()
+        return dict(zip(map(keys.__getitem__, ranked), ranked, strict=True))
 
     def encode(self, words: Sequence[str]) -> Int32Array:
         return np.array([self.ids.get(word, UNKNOWN) for word in words], np.int32)

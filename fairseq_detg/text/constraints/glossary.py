@@ -1,7 +1,7 @@
 """Terms whose translations the user has fixed."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -21,6 +21,7 @@ _UNIT = regex.compile(rf"(?:(?![{UNSPACED}])\w)+|\S")
 class Glossary:
     def __init__(self, terms: Mapping[str, str] | None = None) -> None:
         self._translations: dict[str, str] = {}  # by the keys of a term's units, joined
+        self._terms: dict[str, str] = {}  # as they were written
         for term, translation in (terms or {}).items():
             self._add(clean(term), clean(translation))
 
@@ -35,6 +36,12 @@ class Glossary:
             except DetgError as error:
                 raise FileError(path, row.line, str(error)) from error
         return glossary
+
+    def add_spellings(self, variants: Callable[[str], list[str]]) -> None:
+        """Before the first `find`. A term that is written in that very way comes first."""
+        for term, translation in self._terms.items():
+            for variant in variants(term):
+                self._translations.setdefault(_term_key(variant), translation)
 
     def find(self, text: str) -> Iterator[tuple[Place, Constraint]]:
         """Every occurrence, overlapping ones too. Case and spacing do not matter."""
@@ -66,10 +73,14 @@ class Glossary:
             )
         if max(len(term), len(translation)) > MAX_TERM_CHARACTERS:
             raise DetgError(f"a term or its translation has over {MAX_TERM_CHARACTERS} characters")
-        key = "".join(map(_key, _UNIT.findall(narrow(term))))
-        earlier = self._translations.setdefault(key, translation)
+        self._terms[term] = translation
+        earlier = self._translations.setdefault(_term_key(term), translation)
         if earlier != translation:
             raise DetgError(f"{term!r} has two translations, {earlier!r} and {translation!r}")
+
+
+def _term_key(term: str) -> str:
+    return "".join(map(_key, _UNIT.findall(narrow(term))))
 
 
 def _key(unit: str) -> str:

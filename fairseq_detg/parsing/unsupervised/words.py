@@ -1,0 +1,30 @@
+"""Cuts a line into words, with ICU's dictionaries where the script has no spaces."""
+
+from collections.abc import Callable
+from itertools import accumulate, pairwise
+
+import regex
+from icu4py.breakers import WordBreaker
+
+from fairseq_detg.text.clitics import split_clitics
+from fairseq_detg.text.folding import plain_apostrophes
+from fairseq_detg.text.scripts import UNSPACED
+from fairseq_detg.text.tokens import split_tokens
+
+_LETTER = rf"[[{UNSPACED}]&&[\p{{L}}\p{{Nl}}]]"
+_UNSPACED_RUN = regex.compile(rf"({_LETTER}[{_LETTER}\p{{M}}]*)", regex.VERSION1)
+
+
+def split_words(line: str) -> list[str]:
+    words: list[str] = []
+    for index, part in enumerate(_UNSPACED_RUN.split(line)):
+        words += WordBreaker(part, "und") if index % 2 else split_tokens(part)
+    return words
+
+
+def with_clitics_apart(word: str, count: Callable[[str], int]) -> list[str]:
+    """The parts keep the word's own spelling. `count` says how well a clitic or a word is known."""
+    if word.isalnum():
+        return [word]
+    cuts = accumulate(map(len, split_clitics(plain_apostrophes(word), count)), initial=0)
+    return [word[start:end] for start, end in pairwise(cuts)]

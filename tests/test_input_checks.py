@@ -72,7 +72,7 @@ def start(tmp_path, monkeypatch):
             write_lines(tmp_path / "d" / name, lines)
         if not any(setting.startswith("source=") for setting in settings):
             settings = ("data=d", *settings)
-        return Run(load_config(["work_dir=w", "system=debt", "threads=1", *settings]))
+        return Run(load_config(["work_dir=w", "system=fast", "threads=1", *settings]))
 
     run.parsed = []
     monkeypatch.chdir(tmp_path)

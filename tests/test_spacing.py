@@ -62,6 +62,11 @@ def test_tokenized_text_gives_the_spacing_of_most_languages():
     assert join(learn(10 * [(line.split(), line)])(line.split())) == expected
 
 
+def test_no_words_and_blank_words():
+    assert Spacing()([]) == []
+    assert join(Spacing()(["a", " ", "b", " ", "."])) == "a b."
+
+
 def test_the_source_says_whether_a_lone_quotation_mark_opens():
     for line in ('a "b c', 'a" b c'):
         tree = flat_tree(line)

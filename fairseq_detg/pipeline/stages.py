@@ -21,7 +21,7 @@ from fairseq_detg.pipeline.work_folder import Stage, WorkFolder, link
 from fairseq_detg.progress import tracked
 from fairseq_detg.text.casing import Casing
 from fairseq_detg.text.corpus import AlignedCorpus
-from fairseq_detg.text.lines import read_lines
+from fairseq_detg.text.lines import read_column, read_lines
 from fairseq_detg.text.tokenizer import Tokenizer
 from fairseq_detg.text.vocabulary import Vocabularies
 from fairseq_detg.training.corpus.building import Selection, build_corpus, describe_pairs
@@ -61,7 +61,7 @@ class TrainingStages:
             built = build_corpus(files, language, seed, config.cores, selection)
             logger.info("%s", describe_pairs(built))
             built.corpus.save(folder)
-            lines = list(read_lines(files.translations[0]))
+            lines = read_column(files.translations[0])
             save_written(built.corpus, built.source_texts, [lines[k] for k in built.kept], folder)
 
         inputs = [file_digests(files.all()), language, None if files.links else seed, selection]

@@ -151,7 +151,9 @@ class Casing:
 
     @cached_property
     def _gaps(self) -> dict[str, bool]:
-        return dict.fromkeys(self.opening_gaps, True) | dict.fromkeys(self.inner_gaps, False)
+        gaps = dict.fromkeys(self.opening_gaps, True) | dict.fromkeys(self.inner_gaps, False)
+        # Version 1 kept guillemets as they were.
+        return {straighten(gap): opens for gap, opens in gaps.items()} | gaps
 
     def _opens(self, gap: str) -> bool:
         # Text that has no capitals at the start of a line has none after a rarer gap either.

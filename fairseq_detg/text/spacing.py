@@ -68,7 +68,11 @@ class Spacing:
         for k, is_nested in nesting(words, roles):
             outer = self.forms.get(quote_key(words[k], roles[k], False), forms[k])
             forms[k] = self.forms.get(quote_key(words[k], roles[k], is_nested), outer)
-        return list(map(Piece, gaps, forms))
+        # Parsers make words of stray spaces, and such a word may be copied.
+        return [
+            Piece("", "") if form.isspace() else Piece(gap, form)
+            for gap, form in zip(gaps, forms, strict=False)
+        ]
 
     def form(self, word: str) -> str:
         if word.isalnum():

@@ -22,7 +22,8 @@ from torch import Tensor
 from fairseq_detg import _core
 from fairseq_detg.decoder.scorers import JointScorer
 from fairseq_detg.decoder.scorers.graph import Graph
-from fairseq_detg.decoder.scorers.joint_inputs import HISTORY, TREE_COLUMNS
+from fairseq_detg.decoder.scorers.joint_inputs import HISTORY
+from fairseq_detg.decoder.scorers.source_tree import SourceTree
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.models.cnn import InCnn
 from fairseq_detg.models.convolutional_encoder import Windows
@@ -63,7 +64,7 @@ def look_up_function(model: Any) -> Callable[[dict[str, Tensor]], dict[str, Tens
     return look_up
 
 
-def source_inputs(model: Any, scorer: JointScorer, tree: Arrays, affiliations: Array) -> Arrays:
+def source_inputs(model: Any, scorer: JointScorer, tree: SourceTree, affiliations: Array) -> Arrays:
     sources = as_tensors(scorer.inputs.for_search(tree, affiliations))
     if isinstance(model, InCnn):
         parts = dict(zip(("sums", "gates", "copies"), model.windows(sources), strict=True))
@@ -102,7 +103,7 @@ def run_all(graph: Graph, batches: list[Arrays]) -> None:
         graph(batch)
 
 
-def compare(model: Any, scorer: JointScorer, trees: list[Arrays]) -> None:
+def compare(model: Any, scorer: JointScorer, trees: list[SourceTree]) -> None:
     counts = scorer.vocabularies.target.counts
     words = scorer.target_words.encode(np.arange(len(counts)).repeat(counts))
 
@@ -117,7 +118,7 @@ def compare(model: Any, scorer: JointScorer, trees: list[Arrays]) -> None:
     for size in BATCH_SIZES:
         totals = dict.fromkeys([*networks, "onnx"], 0.0)
         for tree in trees:
-            affiliations = np.arange(len(tree["words"]), dtype=np.int32) << 8 | 1
+            affiliations = np.arange(len(tree.words), dtype=np.int32) << 8 | 1
             inputs, queries = draw(words, affiliations, QUERIES)
             source, fixed = (
                 scorer.source(tree, affiliations),
@@ -147,7 +148,7 @@ def main() -> None:
     for folder in args.systems:
         decoder = TreeDecoder(folder)
         sentences = [decoder.encoder(tree).core for tree in given]
-        trees = [{name: getattr(each, name) for name in TREE_COLUMNS} for each in sentences]
+        trees = [SourceTree.of(each) for each in sentences]
         for name in decoder.system.scorers:
             scorer = decoder.folder.scorer(name, decoder.vocabularies)
             if isinstance(scorer, JointScorer):

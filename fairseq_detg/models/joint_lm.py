@@ -15,6 +15,7 @@ from fairseq_detg.decoder.scorers.joint import JointSettings
 from fairseq_detg.decoder.scorers.joint_inputs import HISTORY, SourceEncoder
 from fairseq_detg.decoder.scorers.network import Network
 from fairseq_detg.decoder.scorers.shortlist import BOUNDARY
+from fairseq_detg.decoder.scorers.source_tree import SourceTree
 from fairseq_detg.errors import DetgError
 from fairseq_detg.models.class_softmax import ClassSoftmax
 from fairseq_detg.models.packing import padded
@@ -181,14 +182,15 @@ class JointModel(ScorerModel):
             states = self.states(sources, torch.from_numpy(histories), torch.from_numpy(rows))
             check_agreement("the words' scores", found, self.logits(states)[range(size), words])
 
-    def random_sentence(self, size: int) -> tuple[Arrays, Array]:
+    def random_sentence(self, size: int) -> tuple[SourceTree, Array]:
         """A tree, and affiliations of one and of two words as search numbers them."""
         random, known = np.random.default_rng(size), self.vocabularies
-        tree = {
+        ids = {
             name: random.integers(-1, len(getattr(known, name)), size, np.int32)
             for name in ("words", "tags", "relations")
         }
-        tree["heads"] = np.array([ROOT, *map(random.integers, range(1, size))], np.int32)
+        heads = np.array([ROOT, *map(random.integers, range(1, size))], np.int32)
+        tree = SourceTree(heads=heads, **ids)
         firsts = np.arange(size, dtype=np.int32) << 8
         return tree, np.sort(np.concatenate([firsts | 1, firsts[:-1] | 3]))
 

@@ -35,7 +35,7 @@ from fairseq_detg.training.unknown.learning import learn_unknown_words
 
 logger = logging.getLogger(__name__)
 
-_TRAINING_CODE = ("models", "criterions", "tasks", "plugin")
+_TRAINING_CODE = ("models", "criterions", "tasks", "plugin", "decoder/scorers")
 
 
 class TrainingStages:

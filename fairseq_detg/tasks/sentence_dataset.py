@@ -7,8 +7,9 @@ import torch
 from numpy.lib.stride_tricks import sliding_window_view
 
 from fairseq_detg import _core
-from fairseq_detg.decoder.scorers.joint_inputs import HISTORY, TREE_COLUMNS
+from fairseq_detg.decoder.scorers.joint_inputs import HISTORY
 from fairseq_detg.decoder.scorers.shortlist import BOUNDARY
+from fairseq_detg.decoder.scorers.source_tree import SourceTree
 from fairseq_detg.models.joint_lm import JointModel
 from fairseq_detg.models.tracing import as_tensors
 from fairseq_detg.storage import Array
@@ -38,12 +39,16 @@ class SentenceDataset(IndexDataset):
         trees, tags, histories, affiliations, targets = ([] for _ in range(5))
         known = 0
         for sentence in self.sentences[samples]:
-            trees.append({name: self._row(name, "source", sentence) for name in TREE_COLUMNS})
+            trees.append(
+                SourceTree.of(
+                    self.corpus, slice(*self.corpus.source_offsets[sentence : sentence + 2])
+                )
+            )
             target = self.target_words.encode(self._row("target", "target", sentence))
             padded = np.concatenate([[BOUNDARY] * HISTORY, target, [BOUNDARY]])
             targets.append(padded[HISTORY:])
             histories.append(self._histories(padded, sentence))
-            own_tags, own = self._affiliations(sentence, len(trees[-1]["words"]), len(targets[-1]))
+            own_tags, own = self._affiliations(sentence, len(trees[-1].words), len(targets[-1]))
             tags.append(own_tags)
             affiliations.append(known + own)
             known += len(own_tags)

@@ -5,11 +5,10 @@ from typing import Any
 
 from fairseq_detg import _core
 from fairseq_detg.decoder.features import Feature
-from fairseq_detg.decoder.scorers.joint_inputs import TREE_COLUMNS
 from fairseq_detg.decoder.scorers.network import Network
+from fairseq_detg.decoder.scorers.source_tree import SourceTree
 from fairseq_detg.decoder.sentence_encoder import Prepared
 from fairseq_detg.registry import Registry
-from fairseq_detg.storage import Arrays
 from fairseq_detg.text.corpus import AlignedCorpus
 from fairseq_detg.text.vocabulary import Vocabularies
 
@@ -64,15 +63,13 @@ class Scorer(Feature):
         for sentence, own in zip(prepared, candidates, strict=True):
             if not len(sentence.core.words):
                 continue
-            tree = {name: getattr(sentence.core, name) for name in TREE_COLUMNS}
-            tree["words"] = self.source_words.with_spellings(
-                tree["words"], sentence.source.tree.words
-            )
-            annotations = self.annotations(tree, own)
+            tree = SourceTree.of(sentence.core)
+            words = self.source_words.with_spellings(tree.words, sentence.source.tree.words)
+            annotations = self.annotations(tree._replace(words=words), own)
             for feature, annotation in zip(self.core_features(), annotations, strict=True):
                 sentence.core.attach(feature, annotation)
 
-    def annotations(self, tree: Arrays, candidates: _core.Candidates) -> list[_core.Annotation]:
+    def annotations(self, tree: SourceTree, candidates: _core.Candidates) -> list[_core.Annotation]:
         """One for each core feature. The word ids in `tree` also tell unknown words apart."""
         raise NotImplementedError
 

@@ -11,8 +11,9 @@ from fairseq_detg.decoder.scorers.base import Scorer
 from fairseq_detg.decoder.scorers.edge_inputs import EdgeEncoder, Forest
 from fairseq_detg.decoder.scorers.network import Network
 from fairseq_detg.decoder.scorers.prefix_trie import Level, distinct_words, trie_levels
+from fairseq_detg.decoder.scorers.source_tree import SourceTree
 from fairseq_detg.parallel import batched
-from fairseq_detg.storage import Array, Arrays
+from fairseq_detg.storage import Array
 from fairseq_detg.text.corpus import AlignedCorpus
 from fairseq_detg.text.tree import ROOT
 from fairseq_detg.text.vocabulary import Vocabularies
@@ -50,14 +51,12 @@ class DetgScorer(Scorer):
     def core_features(self) -> list[_core.Feature]:
         return [self._feature]
 
-    def annotations(self, tree: Arrays, candidates: _core.Candidates) -> list[_core.Annotation]:
+    def annotations(self, tree: SourceTree, candidates: _core.Candidates) -> list[_core.Annotation]:
         return [_core.EdgeLosses(candidates.keys, *self._losses(tree, candidates))]
 
-    def _losses(self, tree: Arrays, candidates: _core.Candidates) -> tuple[Array, Array]:
+    def _losses(self, tree: SourceTree, candidates: _core.Candidates) -> tuple[Array, Array]:
         """The loss of each candidate string, and of each edge's four orientations."""
-        forest = Forest(
-            tree["words"], tree["relations"], tree["heads"], np.array([0, len(tree["words"])])
-        )
+        forest = Forest(tree.words, tree.relations, tree.heads, np.array([0, len(tree.words)]))
         positions = candidates.positions
         by_string, by_edge = np.zeros(len(positions)), np.zeros((len(forest.words), 4), np.float32)
         for chunk in batched(forest.edges, _EDGES_AT_ONCE):

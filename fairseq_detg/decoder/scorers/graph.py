@@ -22,7 +22,7 @@ class Graph:
         """Raises ValueError unless `model` is a self-contained ONNX model."""
         # ONNX Runtime's wheels report their use to Microsoft unless this is set before the import.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime  # type: ignore[import-untyped]
+        import onnxruntime
 
         if EXTERNAL_DATA_KEY in model:
             raise ValueError("a graph refers to another file")

@@ -9,7 +9,8 @@ from fairseq_detg import _core
 from fairseq_detg.decoder.scorers.base import Scorer
 from fairseq_detg.decoder.scorers.joint_inputs import SourceEncoder
 from fairseq_detg.decoder.scorers.network import Network
-from fairseq_detg.storage import Array, Arrays, arrays_of
+from fairseq_detg.decoder.scorers.source_tree import SourceTree
+from fairseq_detg.storage import Array, arrays_of
 from fairseq_detg.text.vocabulary import Vocabularies
 
 _TAGS_AT_ONCE = 1 << 15  # affiliations times words: bounds memory, however long a sentence is
@@ -62,14 +63,14 @@ class JointScorer(Scorer):
         """The weights of the encoder, if it runs inside search."""
         return None
 
-    def annotations(self, tree: Arrays, candidates: _core.Candidates) -> list[_core.Annotation]:
+    def annotations(self, tree: SourceTree, candidates: _core.Candidates) -> list[_core.Annotation]:
         return [self.source(tree, candidates.affiliations)]
 
-    def source(self, tree: Arrays, affiliations: Array) -> _core.JointSource:
+    def source(self, tree: SourceTree, affiliations: Array) -> _core.JointSource:
         """What search needs in order to score words that have these affiliations."""
         if not self.settings.uses_affiliations:
             affiliations = np.zeros(1, np.int32)
-        count = 1 + len(affiliations) * len(tree["words"]) // _TAGS_AT_ONCE
+        count = 1 + len(affiliations) * len(tree.words) // _TAGS_AT_ONCE
         terms = [
             self.graph(self.inputs.for_search(tree, chunk))["source_terms"]
             for chunk in np.array_split(affiliations, count)
@@ -110,7 +111,7 @@ class InCnnScorer(JointScorer):
             global_pooling=self.settings.global_pooling,
         )
 
-    def source(self, tree: Arrays, affiliations: Array) -> _core.JointSource:
+    def source(self, tree: SourceTree, affiliations: Array) -> _core.JointSource:
         return _core.SourceWindows(**self.graph(self.inputs.for_search(tree, affiliations[:0])))
 
 
@@ -124,17 +125,17 @@ class BilstmScorer(JointScorer):
         super().__init__(network, vocabularies)
         self.features += [_core.BilstmOrder(), _core.BilstmFertility()]
 
-    def annotations(self, tree: Arrays, candidates: _core.Candidates) -> list[_core.Annotation]:
+    def annotations(self, tree: SourceTree, candidates: _core.Candidates) -> list[_core.Annotation]:
         return [*self._encode(tree, candidates.affiliations)]
 
-    def source(self, tree: Arrays, affiliations: Array) -> _core.JointSource:
+    def source(self, tree: SourceTree, affiliations: Array) -> _core.JointSource:
         return self._encode(tree, affiliations)[0]
 
     def _encode(
-        self, tree: Arrays, affiliations: Array
+        self, tree: SourceTree, affiliations: Array
     ) -> tuple[_core.SourceTerms, _core.SwapOdds, _core.Fertilities]:
         """All affiliations go in one call, so that the LSTM reads the sentence only once."""
-        pairs = arrays_of(_core.word_pairs(tree["heads"]))
+        pairs = arrays_of(_core.word_pairs(tree.heads))
         outputs = self.graph({**self.inputs.for_search(tree, affiliations), **pairs})
         return (
             _core.SourceTerms(affiliations, outputs["source_terms"], outputs["previous_terms"]),

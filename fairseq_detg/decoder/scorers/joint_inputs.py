@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairseq_detg.decoder.scorers.shortlist import BOUNDARY, Shortlist
+from fairseq_detg.decoder.scorers.source_tree import SourceTree
 from fairseq_detg.storage import Array, Arrays
 from fairseq_detg.text.tree import ROOT
 
 HISTORY = 3
-TREE_COLUMNS = ("words", "heads", "tags", "relations")
 
 
 @dataclass(frozen=True)
@@ -18,13 +18,13 @@ class SourceEncoder:
     source_words: Shortlist
     uses_tags: bool
 
-    def __call__(self, trees: Sequence[Arrays], tags: Sequence[Array]) -> Arrays:
+    def __call__(self, trees: Sequence[SourceTree], tags: Sequence[Array]) -> Arrays:
         """The arrays of `models.joint_lm.Sources`.
 
         For each sentence, `tags` has a row of booleans for each affiliation.
         """
-        whole = {name: np.concatenate([tree[name] for tree in trees]) for name in TREE_COLUMNS}
-        lengths = np.array([len(tree["words"]) for tree in trees])
+        whole = SourceTree(*map(np.concatenate, zip(*trees, strict=True)))
+        lengths = np.array([len(tree.words) for tree in trees])
         width, counts = lengths.max(), [len(own) for own in tags]
         is_word = np.arange(width) >= width - lengths[:, None]
 
@@ -36,24 +36,24 @@ class SourceEncoder:
         padded_tags = np.zeros((sum(counts), width), bool)
         for own, end in zip(tags, np.cumsum(counts), strict=True):
             padded_tags[end - len(own) : end, width - own.shape[1] :] = own
-        shifted = whole["heads"] + (width - lengths).repeat(lengths)
+        shifted = whole.heads + (width - lengths).repeat(lengths)
         return {
-            "words": padded(self.source_words.encode(whole["words"]), BOUNDARY),
-            "heads": padded(np.where(whole["heads"] == ROOT, ROOT, shifted), ROOT),
+            "words": padded(self.source_words.encode(whole.words), BOUNDARY),
+            "heads": padded(np.where(whole.heads == ROOT, ROOT, shifted), ROOT),
             "labels": padded(self._labels(whole), 0),
             "lengths": lengths,
             "tags": padded_tags,
             "owners": np.repeat(np.arange(len(trees)), counts),
         }
 
-    def for_search(self, tree: Arrays, affiliations: Array) -> Arrays:
+    def for_search(self, tree: SourceTree, affiliations: Array) -> Arrays:
         """Search numbers an affiliation by its first position, then a bit each for eight words."""
-        offsets = np.arange(len(tree["words"])) - (affiliations[:, None] >> 8)
+        offsets = np.arange(len(tree.words)) - (affiliations[:, None] >> 8)
         tags = (offsets >= 0) & (offsets < 8) & (affiliations[:, None] >> offsets % 8 & 1 > 0)
         return self([tree], [tags])
 
-    def _labels(self, tree: Arrays) -> Array:
+    def _labels(self, tree: SourceTree) -> Array:
         if not self.uses_tags:
-            return np.zeros((len(tree["words"]), 0), np.int64)
-        known = 1 + np.stack([tree["tags"], tree["relations"]], 1)  # an unknown one becomes 0
-        return np.concatenate([known, self.source_words.ends(tree["words"])], 1)
+            return np.zeros((len(tree.words), 0), np.int64)
+        known = 1 + np.stack([tree.tags, tree.relations], 1)  # an unknown one becomes 0
+        return np.concatenate([known, self.source_words.ends(tree.words)], 1)

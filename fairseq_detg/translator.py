@@ -15,7 +15,6 @@ from fairseq_detg.decoder.tree_reader import Segment, TreeReader
 from fairseq_detg.limits import BATCH_SIZE
 from fairseq_detg.parsing.line_parser import LineParser
 from fairseq_detg.text.constraints.glossary import Glossary
-from fairseq_detg.text.languages import Language
 from fairseq_detg.text.spelling import Spelling
 
 
@@ -45,7 +44,7 @@ class Translator:
         else:
             terms = Glossary.read(Path(glossary), (system.source_lang, system.target_lang))
         decoder = TreeDecoder(folder, terms)
-        spelling = Spelling(decoder.vocabularies.words, Language.of(system.source_lang))
+        spelling = Spelling(decoder.vocabularies.words, system.source_lang, system.target_lang)
         terms.add_spellings(spelling.variants)
         return cls(decoder, open_parser(folder, parser, spelling), check_tags)
 

@@ -3,7 +3,6 @@ from collections import Counter
 import pytest
 
 from fairseq_detg.text.conllu import format_tree, parse_trees
-from fairseq_detg.text.languages import Language
 from fairseq_detg.text.spelling import Respelt, Spelling
 from fairseq_detg.text.tree import Tree
 from fairseq_detg.text.vocabulary import UNKNOWN, Vocabulary
@@ -26,7 +25,7 @@ def vocabulary(language):
 
 
 def respell(language, line):
-    return Spelling(vocabulary(language), Language.of(language))(line)
+    return Spelling(vocabulary(language), language, "en")(line)
 
 
 @pytest.mark.parametrize(
@@ -71,6 +70,7 @@ def test_a_line_in_capitals_is_truecased_and_noted(language, line, usual):
     ("language", "line"),
     [
         ("en", "EU"),
+        ("de", "Steht Sie"),
         ("en", "I know the Old House of the woman"),
         ("en", "I know ‘the house’"),
         ("en", "the house 你好，世界 👨\u200d👩\u200d👧"),
@@ -102,6 +102,10 @@ def test_the_words_of_supplied_trees_are_found_in_any_spelling(language, word, k
     words = vocabulary(language)
     assert words.nearest_id(word) == words.ids[known]
     assert words.nearest_id(f"{word}x") == UNKNOWN
+
+
+def test_a_target_with_wide_marks_keeps_the_width_of_the_sources():
+    assert Spelling(vocabulary("zh"), "zh", "ja")("他喜欢貓?").text == "他喜欢猫?"
 
 
 def test_stored_trees_remember_the_capitals():

@@ -12,7 +12,6 @@ import xxhash
 from fairseq_detg.decoder.system_folder import SystemFolder
 from fairseq_detg.parsing.base import PARSER_FILE, PARSERS
 from fairseq_detg.parsing.line_parser import LineParser, ParserName
-from fairseq_detg.text.languages import Language
 from fairseq_detg.text.spelling import Spelling
 from fairseq_detg.text.tree import Tree
 from fairseq_detg.text.vocabulary import Vocabularies
@@ -57,7 +56,8 @@ def as_own_trees(folder: SystemFolder, trees: list[Tree]) -> list[Tree]:
     """A parser that learnt from the system's corpus parses their text again."""
     if PARSER_FILE not in folder.files:
         return trees
-    spelling = Spelling(Vocabularies.load(folder).words, Language.of(folder.system.source_lang))
+    system = folder.system
+    spelling = Spelling(Vocabularies.load(folder).words, system.source_lang, system.target_lang)
     parser = open_parser(folder, None, spelling)
     return parser.parse([tree.written() for tree in trees]) if parser else trees
 

@@ -54,7 +54,9 @@ class InputStages:
             self._split(files) if files.form == "table" else _text_set(files) for files in given
         ]
         shared = self._checked(sets[-1], sets[:-1])
-        (*tests, train), learnt = parse_sets(sets, self._parser, self._work)
+        (*tests, train), learnt = parse_sets(
+            sets, self._parser, self._config.target_lang, self._work
+        )
         train = train.for_training()
         held_out, repeats, dev = (
             ([], [], tests.pop()) if found.dev else self._hold_out(train, shared)

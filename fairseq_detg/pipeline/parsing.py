@@ -9,14 +9,13 @@ from itertools import chain
 from pathlib import Path
 
 from fairseq_detg.parsing.base import PARSER_FILE
-from fairseq_detg.parsing.line_parser import LineParser, ParserName
+from fairseq_detg.parsing.line_parser import LineParser
 from fairseq_detg.pipeline.digests import file_digests
 from fairseq_detg.pipeline.input_checks import TextSet
 from fairseq_detg.pipeline.parse_cache import parse_with_cache
 from fairseq_detg.pipeline.work_folder import Stage, WorkFolder
 from fairseq_detg.storage import StoredFile
 from fairseq_detg.text.conllu import read_trees
-from fairseq_detg.text.languages import Language
 from fairseq_detg.text.lines import write_lines
 from fairseq_detg.text.scripts import clean
 from fairseq_detg.text.spelling import Spelling, plain_forms
@@ -31,7 +30,7 @@ _COUNTS_FILE = "counts.json"
 
 
 def parse_sets(
-    sets: Sequence[TextSet], parser: LineParser | None, work: WorkFolder
+    sets: Sequence[TextSet], parser: LineParser | None, target_lang: str, work: WorkFolder
 ) -> tuple[list[SetFiles], Stage | None]:
     """The training set comes last. Also returns what the parser has learnt, if it learns."""
     if parser and parser.implementation.learns:
@@ -39,15 +38,18 @@ def parse_sets(
     if all(each.lines is None for each in sets):
         return [each.files for each in sets], None
     assert parser, "choose_parser has seen to it"
-    stages = _ParsingStages(parser.name, parser.language, sets[-1], work)
+    stages = _ParsingStages(parser, target_lang, sets[-1], work)
     return list(map(stages.parsed, sets)), stages.learnt
 
 
 class _ParsingStages:
-    def __init__(self, name: ParserName, language: str, train: TextSet, work: WorkFolder) -> None:
+    def __init__(
+        self, parser: LineParser, target_lang: str, train: TextSet, work: WorkFolder
+    ) -> None:
+        name, language, self._target_lang = parser.name, parser.language, target_lang
         self._work, self._counts = work, _word_counts(train, work)
         counts = json.loads((self._counts.folder / _COUNTS_FILE).read_bytes())
-        spelling = Spelling(Vocabulary.of(Counter(counts)), Language.of(language))
+        spelling = Spelling(Vocabulary.of(Counter(counts)), language, target_lang)
         self._parser = LineParser(name, language, spelling)
         self.learnt = None
         if self._parser.implementation.learns:
@@ -64,7 +66,7 @@ class _ParsingStages:
             trees = parse_with_cache(self._parser, lines, self._work.stages / "parses")
             write_lines(folder / name, trees)
 
-        inputs = [name, lines, self._counts, self._parser.identity()]
+        inputs = [name, lines, self._counts, self._target_lang, self._parser.identity()]
         folder = self._work.stage("parsing", inputs, build, _CODE).folder
         return replace(given.files, source=folder / name, form="trees")
 
@@ -72,7 +74,8 @@ class _ParsingStages:
         def build(folder: Path) -> None:
             self._parser.train(lines, folder / PARSER_FILE)
 
-        return self._work.stage("parser", [lines, self._parser.identity()], build, _CODE)
+        inputs = [lines, self._target_lang, self._parser.identity()]
+        return self._work.stage("parser", inputs, build, _CODE)
 
 
 def _word_counts(train: TextSet, work: WorkFolder) -> Stage:

@@ -31,22 +31,33 @@ def simplified(text: str) -> str:
     return _converter("tw2s")(_converter("s2tw")(plain))
 
 
+def is_traditional(counts: Mapping[str, int]) -> bool:
+    """Whether most of the Chinese among these words is."""
+    words = _chinese(counts)
+    size = sum(len(word) * count for word, count in words.items())
+    return bool(words) and _changes(words, _converter("t2s")) > _TRADITIONAL_SHARE * size
+
+
 def script_converter(counts: Mapping[str, int]) -> Callable[[str], str]:
     """It writes Chinese in the script that most of these words have, and leaves other text."""
-    words = {word: count for word, count in counts.items() if _HAN.search(word)}
-
-    def changes(converted: str) -> int:
-        pairs = zip(words, converted.splitlines(), strict=True)
-        return sum(words[old] * sum(map(str.__ne__, old, new)) for old, new in pairs)
-
-    plain = _converter("t2s")("\n".join(words))
     convert: Callable[[str], str] = simplified
-    if changes(plain) > _TRADITIONAL_SHARE * sum(len(word) * n for word, n in words.items()):
+    if is_traditional(counts):
+        words, plain = _chinese(counts), _converter("t2s")
         standards = map(_converter, _TRADITIONAL_STANDARDS)
-        standard = min(standards, key=lambda each: changes(each(plain)))
+        standard = min(standards, key=lambda each: _changes(words, lambda text: each(plain(text))))
 
         def convert(run: str) -> str:
             # One simplified character may stand for several, so traditional text is best left.
-            return standard(run) if _converter("t2s")(run) == run else run
+            return standard(run) if plain(run) == run else run
 
     return lambda line: _RUN.sub(lambda m: m[0] if _KANA.search(m[0]) else convert(m[0]), line)
+
+
+def _chinese(counts: Mapping[str, int]) -> dict[str, int]:
+    return {word: count for word, count in counts.items() if _HAN.search(word)}
+
+
+def _changes(words: Mapping[str, int], convert: Callable[[str], str]) -> int:
+    """How many characters of the corpus the conversion would change."""
+    pairs = zip(words, convert("\n".join(words)).split("\n"), strict=True)
+    return sum(words[old] * sum(map(str.__ne__, old, new)) for old, new in pairs)

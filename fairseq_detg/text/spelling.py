@@ -15,7 +15,7 @@ from fairseq_detg.text.scripts import UNSPACED, is_mostly, narrow
 from fairseq_detg.text.truecasing import Truecaser
 from fairseq_detg.text.vocabulary import Vocabulary
 
-_SAMPLE_SIZE = 2000  # of the most frequent words
+_WITH_WIDE_MARKS = ("Hans", "Hant", "Hani", "Jpan")
 _CHINESE = ("Hans", "Hant", "Hani")  # Japanese and Korean have other codes
 
 # Half-width kana and Hangul, wide currency signs, ligatures, and the shapes of Arabic letters.
@@ -50,8 +50,10 @@ class Respelt:
 class Spelling:
     """What it needs to know of the corpus, it works out when a line first calls for it."""
 
-    def __init__(self, words: Vocabulary, language: Language) -> None:
-        self._words, self._language = words, language
+    def __init__(self, words: Vocabulary, source_lang: str, target_lang: str) -> None:
+        self._words, self._language = words, Language.of(source_lang)
+        # A target that has marks of both widths takes over the source's choice between them.
+        self._keeps_widths = Language.of(target_lang).script in _WITH_WIDE_MARKS
         self._truecaser = Truecaser(words)
 
     def __call__(self, line: str) -> Respelt:
@@ -72,6 +74,8 @@ class Spelling:
     def _with_own_widths(self, line: str) -> str:
         if not self._is_unspaced:
             return _WIDE_AWAY_FROM_CJK.sub(lambda mark: _NARROW[mark[0]], line)
+        if self._keeps_widths:
+            return line
         if self._writes_wide:
             return _NARROW_BESIDE_CJK.sub(_widened, line)
         return _WIDE_MARK.sub(lambda mark: _NARROW[mark[0]], line)
@@ -85,8 +89,7 @@ class Spelling:
 
     @cached_property
     def _convert_script(self) -> Callable[[str], str]:
-        counts = self._words.counts[:_SAMPLE_SIZE].tolist()
-        return script_converter(dict(zip(self._words.words, counts, strict=False)))
+        return script_converter(self._words.most_frequent())
 
     @cached_property
     def _is_unspaced(self) -> bool:

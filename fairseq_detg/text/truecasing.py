@@ -55,9 +55,9 @@ class Truecaser:
         capitalised = [word for word in inner if _is_capitalised(word)]
         if len(small) > len(capitalised) or any(len(w) > _MINOR_WORD_LETTERS for w in small):
             return False
-        # Names have capitals in any line, so it takes other words to tell.
+        # Names have capitals in any line, and so may one other word, such as German Sie.
         unusual = sum(self._usual(word).islower() for word in capitalised)
-        return unusual > bool(small)
+        return unusual >= max(2, len(small))
 
     def _recased(self, line: str, is_in_capitals: bool) -> str:
         def recase(match: regex.Match[str]) -> str:

@@ -1,6 +1,7 @@
 """Numbers for words, tags and relations."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
@@ -11,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from fairseq_detg.storage import ArrayFormat, ByteArray, Folder, Int32Array, Int64Array
+from fairseq_detg.text.chinese_script import is_traditional
 from fairseq_detg.text.folding import fold
 from fairseq_detg.text.letter_case import LetterCase
 from fairseq_detg.text.scripts import narrow
@@ -20,6 +22,8 @@ UNKNOWN = -1
 _FORMAT = ArrayFormat("vocabularies", 1)
 # Counts include the starts of sentences, so a word in small letters is commoner than it seems.
 _SMALL_LETTERS_WEIGHT = 3
+_SAMPLE_SIZE = 2000
+_CHINESE_WORD = re.compile("[\u4e00-\u9fff]+")
 
 
 def pack_words(words: Iterable[str]) -> ByteArray:
@@ -61,7 +65,12 @@ class Vocabulary:
 
     def folded_id(self, word: str) -> int:
         """Of the usual spelling among those that fold to the same form as this one."""
-        return self._folded_ids.get(fold(word, self.letter_case), UNKNOWN)
+        key = fold(word, self.letter_case)
+        return self._folded_ids.get(key, self.ids.get(key, UNKNOWN))
+
+    def most_frequent(self) -> dict[str, int]:
+        """Enough words, with their counts, to show how the corpus is written."""
+        return dict(zip(self.words, self.counts[:_SAMPLE_SIZE].tolist(), strict=False))
 
     @cached_property
     def letter_case(self) -> LetterCase:
@@ -69,12 +78,16 @@ class Vocabulary:
 
     @cached_property
     def _folded_ids(self) -> dict[str, int]:
+        """Words in simplified Chinese are left out, as they are folded already, and are many."""
+        numbers = list(range(len(self)))
+        if not is_traditional(self.most_frequent()):
+            numbers = [k for k in numbers if not _CHINESE_WORD.fullmatch(self.words[k])]
+        words = [self.words[k] for k in numbers]
         # One call for all words is many times quicker than one for each.
-        keys = fold("\n".join(self.words), self.letter_case).split("\n")
-        is_small = np.fromiter(map(str.islower, self.words), bool, len(self))
-        weights = self.counts * np.where(is_small, _SMALL_LETTERS_WEIGHT, 1)
-        ranked = np.argsort(-weights, kind="stable")[::-1].tolist()
-        return dict(zip(map(keys.__getitem__, ranked), ranked, strict=True))
+        keys = fold("\n".join(words), self.letter_case).split("\n")
+        is_small = np.fromiter(map(str.islower, words), bool, len(words))
+        weights = self.counts[numbers] * np.where(is_small, _SMALL_LETTERS_WEIGHT, 1)
+        return {keys[k]: numbers[k] for k in np.argsort(-weights, kind="stable")[::-1].tolist()}
 
     def encode(self, words: Sequence[str]) -> Int32Array:
         return np.array([self.ids.get(word, UNKNOWN) for word in words], np.int32)

@@ -51,8 +51,8 @@ class UnsupervisedParser(Parser):
         sizes = [sum(len(known[word]) for word in sentence) for sentence in sentences]
         words = Vocabulary.of(Counter(text))
         classes = learn_classes(words.encode(text), np.cumsum([0, *sizes]))
-        arrays = {"words": pack_words(words.words), "counts": words.counts, "classes": classes}
-        _FORMAT.save(path, arrays)
+        packed = pack_words(words.words)
+        _FORMAT.save(path, {"words": packed, "counts": words.counts, "classes": classes})
 
     def load(self, file: StoredFile) -> None:
         arrays = _FORMAT.load(file)

@@ -86,7 +86,7 @@ def _align_view(sources: Sentences, targets: Sentences, view: View, seed: int) -
         sides = [[piece for word in side for piece in pieces(word)] for side in pair]
         usable.append(all(0 < len(side) <= model.max_sentence_length for side in sides))
         if usable[-1]:
-            model.add_sentence_pair(*sides)
+            model.add_sentence_pair(sides[0], sides[1])
             for known, side in zip(seen, sides, strict=True):
                 known.update(side)
     # What both languages spell alike, such as a name or a number, is likely its own translation.

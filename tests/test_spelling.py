@@ -8,7 +8,7 @@ from fairseq_detg.text.tree import Tree
 from fairseq_detg.text.vocabulary import UNKNOWN, Vocabulary
 
 CORPORA = {
-    "en": "The the woman 's house is old . two men were in do n't know Tom of I EU a dogs walking",
+    "en": "The the woman 's house is old . two men were in do n't know Tom of I EU a dogs walking going king",
     "de": "Ein ein Mann steht auf der Straße . Zeitung sie",
     "tr": "İstanbul ılık ılık ilik bir gün ırmak için",
     "fr": "l’ homme Europe aime aujourd’hui",
@@ -32,6 +32,7 @@ def respell(language, line):
     ("language", "line", "usual"),
     [
         ("en", "Two Men Were In The House", "Two men were in the house"),
+        ("en", "The Dogs Were Barking In Oslo", "The dogs were barking in Oslo"),
         ("en", "The House of Tom Is Old", "The house of Tom is old"),
         ("en", "The Woman’s House. The EU Is Old", "The woman's house. The EU is old"),
         ("en", "I don´t know the dogs’ house", "I don't know the dogs' house"),

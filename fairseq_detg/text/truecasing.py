@@ -24,6 +24,7 @@ _LATIN = regex.compile(r"\p{Latin}")
 
 _MINOR_WORD_LETTERS = 4  # title case may leave a word as short as "of" or "with" as it is
 _ENDING_LETTERS = 3
+_VOTES_AGAINST_A_NAME = 3  # in title case, where a name that lost its capital would show
 
 
 class Truecaser:
@@ -81,15 +82,17 @@ class Truecaser:
         def recase(part: regex.Match[str]) -> str:
             if _APOSTROPHE.match(word, max(part.start() - 1, 0)) and part.start() > 1:
                 return self._case.lower(part[0])  # an ending, as in Thomas'a
-            return self._usual(part[0]) or (self._guessed(part[0]) if is_in_capitals else part[0])
+            return self._usual(part[0]) or self._guessed(part[0], is_in_capitals)
 
         return _PART.sub(recase, word)
 
-    def _guessed(self, word: str) -> str:
+    def _guessed(self, word: str, is_in_capitals: bool) -> str:
+        """An unknown word goes by the known ones that end as it does."""
         small = self._case.lower(word)
-        return (
-            self._case.capitalize(small) if self._endings[small[-_ENDING_LETTERS:]] >= 0 else small
-        )
+        votes = self._endings[small[-_ENDING_LETTERS:]]
+        if not is_in_capitals:
+            return small if votes <= -_VOTES_AGAINST_A_NAME else word
+        return small if votes < 0 else self._case.capitalize(small)
 
     def _usual(self, word: str) -> str:
         """Empty for an unknown word."""

@@ -8,7 +8,8 @@ from fairseq_detg.text.tree import Tree
 from fairseq_detg.text.vocabulary import UNKNOWN, Vocabulary
 
 CORPORA = {
-    "en": "The the woman 's house is old . two men were in do n't know Tom of I EU a dogs walking going king",
+    "en": "The the woman 's house is old . two men were in do n't know Tom of I EU a "
+    "dogs walking going king",
     "de": "Ein ein Mann steht auf der Straße . Zeitung sie",
     "tr": "İstanbul ılık ılık ilik bir gün ırmak için",
     "fr": "l’ homme Europe aime aujourd’hui",

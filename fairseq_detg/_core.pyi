@@ -468,6 +468,11 @@ class Sentence:
         required: numpy.typing.NDArray[numpy.bool],
         punctuation: numpy.typing.NDArray[numpy.bool],
         content: numpy.typing.NDArray[numpy.bool],
+        alternatives: collections.abc.Mapping[
+            int, collections.abc.Sequence[collections.abc.Sequence[int]]
+        ],
+        numeric: numpy.typing.NDArray[numpy.bool],
+        reserved: numpy.typing.NDArray[numpy.uint8],
     ) -> None: ...
     def attach(self, feature: Feature, annotation: Annotation) -> None: ...
     @property

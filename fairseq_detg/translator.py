@@ -67,4 +67,5 @@ class Translator:
 
     def reader(self, name: str | Path = "the input", skipped: int = 0) -> TreeReader:
         check = TagCheck(self.decoder.vocabularies) if self._check_tags else None
-        return TreeReader(self._parser, parser_advice(self.decoder.folder), check, name, skipped)
+        foreign, advice = self.decoder.encoder.foreign_scripts, parser_advice(self.decoder.folder)
+        return TreeReader(self._parser, foreign, advice, check, name, skipped)

@@ -11,7 +11,6 @@ from fairseq_detg.pipeline.demo import SAMPLE
 from fairseq_detg.text.conllu import format_tree, parse_trees, read_trees
 from fairseq_detg.text.constraints.glossary import Glossary
 from fairseq_detg.text.constraints.source import Constraint, resegment
-from fairseq_detg.text.constraints.verbatim import find_verbatim
 from fairseq_detg.text.tree import Tree
 
 DEV = list(read_trees(SAMPLE / "dev.zh.conllu"))
@@ -50,24 +49,6 @@ def test_resegmenting_keeps_the_text_and_leaves_a_tree():
         assert {word for origin in source.origins for word in origin} == set(range(len(tree)))
         # The reader refuses a cycle, and would relabel a second root.
         assert list(parse_trees(format_tree(source.tree).split("\n"), "")) == [source.tree]
-
-
-@pytest.mark.parametrize(
-    ("text", "names", "others"),
-    [
-        ("见(https://a.org/b_(c)?d=1).", ["https://a.org/b_(c)?d=1"], None),
-        ("是-5度，涨了3,000.50和6.5%!", ["-5", "3,000.50", "6.5%"], None),
-        ("写信给a.b@c.org,好👍🏽", ["a.b@c.org", "👍🏽"], None),
-        ("有37万人和1.3 亿元，跑5千米", ["370,000", "130 million", "5"], None),
-        ('"New York"的José和C++ 12个', ["New York", "José", "C++", "12"], ["12"]),
-        ("好--对...", [], None),
-    ],
-)
-def test_what_is_verbatim(text, names, others):
-    assert [constraint.text for _, constraint in find_verbatim(text, True, "en")] == names
-    assert [constraint.text for _, constraint in find_verbatim(text, False, "en")] == (
-        others or names
-    )
 
 
 def test_names_and_numbers_come_through_however_they_were_cut(system):

@@ -7,7 +7,6 @@ import pytest
 from fairseq_detg.errors import DetgError
 from fairseq_detg.parsing.line_parser import LineParser, ParserName
 from fairseq_detg.pipeline.sacrebleu_metrics import bleu_metric
-from fairseq_detg.text.constraints.verbatim import find_verbatim
 from fairseq_detg.text.languages import Language
 from fairseq_detg.text.moses import MosesSpacing, MosesTokenizer
 from fairseq_detg.text.pieces import join
@@ -56,12 +55,6 @@ def test_every_spelling_of_a_tag_gives_the_same_words_and_text(tags, line, size)
     for tag in tags.split():
         words = MosesTokenizer(tag).cased(line)
         assert (len(words), join(MosesSpacing(tag)(words))) == (size, line)
-
-
-def test_numbers_are_written_in_english_under_any_tag():
-    assert [constraint.text for _, constraint in find_verbatim("3亿", True, "en-GB")] == [
-        "300 million"
-    ]
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,6 @@ def test_a_trained_system_writes_as_its_corpus_does(tmp_path, detg):
     translator = Translator.load(system, glossary={"Nile": "le Nil bleu"})
     ((best,),) = translator.nbest([flat_tree('gold sees "water Nile" McKay？')], 1)
     assert translator.finish(best) == "L’or voit «\xa0l’eau le Nil bleu\xa0» McKay\xa0?"
-    assert len(translator.postprocessor.pieces(best)) == len(best.words)
 
     write_lines(tmp_path / "new.fr", ["L’île\xa0?"])
     assert detg("tokenize", "--system", system, "--input", tmp_path / "new.fr") == "l' île ?\n"

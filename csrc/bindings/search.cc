@@ -33,16 +33,20 @@ void bind_sentence(py::module_& module) {
   sentence
       .def(py::init([](Ids words, Ids tags, Ids upos, Ids relations, Ids heads, Ids copies,
                        Array<int64_t> copy_offsets, Flags required, Flags punctuation,
-                       Flags content) {
+                       Flags content, decltype(SentenceColumns::alternatives) alternatives,
+                       Flags numeric, Array<uint8_t> reserved) {
              return Sentence({{words, tags, upos, relations, heads},
                               copies,
                               copy_offsets,
                               required,
                               punctuation,
-                              content});
+                              content,
+                              std::move(alternatives),
+                              numeric,
+                              reserved});
            }),
            "words"_a, "tags"_a, "upos"_a, "relations"_a, "heads"_a, "copies"_a, "copy_offsets"_a,
-           "required"_a, "punctuation"_a, "content"_a)
+           "required"_a, "punctuation"_a, "content"_a, "alternatives"_a, "numeric"_a, "reserved"_a)
       .def("attach", &Sentence::attach, "feature"_a.none(false), "annotation"_a.none(false));
   const auto add_column = [&](const char* name, Ids TreeColumns::* column) {
     sentence.def_property_readonly(

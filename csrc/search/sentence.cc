@@ -14,6 +14,7 @@ SentenceColumns checked(SentenceColumns columns) {
   check_length("required", columns.required.size(), size);
   check_length("punctuation", columns.punctuation.size(), size);
   check_length("content", columns.content.size(), size);
+  check_length("numeric", columns.numeric.size(), size);
   return columns;
 }
 
@@ -21,5 +22,52 @@ SentenceColumns checked(SentenceColumns columns) {
 
 Sentence::Sentence(SentenceColumns given)
     : columns(checked(std::move(given))), tree(columns.tree, 0, columns.tree.words.size()) {}
+
+bool Sentence::permits(const Rule& rule) const {
+  const auto is_dropped = [&](int position) {
+    return is_required(position) && find_wording(rule, position).empty();
+  };
+  return std::none_of(rule.source.begin(), rule.source.end(), is_dropped) &&
+         std::none_of(rule.target.begin(), rule.target.end(),
+                      [&](const Symbol& symbol) { return is_invented(rule, symbol); });
+}
+
+int Sentence::find(const Rule& rule, int position, Span<const WordId> words) const {
+  const Symbol* found = std::search(
+      rule.target.begin(), rule.target.end(), words.begin(), words.end(),
+      [&](const Symbol& symbol, WordId word) {
+        return symbol.word == word && symbol.translates(position) &&
+               std::none_of(rule.source.begin(), rule.source.end(), [&](int other) {
+                 return other != position && is_required(other) && symbol.translates(other);
+               });
+      });
+  return found == rule.target.end() ? -1 : found - rule.target.begin();
+}
+
+Span<const Symbol> Sentence::find_wording(const Rule& rule, int position) const {
+  Span<const Symbol> longest;
+  const auto consider = [&](Span<const WordId> words) {
+    const int start = words.size() > longest.size() ? find(rule, position, words) : -1;
+    if (start >= 0) longest = {rule.target.begin() + start, words.size()};
+  };
+  consider(copy(position));
+  if (const auto own = columns.alternatives.find(position); own != columns.alternatives.end()) {
+    for (const std::vector<WordId>& words : own->second) consider(words);
+  }
+  return longest;
+}
+
+bool Sentence::is_invented(const Rule& rule, const Symbol& symbol) const {
+  const bool is_listed = !symbol.is_slot() && symbol.word < length(columns.reserved);
+  if (!is_listed || columns.reserved[symbol.word] == kUnreserved) return false;
+  return std::none_of(rule.source.begin(), rule.source.end(), [&](int position) {
+    if (is_required(position)) {
+      const Span<const Symbol> wording = find_wording(rule, position);
+      return !wording.empty() && &symbol >= wording.begin() && &symbol < wording.end();
+    }
+    return columns.reserved[symbol.word] == kNeedsLink && columns.numeric[position] &&
+           symbol.tie == Symbol::kLinked && symbol.translates(position);
+  });
+}
 
 }  // namespace detg

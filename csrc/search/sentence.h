@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <vector>
 
 #include "corpus/tree.h"
 #include "search/rule.h"
@@ -20,6 +21,13 @@ struct Annotation {
   virtual ~Annotation() = default;
 };
 
+// What a rule needs to write a target word outside the wording of a required word.
+enum Reservation : uint8_t {
+  kUnreserved,
+  kNeedsLink,        // to a numeric word that is not required, as "dozen" gives 12
+  kNeedsConstraint,  // it may not
+};
+
 struct SentenceColumns {
   TreeColumns tree;
   // The target words that each word is written as if no rule translates it, end to end. Their ids
@@ -28,6 +36,10 @@ struct SentenceColumns {
   Array<int64_t> copy_offsets;
   Array<bool> required;  // whether the copy must be in the translation, as a number or a term must
   Array<bool> punctuation, content;  // whether the word is a punctuation mark, or a content word
+  // By position, what a rule may write instead of a required copy, such as "twenty" for 20.
+  std::map<int, std::vector<std::vector<WordId>>> alternatives;
+  Array<bool> numeric;      // whether the word may stand for a number
+  Array<uint8_t> reserved;  // a Reservation for each target word
 };
 
 class Sentence {
@@ -55,27 +67,13 @@ class Sentence {
   }
   bool is_required(int position) const { return columns.required[position]; }
 
-  // Where a rule writes a word's copy, or -1. Target words that also translate another required
-  // word do not count.
+  // Where a rule writes a word's copy, or -1.
   int find_copy(const Rule& rule, int position) const {
-    const Span<const WordId> words = copy(position);
-    const Symbol* found = std::search(
-        rule.target.begin(), rule.target.end(), words.begin(), words.end(),
-        [&](const Symbol& symbol, WordId word) {
-          return symbol.word == word && symbol.translates(position) &&
-                 std::none_of(rule.source.begin(), rule.source.end(), [&](int other) {
-                   return other != position && is_required(other) && symbol.translates(other);
-                 });
-        });
-    return found == rule.target.end() ? -1 : found - rule.target.begin();
+    return find(rule, position, copy(position));
   }
 
-  // Whether the rule writes the copies of all the required words that it translates.
-  bool permits(const Rule& rule) const {
-    return std::none_of(rule.source.begin(), rule.source.end(), [&](int position) {
-      return is_required(position) && find_copy(rule, position) < 0;
-    });
-  }
+  // Whether the rule writes all the required words that it translates, and invents no reserved one.
+  bool permits(const Rule& rule) const;
 
   const SentenceColumns columns;
   const Tree tree;
@@ -85,6 +83,12 @@ class Sentence {
     std::shared_ptr<const Feature> feature;  // held so that no other feature gets its address
     std::shared_ptr<const Annotation> annotation;
   };
+
+  // Target words that also translate another required word do not count.
+  int find(const Rule& rule, int position, Span<const WordId> words) const;
+  // The longest of a required word's wordings that the rule writes. Empty if there is none.
+  Span<const Symbol> find_wording(const Rule& rule, int position) const;
+  bool is_invented(const Rule& rule, const Symbol& symbol) const;
 
   std::map<const Feature*, Attached> annotations_;
 };

@@ -70,7 +70,9 @@ def _load(args: Namespace) -> Translator:
 
 
 def _segments(args: Namespace) -> Iterator[str | Tree]:
-    return read_segments(read_input(args.input), args.input or STANDARD_INPUT, args.format)
+    return read_segments(
+        read_input(args.input, nfc=False), args.input or STANDARD_INPUT, args.format
+    )
 
 
 def _trees(

@@ -1,15 +1,20 @@
 """A translation's words to finished text, spaced and capitalised."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from fairseq_detg.decoder.system import System
-from fairseq_detg.decoder.translation import Translation
+from fairseq_detg.decoder.translation import Kept, Translation
 from fairseq_detg.storage import Folder
 from fairseq_detg.text.casing import NO_CASING, PLACEHOLDER, Casing
+from fairseq_detg.text.constraints.literals import is_emoji, series_of
 from fairseq_detg.text.gaps import WrittenSource
+from fairseq_detg.text.links import Link
+from fairseq_detg.text.markup_placement import place_marks, write_line
 from fairseq_detg.text.pieces import Piece, join
 from fairseq_detg.text.spacing import Spacing
+from fairseq_detg.text.tree import Tree
 
 
 class _Unit(NamedTuple):
@@ -24,7 +29,8 @@ class _Unit(NamedTuple):
         """Unknown punctuation and Chinese words are written like known ones."""
         if self.reason == "unknown":
             return self.text.lower() != self.text.upper() or PLACEHOLDER in self.text
-        return bool(self.reason) or PLACEHOLDER in self.text
+        # An emoji is no word, and leaves the capital to the one after it.
+        return (bool(self.reason) and not is_emoji(self.text)) or PLACEHOLDER in self.text
 
 
 class Postprocessor:
@@ -38,21 +44,26 @@ class Postprocessor:
             self._moses = MosesSpacing(system.target_lang)
 
     def __call__(self, translation: Translation) -> str:
-        return join(self.pieces(translation))
-
-    def pieces(self, translation: Translation) -> list[Piece]:
-        """For each word, the gap before it and its final form.
-
-        The whole text of a constraint goes to its first word, and the others are empty.
-        """
         units = list(_units(translation))
+        owners = [number for number, unit in enumerate(units) for _ in range(unit.size)]
+        links = [(position, owners[word]) for position, word in translation.links]
+        pieces = self._pieces(units, translation.given, links)
+        sources: list[list[int]] = [[] for _ in units]
+        for position, unit in links:
+            sources[unit].append(position)
+        _keep_order(pieces, sources, translation.kept)
+        if not (markup := translation.given.markup):
+            return join(pieces)
+        marks = place_marks(markup.marks, len(translation.given), sources)
+        return write_line(replace(markup, marks=marks), pieces)
+
+    def _pieces(self, units: list[_Unit], given: Tree, links: list[Link]) -> list[Piece]:
+        """For each unit, the gap before it and its final form."""
         if self._moses:
             spaced = self._moses([PLACEHOLDER if unit.is_fixed else unit.text for unit in units])
         else:
-            owners = [number for number, unit in enumerate(units) for _ in range(unit.size)]
-            links = [(position, owners[word]) for position, word in translation.links]
             words = [unit.text for unit in units]
-            spaced = self._spacing(words, WrittenSource.of(translation.given), links)
+            spaced = self._spacing(words, WrittenSource.of(given), links)
         kept = []
         for number, unit in enumerate(units):
             if unit.is_fixed:
@@ -60,21 +71,27 @@ class Postprocessor:
                 kept.append((text, unit.reason != "verbatim"))
                 spaced[number] = Piece(spaced[number].gap, PLACEHOLDER)
         cased = self.casing.restore(spaced, kept)
-        if translation.given.in_capitals:
+        if given.in_capitals:
             upper = self.casing.case.upper
             cased = [
                 piece if unit.reason == "verbatim" else Piece(piece.gap, upper(piece.text))
                 for unit, piece in zip(units, cased, strict=True)
             ]
-        return [
-            each
-            for unit, piece in zip(units, cased, strict=True)
-            for each in (piece, *[Piece("", "")] * (unit.size - 1))
-        ]
+        return cased
 
     def detokenize(self, words: list[str]) -> str:
         """For words that come with no source, such as a reference. They stay in lower case."""
         return join((self._moses or self._spacing)(words))
+
+
+def _keep_order(pieces: list[Piece], sources: list[list[int]], kept: list[Kept]) -> None:
+    """Where search found nothing better, the literals whose order matters change places."""
+    series = {each.text: series_of(each.text) for each in kept if each.reason == "verbatim"}
+    for name in set(filter(None, series.values())):
+        slots = [k for k, piece in enumerate(pieces) if series.get(piece.text) == name]
+        wanted = sorted((sources[k], pieces[k].text) for k in slots)
+        for slot, (linked, text) in zip(slots, wanted, strict=True):
+            pieces[slot], sources[slot] = Piece(pieces[slot].gap, text), linked
 
 
 def _units(translation: Translation) -> Iterator[_Unit]:

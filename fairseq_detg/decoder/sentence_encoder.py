@@ -51,16 +51,15 @@ class SentenceEncoder:
     def __init__(
         self,
         vocabularies: Vocabularies,
-        target_lang: str,
+        languages: tuple[str, str],
         glossary: Glossary,
         backoff: Backoff,
         target_text: TargetText,
     ) -> None:
         self._vocabularies = vocabularies
-        self._find_constraints = ConstraintFinder(
-            vocabularies.words, target_lang, glossary, backoff
-        )
+        self._find_constraints = ConstraintFinder(vocabularies, languages, glossary, backoff)
         self._backoff = backoff
+        self.foreign_scripts = self._find_constraints.foreign_scripts
         self.target_text = target_text
 
     def __call__(self, given: Tree) -> Prepared:
@@ -96,6 +95,9 @@ class SentenceEncoder:
             required=np.array([k in source.constraints for k in range(len(tree))], bool),
             punctuation=np.array([tag == "PUNCT" for tag in tree.upos], bool),
             content=np.array([tag in _CONTENT_TAGS for tag in tree.upos], bool),
+            alternatives={k: self._alternatives(each) for k, each in source.constraints.items()},
+            numeric=self._find_constraints.numeric(tree),
+            reserved=self._find_constraints.reserved(source),
         )
         return Prepared(given, source, copies, new, known.target, core, guesses)
 
@@ -104,6 +106,12 @@ class SentenceEncoder:
         ids = self._vocabularies.target.ids
         unwritable = len(self._vocabularies.target) + len(sentence.new_ids)
         return [ids.get(word, sentence.new_ids.get(word, unwritable)) for word in words]
+
+    def _alternatives(self, constraint: Constraint) -> list[list[int]]:
+        """Those that a rule could write."""
+        ids = self._vocabularies.target.ids
+        wordings = (self.target_text.tokenizer(text) for text in constraint.alternatives)
+        return [[ids[w] for w in words] for words in wordings if all(w in ids for w in words)]
 
     def _copy(self, word: str, constraint: Constraint | None) -> tuple[Constraint, list[str]]:
         if not constraint:

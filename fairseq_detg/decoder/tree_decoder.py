@@ -21,6 +21,8 @@ from fairseq_detg.text.constraints.glossary import Glossary
 from fairseq_detg.text.tree import Tree
 from fairseq_detg.text.vocabulary import Vocabularies
 
+_ORDER_CANDIDATES = 200
+
 
 class TreeDecoder:
     """Safe to share between threads."""
@@ -37,7 +39,7 @@ class TreeDecoder:
         backoff = load_backoff(folder, self.vocabularies)
         self.encoder = SentenceEncoder(
             self.vocabularies,
-            system.target_lang,
+            (system.source_lang, system.target_lang),
             glossary or Glossary(),
             backoff,
             folder.target_text(self.vocabularies),
@@ -123,11 +125,29 @@ class TreeDecoder:
         lists = self.search_ids_batch(sentences, self.system.rescored or nbest, weights, trace)
         results = []
         for sentence, found in zip(sentences, lists, strict=True):
+            found = self._in_order(found, sentence, weights, trace)
             translations = [self.spell_out(translation, sentence) for translation in found]
             if self.system.rescored:
                 translations = self._rescore(sentence.given, translations, self.final_weights)
             results.append(translations[:nbest])
         return results
+
+    def _in_order(
+        self,
+        found: list[_core.Translation],
+        sentence: Prepared,
+        weights: Sequence[float] | None,
+        trace: bool,
+    ) -> list[_core.Translation]:
+        """Looks further down for candidates in which placeholders such as %s keep their order."""
+
+        def is_ordered(translation: _core.Translation) -> bool:
+            return sentence.source.is_ordered([position for position, _ in translation.copies])
+
+        if all(map(is_ordered, found)):
+            return found
+        more = self.search_ids(sentence, max(len(found), _ORDER_CANDIDATES), weights, trace)
+        return [*filter(is_ordered, more)][: len(found)] or found
 
     def search_ids(
         self,

@@ -1,6 +1,7 @@
 """Turns the lines or trees of one input into trees that a system can take."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from fairseq_detg.decoder.tag_check import TagCheck
@@ -8,7 +9,10 @@ from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.limits import MAX_SEGMENT_WORDS
 from fairseq_detg.parallel import batched
 from fairseq_detg.parsing.line_parser import LineParser
-from fairseq_detg.parsing.segments import TOO_LONG, checked_line
+from fairseq_detg.parsing.marked_lines import parse_marked
+from fairseq_detg.parsing.segments import TOO_LONG, bare_line
+from fairseq_detg.text.constraints.names import ForeignScripts
+from fairseq_detg.text.markup_removal import BareLine
 from fairseq_detg.text.tree import Tree
 
 Segment = str | Tree
@@ -21,6 +25,7 @@ class TreeReader:
     def __init__(
         self,
         parser: LineParser | None,
+        foreign: ForeignScripts,
         advice: str,
         check: TagCheck | None,
         name: str | Path,
@@ -28,7 +33,7 @@ class TreeReader:
     ) -> None:
         """`advice` says what to do about plain text if there is no parser."""
         self._parser, self._check, self._name = parser, check, name
-        self._advice, self._count = advice, skipped
+        self._foreign, self._advice, self._count = foreign, advice, skipped
 
     def trees(self, segments: Iterable[Segment]) -> Iterator[Tree]:
         if isinstance(segments, str):
@@ -38,7 +43,11 @@ class TreeReader:
         for batch in batched(segments, _PARSED_AT_ONCE):
             numbered = list(enumerate(batch, self._count + 1))
             self._count += len(batch)
-            lines = [checked_line(s, self._name, n) for n, s in numbered if isinstance(s, str)]
+            lines = [
+                bare_line(s, self._foreign, self._name, n)
+                for n, s in numbered
+                if isinstance(s, str)
+            ]
             parsed = iter(self._parse(lines))
             trees = [next(parsed) if isinstance(given, str) else given for given in batch]
             for (number, _), tree in zip(numbered, trees, strict=True):
@@ -48,9 +57,9 @@ class TreeReader:
                 self._check.add(trees, self._name)
             yield from trees
 
-    def _parse(self, lines: list[str]) -> list[Tree]:
+    def _parse(self, lines: list[BareLine]) -> list[Tree]:
         if self._parser:
-            return self._parser.parse(lines)
-        if any(lines):
+            return parse_marked(self._parser, lines)
+        if any(line.text for line in lines):
             raise DetgError(f"{self._name} is plain text, and {self._advice}")
-        return [Tree.empty() for _ in lines]
+        return [replace(Tree.empty(), markup=line.markup) for line in lines]

@@ -10,6 +10,8 @@ from fairseq_detg.errors import FileError
 from fairseq_detg.limits import MAX_SEGMENT_CHARACTERS, MAX_SEGMENT_WORDS
 from fairseq_detg.parsing.line_parser import is_too_long
 from fairseq_detg.text.conllu import SEGMENT_COMMENT, parse_trees
+from fairseq_detg.text.constraints.names import ForeignScripts
+from fairseq_detg.text.markup_removal import BareLine, take_apart
 from fairseq_detg.text.scripts import clean
 from fairseq_detg.text.tree import Tree
 
@@ -23,11 +25,20 @@ _LOOKAHEAD = 1000
 
 
 def checked_line(line: str, name: str | Path, number: int) -> str:
-    """As a parser takes it."""
+    """Clean and in NFC."""
     cleaned = unicodedata.normalize("NFC", clean(line))
     if is_too_long(cleaned):
         raise FileError(name, number, TOO_LONG)
     return cleaned
+
+
+def bare_line(line: str, foreign: ForeignScripts, name: str | Path, number: int) -> BareLine:
+    """Tags and layout count towards the limit on characters, but are no words."""
+    if len(line) > MAX_SEGMENT_CHARACTERS:
+        line = checked_line(line, name, number)  # it may be mostly spaces
+    bare = take_apart(line, foreign)
+    checked_line(bare.text, name, number)
+    return bare
 
 
 def read_segments(lines: Iterable[str], name: str | Path, form: str | None) -> Iterator[str | Tree]:
@@ -43,4 +54,6 @@ def read_segments(lines: Iterable[str], name: str | Path, form: str | None) -> I
         elif line.strip() and not line.lstrip().startswith("#"):
             form = "text"
     whole = chain(opening, remaining)
-    yield from parse_trees(whole, name) if form == "conllu" else whole
+    # A line of text is put in NFC later, when its literals have been taken out.
+    composed = (unicodedata.normalize("NFC", line) for line in whole)
+    yield from parse_trees(composed, name) if form == "conllu" else whole

@@ -7,10 +7,12 @@ from pathlib import Path
 from fairseq_detg.errors import FileError
 from fairseq_detg.parallel import batched
 from fairseq_detg.parsing.line_parser import LineParser, is_too_long
+from fairseq_detg.parsing.marked_lines import parse_marked
 from fairseq_detg.pipeline.digests import code_digest, digest_of
 from fairseq_detg.progress import reporter
 from fairseq_detg.text.conllu import format_tree
 from fairseq_detg.text.lines import read_lines, write_lines
+from fairseq_detg.text.markup_removal import with_stand_ins
 
 CHUNK_LINES = 500
 
@@ -18,7 +20,7 @@ CHUNK_LINES = 500
 def parse_with_cache(parser: LineParser, lines: Sequence[str], cache: Path) -> Iterator[str]:
     """Yields CoNLL-U. A line that is too long to parse keeps its text, but has no words."""
     cache.mkdir(exist_ok=True)
-    identity = [parser.identity(), code_digest(("parsing",))]
+    identity = [parser.identity(), code_digest(("parsing", "text"))]
     with reporter("parsing") as report:
         for number, chunk in enumerate(batched(lines, CHUNK_LINES)):
             report(number * CHUNK_LINES, len(lines))
@@ -27,7 +29,7 @@ def parse_with_cache(parser: LineParser, lines: Sequence[str], cache: Path) -> I
             # Compressed, because gzip's checksum then vouches for it.
             path = cache / f"{key[:24]}.conllu.gz"
             if not (stored := _stored(path)):
-                trees = parser.parse(usable)
+                trees = parse_marked(parser, list(map(with_stand_ins, usable)))
                 pairs = zip(trees, chunk, strict=True)
                 write_lines(
                     path, (format_tree(replace(t, text=t.text or line)) for t, line in pairs)

@@ -13,6 +13,7 @@ from fairseq_detg.parsing.line_parser import LineParser
 from fairseq_detg.pipeline.digests import file_digests
 from fairseq_detg.pipeline.input_checks import TextSet
 from fairseq_detg.pipeline.parse_cache import parse_with_cache
+from fairseq_detg.pipeline.untagging import untagged
 from fairseq_detg.pipeline.work_folder import Stage, WorkFolder
 from fairseq_detg.storage import StoredFile
 from fairseq_detg.text.conllu import read_trees
@@ -37,6 +38,7 @@ def parse_sets(
         sets = list(map(_without_trees, sets))
     if all(each.lines is None for each in sets):
         return [each.files for each in sets], None
+    sets = [untagged(each, work) for each in sets]
     assert parser, "choose_parser has seen to it"
     stages = _ParsingStages(parser, target_lang, sets[-1], work)
     return list(map(stages.parsed, sets)), stages.learnt

@@ -95,7 +95,7 @@ def _read_interactive_input_as_we_do() -> None:
     """fairseq-interactive would end a line at a lone CR, and keep a BOM."""
 
     def buffered_read(name: str, size: int) -> Iterator[list[str]]:
-        return batched(read_input(None if name == "-" else Path(name)), size)
+        return batched(read_input(None if name == "-" else Path(name), nfc=False), size)
 
     for name in ("fairseq_cli.interactive", "__main__"):
         if hasattr(sys.modules.get(name), "buffered_read"):

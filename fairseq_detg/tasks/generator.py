@@ -1,5 +1,6 @@
 """The decoder as `fairseq-generate` and `fairseq-interactive` drive it."""
 
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from itertools import chain
 from pathlib import Path
@@ -45,6 +46,8 @@ class Generator:
             raise FileError(translator.folder, None, cause)
         self._translator, self._nbest = translator, nbest
         self.reader = translator.reader()
+        # Lines with the same words may differ in their tags, and fairseq decodes them in order.
+        self._waiting: dict[str, deque[str]] = defaultdict(deque)
         self._finished: dict[str, str] = {}
 
     def generate(
@@ -52,7 +55,7 @@ class Generator:
     ) -> list[list[dict[str, Any]]]:
         lists = list(self._translator.decoder.translate(trees, self._nbest, available_cores()))
         for translation in chain.from_iterable(lists):
-            self._finished[" ".join(translation.words)] = self._translator.finish(translation)
+            self._waiting[" ".join(translation.words)].append(self._translator.finish(translation))
         return [
             [
                 {
@@ -69,4 +72,6 @@ class Generator:
 
     def decode(self, line: str) -> str:
         """fairseq calls this to detokenise, so its D- lines are what `detg translate` writes."""
+        if self._waiting.get(line):
+            self._finished[line] = self._waiting[line].popleft()
         return self._finished.get(line) or self._translator.postprocessor.detokenize(line.split())

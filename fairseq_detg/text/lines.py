@@ -36,8 +36,8 @@ class TrainingPath(PosixPath):
     """
 
 
-def decode_lines(stream: BinaryIO, name: str | Path) -> Iterator[str]:
-    """Yields lines in NFC. A BOM is dropped from any line, since joined files have several."""
+def decode_lines(stream: BinaryIO, name: str | Path, nfc: bool = True) -> Iterator[str]:
+    """A BOM is dropped from any line, since joined files have several."""
     number = 0
     try:
         for number, raw in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 1), b""), 1):
@@ -50,7 +50,7 @@ def decode_lines(stream: BinaryIO, name: str | Path) -> Iterator[str]:
             line = line.removeprefix("\ufeff").rstrip("\r\n")
             if "\0" in line:
                 raise FileError(name, number, "this is not text (NUL byte); save it as UTF-8")
-            yield unicodedata.normalize("NFC", line)
+            yield unicodedata.normalize("NFC", line) if nfc else line
     except UnicodeDecodeError as error:
         raise FileError(name, number, "this is not UTF-8; save the file as UTF-8") from error
     except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
@@ -75,17 +75,17 @@ def _shortened_cell(cell: bytes) -> bytes:
     return head + OMISSION.encode() + tail
 
 
-def read_lines(path: Path) -> Iterator[str]:
+def read_lines(path: Path, nfc: bool = True) -> Iterator[str]:
     with COMPRESSED.get(path.suffix.lower(), open)(path, "rb") as stream:
-        yield from decode_lines(stream, path)
+        yield from decode_lines(stream, path, nfc)
 
 
-def read_input(path: Path | None) -> Iterator[str]:
+def read_input(path: Path | None, nfc: bool = True) -> Iterator[str]:
     """Reads the file, or standard input if there is no path."""
     if path:
-        return read_lines(path)
+        return read_lines(path, nfc)
     # Not sys.stdin itself, which Python cannot close at exit while a thread waits on it.
-    return decode_lines(open(sys.stdin.fileno(), "rb", closefd=False), STANDARD_INPUT)
+    return decode_lines(open(sys.stdin.fileno(), "rb", closefd=False), STANDARD_INPUT, nfc)
 
 
 def read_column(path: Path) -> list[str]:

@@ -12,8 +12,12 @@ WIDE_PUNCTUATION = r"\u3001-\u303f\uff01-\uff0f\uff1a-\uff20\uff5b-\uff65"
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 # These stay wide in the source, where they mark clauses except inside 100，000 or 10：30.
+# 98，100，95 and 300，400，500 are lists.
 _NARROW_IN_WORDS = {code: to for code, to in _NARROW.items() if chr(code) not in "，；：！？（）"}
-_WIDE_IN_NUMBER = regex.compile(r"(?<=(?<![0-9])[0-9]{1,3})(?:，(?=[0-9]{3}(?![0-9]))|：(?=[0-9]))")
+_WIDE_IN_NUMBER = regex.compile(
+    r"(?<![0-9]|[0-9]，)(?![0-9]+(?:，[1-9][0-9]{2}){2,}+(?!，0))[0-9]{1,3}(?:，[0-9]{3})++(?!，?[0-9])"
+    r"|(?<=(?<![0-9])[0-9]{1,3})：(?=[0-9])"
+)
 _PLAIN_MARKS = {
     **dict(zip("。｡、､【】〔〕〖〗‘’", "..,,[][][]''", strict=True)),
     **dict.fromkeys("《》〈〉「」『』“”", '"'),

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from fairseq_detg.text.markup import Markup
+
 ROOT = -1
 
 
@@ -20,6 +22,7 @@ class Tree:
     # Such as "zum" for "zu dem": by the first word, how many words it is and how it is written.
     contractions: dict[int, tuple[int, str]] = field(default_factory=dict, compare=False)
     in_capitals: bool = field(default=False, compare=False)  # the line was, before truecasing
+    markup: Markup | None = field(default=None, compare=False)  # if it was parsed from a line
 
     @classmethod
     def empty(cls, text: str = "") -> "Tree":

@@ -1,41 +1,85 @@
 """Decides which parts of a tree get a constraint."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import cache
 
+import numpy as np
+
+from fairseq_detg.storage import Array
 from fairseq_detg.text.constraints.glossary import Glossary
-from fairseq_detg.text.constraints.source import Constraint, Place, Source, resegment
-from fairseq_detg.text.constraints.verbatim import find_verbatim, may_change_form
+from fairseq_detg.text.constraints.literals import find_literals
+from fairseq_detg.text.constraints.names import ForeignScripts, find_identifiers, find_latin_names
+from fairseq_detg.text.constraints.number_writer import NumberWriter
+from fairseq_detg.text.constraints.numbers import NumberFinder, find_digits
+from fairseq_detg.text.constraints.numerals import NumeralReader
+from fairseq_detg.text.constraints.reserved import reserve_words
+from fairseq_detg.text.constraints.source import Constraint, Place, Source, blanked, resegment
+from fairseq_detg.text.constraints.words import Words
+from fairseq_detg.text.languages import Language
 from fairseq_detg.text.scripts import is_mostly, narrow
 from fairseq_detg.text.tree import Tree
 from fairseq_detg.text.unknown.backoff import Backoff
-from fairseq_detg.text.vocabulary import Vocabulary
+from fairseq_detg.text.vocabulary import UNKNOWN, Vocabularies
 
 # Shorter terms turn up by chance inside other words: 猫 is "cat", but 熊猫 is "panda".
 _SURE_TERM_CHARACTERS = 3
+_TRUSTED_COUNT = 10
 
 
 class ConstraintFinder:
+    """Glossary terms come first, then literals and names, and then numbers."""
+
     def __init__(
-        self, source_words: Vocabulary, target_lang: str, glossary: Glossary, backoff: Backoff
+        self,
+        vocabularies: Vocabularies,
+        languages: tuple[str, str],
+        glossary: Glossary,
+        backoff: Backoff,
     ) -> None:
-        self._known, self._backoff = source_words.ids, backoff
-        self._names_stand_out = not is_mostly(r"\p{Latin}", source_words.words)
-        self._target_lang, self._glossary = target_lang, glossary
+        source, target = map(Language.of, languages)
+        self._vocabulary, self._known = vocabularies.words, vocabularies.words.ids
+        self._names_stand_out = not is_mostly(r"\p{Latin}", vocabularies.words.words)
+        self._glossary, self._backoff = glossary, backoff
+        self.foreign_scripts = ForeignScripts(source, vocabularies.words.words)
+        self._writer = NumberWriter(target, vocabularies.target)
+        self._read = NumeralReader(source, self._known, converts=source.tag != target.tag)
+        self._find_numbers = NumberFinder(self._read, self._writer)
+        self._vocabularies, self._reserved = vocabularies, cache(self._reserve)
 
     def __call__(self, tree: Tree) -> Source:
         written, places = tree.layout()
+        words = Words(tree, places, self._known)
+        literals = self._literals(tree, written, places)
         text = narrow(written)
-        words = _Words(tree, places)
         fixed: dict[Place, Constraint | None] = {}
-        free = list(text)
-        for (start, end), constraint in self._terms(text, words):
-            if "\n" not in free[start:end]:
-                fixed[start, end] = constraint
-                free[start:end] = "\n" * (end - start)
-        fixed.update(self._verbatim("".join(free), words))
+        fixed.update(self._terms(text, words, literals))
+        free = blanked(text, fixed)
+        literals = [(start, end) for start, end in literals if free[start] != "\n"]
+        fixed.update(self._verbatim(written, free, words, literals))
+        fixed.update(self._numbers(blanked(text, fixed), words))
         fixed.update(dict.fromkeys(self._known_parts(tree, places, sorted(fixed))))
         return resegment(tree, text, places, fixed)
+
+    def numeric(self, tree: Tree) -> Array:
+        """The words whose rules may write a number. Aligners link rare words to anything."""
+        ids = map(self._vocabulary.nearest_id, tree.words)
+        flags = (
+            number != UNKNOWN
+            and (self._vocabulary.counts[number] >= _TRUSTED_COUNT or self._read.is_numeric(word))
+            for word, number in zip(tree.words, ids, strict=True)
+        )
+        return np.fromiter(flags, bool, len(tree))
+
+    def reserved(self, source: Source) -> Array:
+        """Number words count only beside a number, which spares most starts the time to spell."""
+        has_number = any(
+            each.alternatives or each.reason == "number" for each in source.constraints.values()
+        )
+        return self._reserved(has_number)
+
+    def _reserve(self, with_words: bool) -> Array:
+        return reserve_words(self._vocabularies, self._writer.number_words() if with_words else ())
 
     def _known_parts(self, tree: Tree, places: list[Place], fixed: list[Place]) -> Iterator[Place]:
         edges = [edge for place in fixed for edge in place]
@@ -47,51 +91,68 @@ class ConstraintFinder:
             if passed % 2 == 0 and passed == bisect_right(edges, end - 1):
                 yield from ((start + first, start + stop) for first, stop in parts)
 
-    def _terms(self, text: str, words: "_Words") -> list[tuple[Place, Constraint]]:
-        """Those that split no word first, and then the longest."""
-        addresses = (place for place, _ in find_verbatim(text, False, self._target_lang))
-        inside_addresses = {at for start, end in addresses for at in range(start + 1, end)}
+    def _literals(self, tree: Tree, written: str, places: list[Place]) -> list[Place]:
+        """A line has had them found already, and a tree from a file has not."""
+        if tree.markup:
+            return [places[word] for word in tree.markup.literals]
+        found = [(each.start, each.end) for each in find_literals(written)]
+        return found + self.foreign_scripts.find(blanked(written, found))
+
+    def _terms(self, text: str, words: Words, literals: list[Place]) -> dict[Place, Constraint]:
+        """Of those that overlap, one that splits no word wins, and then the longest."""
+        occurrences = list(self._glossary.find(text))
+        if not occurrences:
+            return {}
+        unsplit = [*literals, *find_digits(text)]
+        inside = {at for start, end in unsplit for at in range(start + 1, end)}
         found = []
-        for place, constraint in self._glossary.find(text):
+        for place, constraint in occurrences:
             size, split = place[1] - place[0], words.split_by(place)
-            if not inside_addresses.isdisjoint(place):
-                continue
-            splits_known = any(word in self._known for word in split)
-            if not split or size >= (_SURE_TERM_CHARACTERS if splits_known else 2):
+            sure_size = _SURE_TERM_CHARACTERS if any(map(words.is_known, split)) else 2
+            if inside.isdisjoint(place) and (not split or size >= sure_size):
                 found.append(((bool(split), -size), place, constraint))
-        return [
-            (place, constraint) for _, place, constraint in sorted(found, key=lambda row: row[0])
-        ]
+        chosen, taken = {}, bytearray(len(text))
+        for _, (start, end), constraint in sorted(found, key=lambda row: row[0]):
+            if not any(taken[start:end]):
+                chosen[start, end], taken[start:end] = constraint, b"\1" * (end - start)
+        return chosen
 
-    def _verbatim(self, text: str, words: "_Words") -> Iterator[tuple[Place, Constraint]]:
-        for place, constraint in find_verbatim(text, self._names_stand_out, self._target_lang):
-            around, whole = words.around(place)
-            is_known = len(around) == 1 and around[0] in self._known
-            if is_known and may_change_form(text, place[0]):
-                continue
-            if not is_known or whole == place:
-                yield place, constraint
-            elif not any(map(str.isalpha, constraint.text)) or constraint.reason == "number":
-                # 25岁 keeps its rules, if they write the 25. T恤 is a word like any other.
-                is_alone = not any(
-                    map(str.isdigit, text[whole[0] : place[0]] + text[place[1] : whole[1]])
-                )
-                is_free = "\n" not in text[whole[0] : whole[1]]
-                yield (whole if is_alone and is_free else place), constraint
+    def _verbatim(
+        self, written: str, text: str, words: Words, literals: list[Place]
+    ) -> Iterator[tuple[Place, Constraint]]:
+        """A name is one with the literals beside it, as in `rm -rf ./build`."""
+        names = set(self._names(blanked(text, literals), words))
+        place, wording, was_name = (0, 0), "", False
+        for start, end in sorted([*literals, *names]):
+            is_name, gap = (start, end) in names, text[place[1] : start]
+            own = (text if is_name else written)[start:end]
+            if wording and self._names_stand_out and (is_name or was_name) and gap in ("", " "):
+                place, wording = (place[0], end), wording + gap + own
+            else:
+                if wording:
+                    yield place, Constraint(wording, "verbatim")
+                place, wording = (start, end), own
+            was_name = is_name
+        if wording:
+            yield place, Constraint(wording, "verbatim")
 
+    def _names(self, text: str, words: Words) -> Iterable[Place]:
+        if not self._names_stand_out:
+            return (place for place in find_identifiers(text) if not words.is_in_known_word(place))
+        # T恤 is a word like any other.
+        return (
+            place
+            for place in find_latin_names(text, words)
+            if not words.is_in_known_word(place) or words.whole(place) == place
+        )
 
-class _Words:
-    """Finds a tree's words by place."""
-
-    def __init__(self, tree: Tree, places: list[Place]) -> None:
-        self._words = tree.words
-        self._starts, self._ends = ([place[side] for place in places] for side in (0, 1))
-
-    def around(self, place: Place) -> tuple[list[str], Place]:
-        """The words that overlap a place, and the place of them all."""
-        first, stop = bisect_right(self._ends, place[0]), bisect_left(self._starts, place[1])
-        return self._words[first:stop], (self._starts[first], self._ends[stop - 1])
-
-    def split_by(self, place: Place) -> list[str]:
-        words, whole = self.around(place)
-        return [words[-side] for side in (0, 1) if whole[side] != place[side]]
+    def _numbers(self, text: str, words: Words) -> Iterator[tuple[Place, Constraint]]:
+        """A known word such as 25岁 keeps those of its rules that write the number."""
+        found = list(self._find_numbers(text, words))
+        wholes = [words.whole(place) for place, _ in found]
+        for index, (place, constraint) in enumerate(found):
+            (start, end), beside = wholes[index], wholes[max(0, index - 1) : index + 2]
+            is_alone = sum(other[0] < end and start < other[1] for other in beside) == 1
+            is_free = is_alone and "\n" not in text[start:end]
+            is_kept = is_free and constraint.reason == "verbatim" and words.is_in_known_word(place)
+            yield (start, end) if is_kept else place, constraint

@@ -1,10 +1,13 @@
 """A tree made ready for search, in which each part with a constraint is one word."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
+from fairseq_detg.text.constraints.literals import series_of
 from fairseq_detg.text.tree import ROOT, Tree
 
 Reason = Literal["glossary", "verbatim", "number", "unknown"]
@@ -15,6 +18,7 @@ Place = tuple[int, int]  # in the text
 class Constraint:
     text: str
     reason: Reason
+    alternatives: tuple[str, ...] = ()  # which a rule may write instead, such as "twenty" for 20
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,27 @@ class Source:
     tree: Tree
     origins: list[list[int]]  # for each word, the input's words in it, the highest first
     constraints: dict[int, Constraint]
+    places: list[Place]  # of the words, in the input's text
+
+    def is_ordered(self, copied: list[int]) -> bool:
+        """Whether words that are written in this order keep each series of literals in order."""
+        names = {self._series.get(word) for word in copied} - {None}
+        orders = ([word for word in copied if self._series.get(word) == name] for name in names)
+        return all(order == sorted(order) for order in orders)
+
+    @cached_property
+    def _series(self) -> dict[int, str | None]:
+        found = self.constraints.items()
+        return {word: series_of(each.text) for word, each in found if each.reason == "verbatim"}
+
+
+def blanked(text: str, places: Iterable[Place]) -> str:
+    """With line feeds in those places, which no later search then matches."""
+    parts, done = [], 0
+    for start, end in sorted(places):
+        parts += [text[done:start], "\n" * (end - start)]
+        done = end
+    return "".join([*parts, text[done:]])
 
 
 def resegment(
@@ -35,7 +60,7 @@ def resegment(
     inner = {at for a, b in pairwise(places) if a == b for at in range(a[0] + 1, a[1])}
     fixed = {place: constraint for place, constraint in fixed.items() if inner.isdisjoint(place)}
     if not fixed:
-        return Source(tree, [[word] for word in range(len(tree))], {})
+        return Source(tree, [[word] for word in range(len(tree))], {}, places)
     pieces = _cut(places, sorted(fixed))
     main = _main_pieces(tree, pieces, fixed)
     depths = _depths(tree)
@@ -51,7 +76,7 @@ def resegment(
         groups[-1].append(index)
     group_of = {index: number for number, group in enumerate(groups) for index in group}
 
-    source = Source(Tree.empty(), [], {})
+    source = Source(Tree.empty(), [], {}, [])
     for number, group in enumerate(groups):
         # The highest piece stands for the group. Its head is higher still, so no cycle can form.
         group.sort(key=height)
@@ -70,6 +95,7 @@ def resegment(
             relation,
         )
         source.origins.append(words)
+        source.places.append((start, end))
         if top.inside and (constraint := fixed[top.inside]):
             source.constraints[number] = constraint
     return source

@@ -1,0 +1,33 @@
+"""Target words that no rule may invent: numbers, and the signs of placeholders."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from fairseq_detg.storage import Array
+from fairseq_detg.text.vocabulary import Vocabularies
+
+# As `Reservation` in csrc/search/sentence.h has them.
+_NEEDS_LINK, _NEEDS_CONSTRAINT = 1, 2
+
+_NUMERIC = re.compile(r"\d|^[%$]$")
+_PLACEHOLDER = re.compile(r"[{}]|^%[\d$.]*[a-z]|://")
+_PRINTF = re.compile(r"%[\d$.]*[sd]\b")
+
+
+def reserve_words(vocabularies: Vocabularies, number_words: Iterable[str]) -> Array:
+    """For each target word, what a rule needs to write it."""
+    target = vocabularies.target
+    levels = np.zeros(len(target), np.uint8)
+    levels[[target.ids[word] for word in number_words if word in target.ids]] = _NEEDS_LINK
+    for number, word in enumerate(target.words):
+        if not word.isalpha():
+            is_placeholder = _PLACEHOLDER.search(word)
+            levels[number] = _NEEDS_CONSTRAINT if is_placeholder else bool(_NUMERIC.search(word))
+    # In a corpus of program messages, a stray % would make a placeholder with the next word.
+    if "%" in target.ids and any(
+        w[:1] == "%" and _PRINTF.match(w) for w in vocabularies.words.words
+    ):
+        levels[target.ids["%"]] = _NEEDS_CONSTRAINT
+    return levels

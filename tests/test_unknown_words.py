@@ -73,6 +73,8 @@ def chinese(tmp_path_factory):
     [
         ("小猫", "small cat", "split"),
         ("暴雨", "storm", "guessed"),
+        ("風雨", "storm", "guessed"),  # in traditional characters
+        ("馬斯特", "Mast", "transliterated"),
         ("画家", "paint", "guessed"),  # it has no link
         ("葱花", "onion", "guessed"),  # its translator left it as it was
         ("马斯克/PROPN", "Mask", "transliterated"),

@@ -16,6 +16,7 @@ from fairseq_detg.text.unknown.model import UnknownWordModel
 from fairseq_detg.text.unknown.names import NAME_TAG, case_of, is_marked_as_name
 from fairseq_detg.text.unknown.spelling import (
     MAX_CHARACTERS,
+    characters_of,
     is_plain_word,
     is_unspaced,
     letters_of,
@@ -99,7 +100,8 @@ class LearntBackoff(Backoff):
         return is_unspaced(word) and self._is_spelt_as_name(word, with_prior=True)
 
     def _is_spelt_as_name(self, word: str, with_prior: bool = False) -> bool:
-        return bool(winner(self._model.name_odds.cast_by(["", *word] if with_prior else word)))
+        features = [*[""] * with_prior, *characters_of(word)]
+        return bool(winner(self._model.name_odds.cast_by(features)))
 
     def _edited(self, word: str) -> str | None:
         """The translation that the edits which apply to the word agree on most."""

@@ -5,6 +5,7 @@ from functools import cache
 
 import regex
 
+from fairseq_detg.text.chinese_script import simplified
 from fairseq_detg.text.scripts import UNSPACED
 
 START, END = "\x02", "\x03"  # they stand for the edges of a word
@@ -43,6 +44,16 @@ def letters_of(word: str) -> str:
     return unicodedata.normalize("NFD", word.replace("İ", "i").lower())
 
 
+def characters_of(word: str) -> list[str]:
+    """One for each of the word's own, in lower case and in one Chinese script."""
+    return [*map(_folded, word)]
+
+
+@cache
+def _folded(character: str) -> str:
+    return simplified(character.lower())
+
+
 def composed(letters: str) -> str:
     return unicodedata.normalize("NFC", letters)
 
@@ -60,14 +71,14 @@ def substrings(text: str, longest: int) -> list[str]:
 def meaningful_parts(word: str) -> list[str]:
     """What a word may share with words of like meaning: its characters, or else its stem."""
     if is_unspaced(word):
-        return substrings(word, _MAX_NGRAM)
+        return substrings("".join(characters_of(word)), _MAX_NGRAM)
     letters = letters_of(word)
     return [letters[:size] for size in _STEM_SIZES if size <= len(letters)]
 
 
 def contexts(word: str) -> list[list[str]]:
     """For each character: itself alone, with the next, with the one before, and with both."""
-    padded = [START, *(character.lower() for character in word), END]
+    padded = [START, *characters_of(word), END]
     return [
         [own, f" {own}{after}", f"{before}{own} ", before + own + after]
         for before, own, after in zip(padded, padded[1:], padded[2:], strict=False)

@@ -15,7 +15,7 @@ from rapidfuzz.distance import Indel, Levenshtein
 from scipy.special import expit, logit
 
 from fairseq_detg.text.unknown.model import NAME
-from fairseq_detg.text.unknown.spelling import contexts, is_plain_word, is_unspaced
+from fairseq_detg.text.unknown.spelling import characters_of, contexts, is_plain_word, is_unspaced
 from fairseq_detg.text.unknown.votes import Votes
 from fairseq_detg.training.unknown.linked_words import LinkedWord
 
@@ -74,7 +74,7 @@ def learn_name_odds(pairs: Sequence[Transliteration], words: Sequence[LinkedWord
     others = [word.text for word in words if word.text not in names and is_unspaced(word.text)]
     if not names or not others:
         return Votes.of({})
-    in_names, in_others = Counter("".join(names)), Counter("".join(others))
+    in_names, in_others = (Counter(characters_of("".join(side))) for side in (names, others))
     odds = in_names.total() / in_others.total()
     table = {"": math.log(len(names) / len(others))}
     for character in in_names | in_others:

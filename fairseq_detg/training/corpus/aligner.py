@@ -29,7 +29,7 @@ _STEM_LETTERS = 5
 # Each of the four alignments has two votes. Those of stems have three, so that where both agree
 # they prevail over those of words that occur once.
 _VOTES, _STEM_VOTES = 2, 3
-_SURE_VOTES, _POSSIBLE_VOTES = 6, 4  # a possible link may join the sure ones
+_SURE_VOTES, _POSSIBLE_VOTES = 6, 3  # a possible link may join the sure ones
 
 
 def _whole(word: str) -> list[str]:

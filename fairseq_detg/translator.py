@@ -16,6 +16,7 @@ from fairseq_detg.limits import BATCH_SIZE
 from fairseq_detg.parsing.line_parser import LineParser
 from fairseq_detg.text.constraints.glossary import Glossary
 from fairseq_detg.text.spelling import Spelling
+from fairseq_detg.text.truecasing import Truecaser
 
 
 class Translator:
@@ -68,4 +69,5 @@ class Translator:
     def reader(self, name: str | Path = "the input", skipped: int = 0) -> TreeReader:
         check = TagCheck(self.decoder.vocabularies) if self._check_tags else None
         foreign, advice = self.decoder.encoder.foreign_scripts, parser_advice(self.decoder.folder)
-        return TreeReader(self._parser, foreign, advice, check, name, skipped)
+        truecaser = Truecaser(self.decoder.vocabularies.words)
+        return TreeReader(self._parser, foreign, truecaser, advice, check, name, skipped)

@@ -2,6 +2,7 @@ import logging
 import random
 import shutil
 import socket
+from dataclasses import replace
 
 import pytest
 from support import sample_pairs, write_raw_sample
@@ -15,6 +16,7 @@ from fairseq_detg.pipeline.settings.loading import load_config
 from fairseq_detg.storage import StoredFile
 from fairseq_detg.text.conllu import read_trees
 from fairseq_detg.text.lines import read_lines, write_lines
+from fairseq_detg.text.tree import Tree
 from fairseq_detg.training.corpus.aligner import align
 
 QUICK = ["system=fast", "tuning.rounds=1", "tuning.nbest=20", "threads=1"]
@@ -161,6 +163,8 @@ def test_a_line_in_capitals_comes_out_in_capitals(tmp_path, detg):
     detg(
         "run", *files, "source_lang=en", "target_lang=en", "parser=none", *QUICK, "tuning.rounds=0"
     )
-    given = ["I DON’T KNOW", "I Don't Know What You Like"]
-    outputs = Translator.load(tmp_path / "w/systems/fast").translate(given)
-    assert outputs == ["I DON'T KNOW", "I don't know what you like"]
+    translator = Translator.load(tmp_path / "w/systems/fast")
+    given = ["<b>I DON’T KNOW</b> %s", "I Don't Know What You Like"]
+    assert translator.translate(given) == ["<b>I DON'T KNOW</b> %s", "I don't know what you like"]
+    stored = replace(Tree.empty("I know you"), in_capitals=True)
+    assert translator.translate([stored]) == ["I KNOW YOU"]

@@ -1,7 +1,9 @@
 from collections import Counter
 
 import pytest
+from support import Pair, build_system
 
+from fairseq_detg import Translator
 from fairseq_detg.text.conllu import format_tree, parse_trees
 from fairseq_detg.text.spelling import Respelt, Spelling
 from fairseq_detg.text.tree import Tree
@@ -114,3 +116,12 @@ def test_stored_trees_remember_the_capitals():
     trees = [Tree(["Go"], ["X"], ["_"], [-1], ["root"], "Go", in_capitals=x) for x in (True, False)]
     lines = "\n".join(map(format_tree, trees)).split("\n")
     assert [tree.in_capitals for tree in parse_trees(lines, "")] == [True, False]
+
+
+def test_a_supplied_tree_in_capitals_comes_out_in_capitals(tmp_path):
+    def tree(*words):
+        return Tree(list(words), ["N", "N"], ["_", "_"], [1, -1], ["r", "root"])
+
+    pair = Pair(tree("große", "Straße"), ["big", "street"], [(0, 0), (1, 1)])
+    translator = Translator.load(build_system([pair] * 3, tmp_path, name="spans"))
+    assert translator.translate([tree("GROSSE", "STRASSE")]) == ["BIG STREET"]

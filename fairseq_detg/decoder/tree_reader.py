@@ -14,6 +14,7 @@ from fairseq_detg.parsing.segments import TOO_LONG, bare_line
 from fairseq_detg.text.constraints.names import ForeignScripts
 from fairseq_detg.text.markup_removal import BareLine
 from fairseq_detg.text.tree import Tree
+from fairseq_detg.text.truecasing import Truecaser
 
 Segment = str | Tree
 _PARSED_AT_ONCE = 128
@@ -26,6 +27,7 @@ class TreeReader:
         self,
         parser: LineParser | None,
         foreign: ForeignScripts,
+        truecaser: Truecaser,
         advice: str,
         check: TagCheck | None,
         name: str | Path,
@@ -34,13 +36,13 @@ class TreeReader:
         """`advice` says what to do about plain text if there is no parser."""
         self._parser, self._check, self._name = parser, check, name
         self._foreign, self._advice, self._count = foreign, advice, skipped
+        self._truecaser = truecaser
 
     def trees(self, segments: Iterable[Segment]) -> Iterator[Tree]:
         if isinstance(segments, str):
             raise TypeError("expected a list of lines, not one string")
-        if self._parser and self._parser.learnt:
-            segments = (s if isinstance(s, str) else s.written() for s in segments)
-        for batch in batched(segments, _PARSED_AT_ONCE):
+        for originals in batched(segments, _PARSED_AT_ONCE):
+            batch = list(map(self._as_needed, originals))
             numbered = list(enumerate(batch, self._count + 1))
             self._count += len(batch)
             lines = [
@@ -55,7 +57,18 @@ class TreeReader:
                     raise FileError(self._name, number, TOO_LONG)
             if self._check:
                 self._check.add(trees, self._name)
-            yield from trees
+            for tree, given in zip(trees, originals, strict=True):
+                yield replace(tree, in_capitals=True) if self._is_tree_in_capitals(given) else tree
+
+    def _as_needed(self, segment: Segment) -> Segment:
+        """Only the trees of a parser that learnt from the corpus suit its system."""
+        is_parsed_again = self._parser and self._parser.learnt
+        return segment.written() if isinstance(segment, Tree) and is_parsed_again else segment
+
+    def _is_tree_in_capitals(self, segment: Segment) -> bool:
+        if isinstance(segment, str):
+            return False
+        return segment.in_capitals or self._truecaser.is_in_capitals(segment.written())
 
     def _parse(self, lines: list[BareLine]) -> list[Tree]:
         if self._parser:

@@ -35,10 +35,13 @@ class Truecaser:
         """Also tells whether the line was in capitals, other than those of its acronyms."""
         if not self._has_case or line[1:].islower():
             return line, False
-        if _TWO_CAPITALS.search(line) and not _SMALL_LETTER.search(line):
+        if _has_only_capitals(line):
             recased = self._recased(line, is_in_capitals=True)
             return recased, recased != line
         return self._recased(line, is_in_capitals=False) if self._is_title(line) else line, False
+
+    def is_in_capitals(self, line: str) -> bool:
+        return _has_only_capitals(line) and self(line)[1]
 
     def as_usual(self, word: str) -> str:
         """The same for all spellings of a known word. Names and codes stay as they are."""
@@ -114,6 +117,10 @@ class Truecaser:
     @cached_property
     def _is_latin(self) -> bool:
         return is_mostly(r"\p{Latin}", self._words.words)
+
+
+def _has_only_capitals(line: str) -> bool:
+    return bool(_TWO_CAPITALS.search(line)) and not _SMALL_LETTER.search(line)
 
 
 def _is_capitalised(word: str) -> bool:

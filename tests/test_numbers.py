@@ -35,7 +35,7 @@ def constraints(line, pair, written="the three twenty"):
     known = vocabulary(KNOWN.get(source, "a"))
     vocabularies = Vocabularies(known, known, known, known, vocabulary(written))
     return list(
-        ConstraintFinder(vocabularies, (source, target), Glossary(), Backoff())(
+        ConstraintFinder(vocabularies, (source, target), Glossary(), Backoff().parts)(
             tree
         ).constraints.values()
     )
@@ -86,6 +86,8 @@ def wordings(*arguments):
         ("100|，|000|人", "100,000"),
         ("有|١٢٣|本", "123"),
         ("三::NUM|本", "three"),
+        ("是|>|5万", ">50,000"),
+        ("3|<|=|5", "3<=5"),
         ("138|-|1234|-|5678", "138-1234-5678"),
     ],
 )

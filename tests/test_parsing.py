@@ -138,7 +138,9 @@ def test_awkward_text(system, detg, tmp_path):
     check_awkward(output)
     for form in ("bom", "crlf", "trailing spaces"):
         (tmp_path / "in").write_bytes(SAVED_AS[form](AWKWARD.read_bytes().decode()).encode())
-        assert detg("translate", system, "--input", tmp_path / "in") == output
+        # A line's trailing spaces stay with its translation.
+        saved = detg("translate", system, "--input", tmp_path / "in")
+        assert saved.replace(" \u00a0\n", "\n") == output
 
 
 def test_awkward_text_as_training_data(tmp_path, spacy, detg, caplog):

@@ -26,9 +26,10 @@ class _Unit(NamedTuple):
 
     @property
     def is_fixed(self) -> bool:
-        """Unknown punctuation and Chinese words are written like known ones."""
+        """Unknown punctuation and Chinese words are written like known ones, if in one piece."""
         if self.reason == "unknown":
-            return self.text.lower() != self.text.upper() or PLACEHOLDER in self.text
+            is_cased = self.text.lower() != self.text.upper()
+            return is_cased or PLACEHOLDER in self.text or " " in self.text.strip()
         # An emoji is no word, and leaves the capital to the one after it.
         return (bool(self.reason) and not is_emoji(self.text)) or PLACEHOLDER in self.text
 

@@ -57,7 +57,7 @@ class SentenceEncoder:
         target_text: TargetText,
     ) -> None:
         self._vocabularies = vocabularies
-        self._find_constraints = ConstraintFinder(vocabularies, languages, glossary, backoff)
+        self._find_constraints = ConstraintFinder(vocabularies, languages, glossary, backoff.parts)
         self._backoff = backoff
         self.foreign_scripts = self._find_constraints.foreign_scripts
         self.target_text = target_text

@@ -1,7 +1,7 @@
 """Decides which parts of a tree get a constraint."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 import numpy as np
@@ -19,7 +19,6 @@ from fairseq_detg.text.constraints.words import Words
 from fairseq_detg.text.languages import Language
 from fairseq_detg.text.scripts import is_mostly, narrow
 from fairseq_detg.text.tree import Tree
-from fairseq_detg.text.unknown.backoff import Backoff
 from fairseq_detg.text.vocabulary import UNKNOWN, Vocabularies
 
 # Shorter terms turn up by chance inside other words: 猫 is "cat", but 熊猫 is "panda".
@@ -35,12 +34,13 @@ class ConstraintFinder:
         vocabularies: Vocabularies,
         languages: tuple[str, str],
         glossary: Glossary,
-        backoff: Backoff,
+        split: Callable[[str, str], list[Place]],
     ) -> None:
+        """`split` gives the places of the parts that stand in for a word with a tag, if any."""
         source, target = map(Language.of, languages)
         self._vocabulary, self._known = vocabularies.words, vocabularies.words.ids
         self._names_stand_out = not is_mostly(r"\p{Latin}", vocabularies.words.words)
-        self._glossary, self._backoff = glossary, backoff
+        self._glossary, self._split = glossary, split
         self.foreign_scripts = ForeignScripts(source, vocabularies.words.words)
         self._writer = NumberWriter(target, vocabularies.target)
         self._read = NumeralReader(source, self._known, converts=source.tag != target.tag)
@@ -85,7 +85,7 @@ class ConstraintFinder:
         edges = [edge for place in fixed for edge in place]
         for word, upos, (start, end) in zip(tree.words, tree.upos, places, strict=True):
             # A word of a contraction is not spelt as the text in its place is.
-            if len(word) != end - start or not (parts := self._backoff.parts(word, upos)):
+            if len(word) != end - start or not (parts := self._split(word, upos)):
                 continue
             passed = bisect_right(edges, start)
             if passed % 2 == 0 and passed == bisect_right(edges, end - 1):

@@ -13,12 +13,12 @@ from fairseq_detg.text.constraints.words import Words
 from fairseq_detg.text.scripts import UNSPACED
 
 _COMMA, _FRACTION = "，", "分之"
-_JOINER = regex.compile(rf"%?[-–—~〜]|[:/+*=×x^]| ?[到至] ?|{_FRACTION}|{_COMMA}")
+_JOINER = regex.compile(rf"%?[-–—~〜]|[:/+*=×x^|<>&_\\]{{1,3}}| ?[到至] ?|{_FRACTION}|{_COMMA}")
 _RANGE = regex.compile(r" ?[-–—~〜到至或] ?|から| (?:to|or|and|bis|und|oder|[àaoye]|ou|et|до|или) ")
 # These two are matched backwards from a number's start.
 _BEFORE = regex.compile(
     rf"(?r)(?P<per>[百千]分之)|(?:(?<![^\s(\[\"'“（：，{UNSPACED}])(?P<sign>[-−+±负負]|零下))?"
-    r"(?P<symbol>(?:(?<![A-Za-z])[A-Z]{1,2})?\p{Sc}[-−]?|\p{Sc} |%|(?<!\S)\.)?"
+    r"(?P<symbol>(?:(?<![A-Za-z])[A-Z]{1,2})?\p{Sc}[-−]?|\p{Sc} |%|(?<!\S)\.|(?<![!-~])[=#<>≈≤≥~])?"
 )
 _LATIN_BEFORE = regex.compile(r"(?r)\p{Latin}[-_.]?")
 _MORE = regex.compile(r"(?<=[0十百千万萬亿億])[多余餘](?![少么麼数數])|(?<=十)[几幾]")

@@ -28,8 +28,8 @@ _BULLET = (
 )
 _LEAD = regex.compile(rf"(?:\s++|{_BULLET})*+")
 _TRAIL = regex.compile(r"(?r)(?:\s#++)?\s*+")
-# A lone number is worth translating, since it may be written another way.
-_TRANSLATABLE = regex.compile(r"\p{L}|^[-+\p{Sc}]*\d+(?:[.,]\d+)+ ?[%\p{Sc}]?$")
+# A lone number and Chinese punctuation are worth translating, as the target writes them its way.
+_TRANSLATABLE = regex.compile(r"\p{L}|^[。，！？]+$|^[-+\p{Sc}]*\d+(?:[.,]\d+)+ ?[%\p{Sc}]?$")
 _TAG = regex.compile(r"<(/?)([\w:.-]*)")
 # XLIFF's tags that stand for the two halves of a pair.
 _HALVES = {"bpt": "ept", "bx": "ex", "sc": "ec"}

@@ -455,6 +455,15 @@ class PythonHypothesisFeature(Feature):
         finish: collections.abc.Callable[[HypothesisView], numpy.typing.NDArray[numpy.float64]],
     ) -> None: ...
 
+class Negations:
+    def __init__(
+        self,
+        required: numpy.typing.NDArray[numpy.bool],
+        allowed: numpy.typing.NDArray[numpy.bool],
+        negators: numpy.typing.NDArray[numpy.bool],
+        paraphrases: collections.abc.Sequence[tuple[int, int, int]],
+    ) -> None: ...
+
 class Sentence:
     def __init__(
         self,
@@ -473,6 +482,8 @@ class Sentence:
         ],
         numeric: numpy.typing.NDArray[numpy.bool],
         reserved: numpy.typing.NDArray[numpy.uint8],
+        zones: numpy.typing.NDArray[numpy.int32],
+        negations: Negations,
     ) -> None: ...
     def attach(self, feature: Feature, annotation: Annotation) -> None: ...
     @property

@@ -29,24 +29,31 @@ void bind_sentence(py::module_& module) {
   using Ids = Array<int32_t>;
   using Flags = Array<bool>;
   module.attr("MAX_SENTENCE_WORDS") = kMaxSentenceWords;
+  py::class_<Negations>(module, "Negations")
+      .def(py::init<Flags, Flags, Flags, std::vector<Negations::Paraphrase>>(), "required"_a,
+           "allowed"_a, "negators"_a, "paraphrases"_a);
   py::class_<Sentence> sentence(module, "Sentence");
   sentence
-      .def(py::init([](Ids words, Ids tags, Ids upos, Ids relations, Ids heads, Ids copies,
-                       Array<int64_t> copy_offsets, Flags required, Flags punctuation,
-                       Flags content, decltype(SentenceColumns::alternatives) alternatives,
-                       Flags numeric, Array<uint8_t> reserved) {
-             return Sentence({{words, tags, upos, relations, heads},
-                              copies,
-                              copy_offsets,
-                              required,
-                              punctuation,
-                              content,
-                              std::move(alternatives),
-                              numeric,
-                              reserved});
-           }),
-           "words"_a, "tags"_a, "upos"_a, "relations"_a, "heads"_a, "copies"_a, "copy_offsets"_a,
-           "required"_a, "punctuation"_a, "content"_a, "alternatives"_a, "numeric"_a, "reserved"_a)
+      .def(
+          py::init([](Ids words, Ids tags, Ids upos, Ids relations, Ids heads, Ids copies,
+                      Array<int64_t> copy_offsets, Flags required, Flags punctuation, Flags content,
+                      decltype(SentenceColumns::alternatives) alternatives, Flags numeric,
+                      Array<uint8_t> reserved, Ids zones, const Negations& negations) {
+            return Sentence({{words, tags, upos, relations, heads},
+                             copies,
+                             copy_offsets,
+                             required,
+                             punctuation,
+                             content,
+                             std::move(alternatives),
+                             numeric,
+                             reserved,
+                             zones,
+                             negations});
+          }),
+          "words"_a, "tags"_a, "upos"_a, "relations"_a, "heads"_a, "copies"_a, "copy_offsets"_a,
+          "required"_a, "punctuation"_a, "content"_a, "alternatives"_a, "numeric"_a, "reserved"_a,
+          "zones"_a, "negations"_a)
       .def("attach", &Sentence::attach, "feature"_a.none(false), "annotation"_a.none(false));
   const auto add_column = [&](const char* name, Ids TreeColumns::* column) {
     sentence.def_property_readonly(

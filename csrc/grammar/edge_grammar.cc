@@ -73,6 +73,7 @@ class EdgeProposer : public Proposer {
   EdgeProposer(const PhraseTable& phrases, const RuleTable<EdgeEntry>& edges,
                const Sentence& sentence, int rule_limit, Arena& arena)
       : table_(edges),
+        sentence_(sentence),
         tree_(sentence.tree),
         punctuation_(sentence.columns.punctuation),
         rule_limit_(rule_limit),
@@ -152,7 +153,9 @@ class EdgeProposer : public Proposer {
   // A dependent that changes side crosses all that is attached by the time its turn comes.
   bool may_swap(const Coverage& coverage, int side, int index) const {
     const int crossed = bulk_[side][index] + bulk_[1 - side][coverage.flanks[1 - side].next];
-    return crossed <= kMaxCrossing && !punctuation_[edges_[side][index].dependent()];
+    const int dependent = edges_[side][index].dependent();
+    return crossed <= kMaxCrossing && !punctuation_[dependent] &&
+           !sentence_.is_zone_mark(tree_.heads[dependent]);
   }
 
   // The sum of the uncovered dependents' best options, each taken alone.
@@ -184,6 +187,7 @@ class EdgeProposer : public Proposer {
   }
 
   const RuleTable<EdgeEntry>& table_;
+  const Sentence& sentence_;
   const Tree& tree_;
   const Span<const bool> punctuation_;
   const int rule_limit_;

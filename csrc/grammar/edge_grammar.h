@@ -3,7 +3,8 @@
 // A node starts from a word rule or a fixed phrase for its head. Stage k holds the hypotheses with
 // k dependents covered. Each step takes the nearest uncovered dependent from one source side and
 // puts it outermost on either target side. So siblings that stay on their side keep their order,
-// and those that change side are mirrored. Punctuation neither changes side nor is crossed.
+// and those that change side are mirrored. Punctuation neither changes side nor is crossed,
+// which keeps a zone between its marks.
 #pragma once
 
 #include "grammar/sentence_phrases.h"

@@ -19,6 +19,9 @@ class FragmentProposer : public Proposer {
     for (int head = 0; head < tree_.size(); ++head) {
       if (tree_.is_leaf(head)) continue;
       const std::vector<int> parts = tree_.fragment(head);
+      // Only the pseudo rule is sure to keep a zone between its marks.
+      const auto is_mark = [&](int part) { return sentence.is_zone_mark(part); };
+      if (std::any_of(parts.begin(), parts.end(), is_mark)) continue;
       for (const FragmentForm& form : fragment_forms(tree_, head, parts, open_classes)) {
         match(fragments, fragments.find(form.key, rule_limit), head, parts, form.slots);
       }

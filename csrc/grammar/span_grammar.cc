@@ -29,7 +29,8 @@ SpanRule placed(SpanRule rule, int first, int middle, int end) {
 class SpanProposer : public Proposer {
  public:
   SpanProposer(const PhraseTable& table, const Sentence& sentence, int rule_limit, Arena& arena)
-      : size_(sentence.tree.size()),
+      : sentence_(sentence),
+        size_(sentence.tree.size()),
         tried_(std::max(1, static_cast<int>(rule_limit * kTriedShare))),
         arena_(arena),
         cohesion_(sentence.tree),
@@ -146,6 +147,8 @@ class SpanProposer : public Proposer {
       for (int end = first + 2; end <= std::min(size_, first + Cohesion::kMaxWords); ++end) {
         for (int middle = first + 1; middle < end; ++middle) {
           if (!cohesion_.holds(first, middle) || !cohesion_.holds(middle, end)) continue;
+          if (!sentence_.is_balanced(first, middle) || !sentence_.is_balanced(middle, end))
+            continue;
           swaps.push_back(placed(any_swap, first, middle, end));
         }
       }
@@ -187,6 +190,7 @@ class SpanProposer : public Proposer {
     rule_lists_.push_back({rule->score, rule, nullptr});
   }
 
+  const Sentence& sentence_;
   const int size_, tried_;
   Arena& arena_;
   const Cohesion cohesion_;

@@ -4,8 +4,8 @@
 // places. A *run* is blocks in source order. The sentence is a run too, and is built from the left
 // with its start attached, so that its hypotheses differ only in how they end.
 //
-// Two spans may change places if the tree holds each of them together. Only the swaps that the
-// features like best get to be searched.
+// Two spans may change places if the tree holds each of them together, and neither has just one
+// mark of a zone. Only the swaps that the features like best get to be searched.
 #pragma once
 
 #include "grammar/rule_table.h"

@@ -15,6 +15,8 @@ SentenceColumns checked(SentenceColumns columns) {
   check_length("punctuation", columns.punctuation.size(), size);
   check_length("content", columns.content.size(), size);
   check_length("numeric", columns.numeric.size(), size);
+  check_length("zones", columns.zones.size(), size + 1);
+  columns.negations.check(size);
   return columns;
 }
 
@@ -25,11 +27,13 @@ Sentence::Sentence(SentenceColumns given)
 
 bool Sentence::permits(const Rule& rule) const {
   const auto is_dropped = [&](int position) {
-    return is_required(position) && find_wording(rule, position).empty();
+    return is_required(position) &&
+           (find_wording(rule, position).empty() || breaks_zone(rule, position));
   };
   return std::none_of(rule.source.begin(), rule.source.end(), is_dropped) &&
          std::none_of(rule.target.begin(), rule.target.end(),
-                      [&](const Symbol& symbol) { return is_invented(rule, symbol); });
+                      [&](const Symbol& symbol) { return is_invented(rule, symbol); }) &&
+         columns.negations.are_kept_by(rule);
 }
 
 int Sentence::find(const Rule& rule, int position, Span<const WordId> words) const {
@@ -55,6 +59,15 @@ Span<const Symbol> Sentence::find_wording(const Rule& rule, int position) const 
     for (const std::vector<WordId>& words : own->second) consider(words);
   }
   return longest;
+}
+
+// A zone's mark is translated alone, and any word that comes with it stays outside the zone.
+bool Sentence::breaks_zone(const Rule& rule, int position) const {
+  if (!is_zone_mark(position)) return false;
+  if (rule.source.size() > 1) return true;
+  const Span<const Symbol> mark = find_wording(rule, position);
+  const bool opens = columns.zones[position + 1] > columns.zones[position];
+  return opens ? mark.end() != rule.target.end() : mark.begin() != rule.target.begin();
 }
 
 bool Sentence::is_invented(const Rule& rule, const Symbol& symbol) const {

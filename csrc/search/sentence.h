@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "corpus/tree.h"
+#include "search/negations.h"
 #include "search/rule.h"
 
 namespace detg {
@@ -40,6 +41,10 @@ struct SentenceColumns {
   std::map<int, std::vector<std::vector<WordId>>> alternatives;
   Array<bool> numeric;      // whether the word may stand for a number
   Array<uint8_t> reserved;  // a Reservation for each target word
+  // For each gap between words, and both ends: where the content of the innermost pair of brackets
+  // or quotation marks around it starts, or else 0. The marks must be required.
+  Array<int32_t> zones;
+  Negations negations;
 };
 
 class Sentence {
@@ -67,12 +72,18 @@ class Sentence {
   }
   bool is_required(int position) const { return columns.required[position]; }
 
+  // Whether a word opens or closes a zone.
+  bool is_zone_mark(int position) const { return !is_balanced(position, position + 1); }
+  // Whether a span has both marks of a zone wherever it has one.
+  bool is_balanced(int first, int end) const { return columns.zones[first] == columns.zones[end]; }
+
   // Where a rule writes a word's copy, or -1.
   int find_copy(const Rule& rule, int position) const {
     return find(rule, position, copy(position));
   }
 
-  // Whether the rule writes all the required words that it translates, and invents no reserved one.
+  // Whether the rule writes all the required words that it translates, invents no reserved one,
+  // and keeps zones and negations.
   bool permits(const Rule& rule) const;
 
   const SentenceColumns columns;
@@ -88,6 +99,7 @@ class Sentence {
   int find(const Rule& rule, int position, Span<const WordId> words) const;
   // The longest of a required word's wordings that the rule writes. Empty if there is none.
   Span<const Symbol> find_wording(const Rule& rule, int position) const;
+  bool breaks_zone(const Rule& rule, int position) const;
   bool is_invented(const Rule& rule, const Symbol& symbol) const;
 
   std::map<const Feature*, Attached> annotations_;

@@ -13,6 +13,7 @@ class StoredGrammar:
     format: ArrayFormat
     tables: type[Struct]
     grammar: Callable[[Any], _core.Grammar]  # made from those tables
+    follows_tree: bool = True  # whether it translates subtree by subtree
 
 
 RULES_FILE = "rules.bin"
@@ -23,7 +24,9 @@ STORED_GRAMMARS = {
     "dep2str": StoredGrammar(
         ArrayFormat("dep2str rules", 2, oldest=2), _core.FragmentTables, _core.FragmentGrammar
     ),
-    "spans": StoredGrammar(ArrayFormat("span rules", 1), _core.SpanTables, _core.SpanGrammar),
+    "spans": StoredGrammar(
+        ArrayFormat("span rules", 1), _core.SpanTables, _core.SpanGrammar, follows_tree=False
+    ),
 }
 GRAMMARS = tuple(STORED_GRAMMARS)
 

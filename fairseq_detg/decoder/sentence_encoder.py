@@ -10,7 +10,10 @@ from typing import Any
 import numpy as np
 
 from fairseq_detg import _core
+from fairseq_detg.decoder.guarded_backoff import GuardedBackoff
+from fairseq_detg.decoder.negation_guard import NegationGuard
 from fairseq_detg.decoder.target_text import TargetText
+from fairseq_detg.decoder.zone_guard import Zones
 from fairseq_detg.errors import DetgError
 from fairseq_detg.text.constraints.finder import ConstraintFinder
 from fairseq_detg.text.constraints.glossary import Glossary
@@ -55,7 +58,11 @@ class SentenceEncoder:
         glossary: Glossary,
         backoff: Backoff,
         target_text: TargetText,
+        negation: NegationGuard,
+        follows_tree: bool,
     ) -> None:
+        self._negation, self._follows_tree = negation, follows_tree
+        backoff = GuardedBackoff(backoff, negation, vocabularies.words)
         self._vocabularies = vocabularies
         self._find_constraints = ConstraintFinder(vocabularies, languages, glossary, backoff.parts)
         self._backoff = backoff
@@ -67,16 +74,24 @@ class SentenceEncoder:
         tree = source.tree
         if len(tree) > _core.MAX_SENTENCE_WORDS:
             raise DetgError(f"a segment falls into over {_core.MAX_SENTENCE_WORDS} parts; split it")
+        zones = Zones.find(source, given, self.target_text.copy)
+        if self._follows_tree:
+            source = zones.as_subtrees(source)
+            tree = source.tree
         guesses = self._backoff.guesses(source)
-        copies = [
-            self._copy(guesses[k].text if k in guesses else word, source.constraints.get(k))
-            for k, word in enumerate(tree.words)
-        ]
         # If a word that is guessed at has rules, they could only delete it or leave it as it is.
         numbers = [
             UNKNOWN if k in guesses else known.words.nearest_id(word)
             for k, word in enumerate(tree.words)
         ]
+        negations, wordings = self._negation(tree.words, numbers, source.constraints)
+        guesses |= wordings
+        texts = zones.marks | {k: guess.text for k, guess in guesses.items()}
+        copies = [
+            self._copy(texts.get(k, word), source.constraints.get(k))
+            for k, word in enumerate(tree.words)
+        ]
+        required = {*source.constraints, *zones.marks}
         new: dict[str, int] = {}
         ids = known.target.ids
         copied = [
@@ -92,12 +107,16 @@ class SentenceEncoder:
             heads=np.array(tree.heads, np.int32),
             copies=np.array(copied, np.int32),
             copy_offsets=np.array([0, *accumulate(len(words) for _, words in copies)], np.int64),
-            required=np.array([k in source.constraints for k in range(len(tree))], bool),
-            punctuation=np.array([tag == "PUNCT" for tag in tree.upos], bool),
+            required=np.array([k in required for k in range(len(tree))], bool),
+            punctuation=np.array(
+                [tag == "PUNCT" or k in zones.marks for k, tag in enumerate(tree.upos)], bool
+            ),
             content=np.array([tag in _CONTENT_TAGS for tag in tree.upos], bool),
             alternatives={k: self._alternatives(each) for k, each in source.constraints.items()},
             numeric=self._find_constraints.numeric(tree),
             reserved=self._find_constraints.reserved(source),
+            zones=zones.at_gaps(len(tree)),
+            negations=negations,
         )
         return Prepared(given, source, copies, new, known.target, core, guesses)
 

@@ -34,6 +34,7 @@ _COMMON_FILES = (
     "spacing.bin",
     "sentences.bin",
     "unknown_words.bin",
+    "negation.bin",
     NMT_FILE,
 )
 _VERSION, _OLDEST_VERSION = 3, 2  # version 2 does not list the files

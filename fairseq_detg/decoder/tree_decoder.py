@@ -7,7 +7,8 @@ from pathlib import Path
 from fairseq_detg import _core
 from fairseq_detg.decoder.features import FEATURES
 from fairseq_detg.decoder.features.python import PythonFeature
-from fairseq_detg.decoder.grammars import load_grammar
+from fairseq_detg.decoder.grammars import STORED_GRAMMARS, load_grammar
+from fairseq_detg.decoder.negation_guard import NegationGuard
 from fairseq_detg.decoder.rescorer import Rescorer
 from fairseq_detg.decoder.sentence_encoder import Prepared, SentenceEncoder
 from fairseq_detg.decoder.system import NMT_FEATURE, SYSTEM_FILE, SearchConfig
@@ -18,6 +19,7 @@ from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.limits import BATCH_SIZE
 from fairseq_detg.parallel import batched, ordered_map
 from fairseq_detg.text.constraints.glossary import Glossary
+from fairseq_detg.text.negation import NEGATION_FILE, NegationModel
 from fairseq_detg.text.tree import Tree
 from fairseq_detg.text.vocabulary import Vocabularies
 
@@ -37,12 +39,16 @@ class TreeDecoder:
         self.system = system = folder.system
         self.vocabularies = Vocabularies.load(folder)
         backoff = load_backoff(folder, self.vocabularies)
+        is_learnt = NEGATION_FILE in (folder.identities or ())  # older systems lack it
+        negation = NegationModel.load(folder) if is_learnt else NegationModel.empty()
         self.encoder = SentenceEncoder(
             self.vocabularies,
             (system.source_lang, system.target_lang),
             glossary or Glossary(),
             backoff,
             folder.target_text(self.vocabularies),
+            NegationGuard(negation, self.vocabularies),
+            STORED_GRAMMARS[system.grammar].follows_tree,
         )
         self._loaded = [FEATURES[name](folder, self.vocabularies) for name in system.features]
         self._scorers = [folder.scorer(name, self.vocabularies) for name in system.scorers]

@@ -28,6 +28,7 @@ from fairseq_detg.training.corpus.building import Selection, build_corpus, descr
 from fairseq_detg.training.corpus.folder import DataFolder
 from fairseq_detg.training.corpus.written import WRITTEN_FILE, load_written, save_written
 from fairseq_detg.training.edge_examples import build_edge_examples
+from fairseq_detg.training.negation.learning import learn_negation
 from fairseq_detg.training.ngrams import estimate, read_arpa
 from fairseq_detg.training.rules import build_grammar, describe_coverage
 from fairseq_detg.training.spacing import learn_spacing
@@ -84,7 +85,8 @@ class TrainingStages:
     def count_based(self) -> list[Stage]:
         trained = [name for name in self._config.system.features if FEATURES[name].files()]
         unknown = [self._unknown_words()] if self._config.system.split_unknown else []
-        return [self._rules(), self._language_model(), *map(self._feature, trained), *unknown]
+        features = map(self._feature, trained)
+        return [self._rules(), self._language_model(), self._negation(), *features, *unknown]
 
     def texts(self) -> Stage:
         """What only the output needs: casing, spacing, and sentences for explanations."""
@@ -128,6 +130,14 @@ class TrainingStages:
     def _unknown_words(self) -> Stage:
         return self._work.stage(
             "unknown", [self.corpus], lambda f: learn_unknown_words(self._loaded()).save(f)
+        )
+
+    def _negation(self) -> Stage:
+        languages = self._config.source_lang, self._config.target_lang
+        return self._work.stage(
+            "negation",
+            [self.corpus, languages],
+            lambda folder: learn_negation(self._loaded(), *languages).save(folder),
         )
 
     def _loaded(self) -> AlignedCorpus:

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -58,6 +59,7 @@ class ConstraintFinder:
         literals = [(start, end) for start, end in literals if free[start] != "\n"]
         fixed.update(self._verbatim(written, free, words, literals))
         fixed.update(self._numbers(blanked(text, fixed), words))
+        fixed.update(dict.fromkeys(self._recut(blanked(text, fixed), places)))
         fixed.update(dict.fromkeys(self._known_parts(tree, places, sorted(fixed))))
         return resegment(tree, text, places, fixed)
 
@@ -80,6 +82,15 @@ class ConstraintFinder:
 
     def _reserve(self, with_words: bool) -> Array:
         return reserve_words(self._vocabularies, self._writer.number_words() if with_words else ())
+
+    def _recut(self, free: str, places: list[Place]) -> Iterator[Place]:
+        done = 0
+        for (start, middle), (touching, end) in pairwise(places):
+            if middle != touching or start < done or "\n" in free[start:end]:
+                continue
+            if cut := self._backoff.better_cut(free[start:middle], free[middle:end]):
+                yield from ((start, start + cut), (start + cut, end))
+                done = end
 
     def _known_parts(self, tree: Tree, places: list[Place], fixed: list[Place]) -> Iterator[Place]:
         edges = [edge for place in fixed for edge in place]

@@ -1,4 +1,4 @@
-"""Target words that no rule may invent: numbers, and the signs of placeholders."""
+"""Target words that no rule may invent: numbers, paired marks and the signs of placeholders."""
 
 import re
 from collections.abc import Iterable
@@ -6,7 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from fairseq_detg.storage import Array
+from fairseq_detg.text.marks import unescape
 from fairseq_detg.text.vocabulary import Vocabularies
+from fairseq_detg.text.zones import has_paired_mark
 
 # As `Reservation` in csrc/search/sentence.h has them.
 _NEEDS_LINK, _NEEDS_CONSTRAINT = 1, 2
@@ -23,8 +25,8 @@ def reserve_words(vocabularies: Vocabularies, number_words: Iterable[str]) -> Ar
     levels[[target.ids[word] for word in number_words if word in target.ids]] = _NEEDS_LINK
     for number, word in enumerate(target.words):
         if not word.isalpha():
-            is_placeholder = _PLACEHOLDER.search(word)
-            levels[number] = _NEEDS_CONSTRAINT if is_placeholder else bool(_NUMERIC.search(word))
+            is_fixed = _PLACEHOLDER.search(word) or has_paired_mark(unescape(word))
+            levels[number] = _NEEDS_CONSTRAINT if is_fixed else bool(_NUMERIC.search(word))
     # In a corpus of program messages, a stray % would make a placeholder with the next word.
     if "%" in target.ids and any(
         w[:1] == "%" and _PRINTF.match(w) for w in vocabularies.words.words

@@ -1,0 +1,1 @@
+"""Learns which words negate, in both languages of a corpus."""

@@ -64,7 +64,9 @@ class SentenceEncoder:
         self._negation, self._follows_tree = negation, follows_tree
         backoff = GuardedBackoff(backoff, negation, vocabularies.words)
         self._vocabularies = vocabularies
-        self._find_constraints = ConstraintFinder(vocabularies, languages, glossary, backoff.parts)
+        self._find_constraints = ConstraintFinder(
+            vocabularies, languages, glossary, backoff.parts, backoff.better_cut
+        )
         self._backoff = backoff
         self.foreign_scripts = self._find_constraints.foreign_scripts
         self.target_text = target_text

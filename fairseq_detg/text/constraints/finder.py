@@ -36,12 +36,16 @@ class ConstraintFinder:
         languages: tuple[str, str],
         glossary: Glossary,
         split: Callable[[str, str], list[Place]],
+        better_cut: Callable[[str, str], int | None] = lambda word, following: None,
     ) -> None:
-        """`split` gives the places of the parts that stand in for a word with a tag, if any."""
+        """`split` gives the places of the parts that stand in for a word with a tag, if any.
+
+        `better_cut` tells where to cut the first of two words, if its rest belongs to the second.
+        """
         source, target = map(Language.of, languages)
         self._vocabulary, self._known = vocabularies.words, vocabularies.words.ids
         self._names_stand_out = not is_mostly(r"\p{Latin}", vocabularies.words.words)
-        self._glossary, self._split = glossary, split
+        self._glossary, self._split, self._better_cut = glossary, split, better_cut
         self.foreign_scripts = ForeignScripts(source, vocabularies.words.words)
         self._writer = NumberWriter(target, vocabularies.target)
         self._read = NumeralReader(source, self._known, converts=source.tag != target.tag)
@@ -88,7 +92,7 @@ class ConstraintFinder:
         for (start, middle), (touching, end) in pairwise(places):
             if middle != touching or start < done or "\n" in free[start:end]:
                 continue
-            if cut := self._backoff.better_cut(free[start:middle], free[middle:end]):
+            if cut := self._better_cut(free[start:middle], free[middle:end]):
                 yield from ((start, start + cut), (start + cut, end))
                 done = end
 

@@ -22,10 +22,6 @@ class Backoff:
         """The places of the smaller words that stand in for it, or none if it stays whole."""
         return []
 
-    def better_cut(self, word: str, following: str) -> int | None:
-        """Where to cut the first of two words that touch, if its rest belongs to the second."""
-        return None
-
     def guess(self, word: str, upos: str) -> Guess | None:
         """What to write in place of a copy of the word, if anything is better."""
         return None

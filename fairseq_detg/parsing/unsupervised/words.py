@@ -7,18 +7,26 @@ import regex
 from icu4py.breakers import WordBreaker
 
 from fairseq_detg.text.clitics import split_clitics
+from fairseq_detg.text.constraints.han_numerals import DIGITS, POWERS
 from fairseq_detg.text.folding import plain_apostrophes
 from fairseq_detg.text.scripts import UNSPACED
 from fairseq_detg.text.tokens import split_tokens
 
 _LETTER = rf"[[{UNSPACED}]&&[\p{{L}}\p{{Nl}}]]"
 _UNSPACED_RUN = regex.compile(rf"({_LETTER}[{_LETTER}\p{{M}}]*)", regex.VERSION1)
+# ICU would cut 有三百二十 after 三, and then the number would seem to start at 百.
+_DIGITS, _POWERS = "".join(DIGITS), "".join(POWERS)
+_NUMERAL = f"[{_DIGITS}{_POWERS}]"
+_NUMBER_START = regex.compile(f"(?<!{_NUMERAL}|^)(?=[{_DIGITS}][{_POWERS}]{_NUMERAL})")
 
 
 def split_words(line: str) -> list[str]:
     words: list[str] = []
     for index, part in enumerate(_UNSPACED_RUN.split(line)):
-        words += WordBreaker(part, "und") if index % 2 else split_tokens(part)
+        if index % 2:
+            words += (w for piece in _NUMBER_START.split(part) for w in WordBreaker(piece, "und"))
+        else:
+            words += split_tokens(part)
     return words
 
 

@@ -2,6 +2,7 @@ import math
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 from reference.spans import is_cohesive, phrase_counts, translations, word_pairs
 from support import OPEN_SEARCH, Pair, build_system, random_pair, random_tree
@@ -108,5 +109,5 @@ def test_word_order_is_learnt_from_the_tree_for_unseen_words(tmp_path):
 )
 def test_an_unknown_word_splits_into_the_fewest_known_ones(word, parts):
     words = ["们", "子", "狮子", "狮", "Haus", "Garten", "Tür", "猫"]
-    known = Vocabulary(words, [9, 9, 5, 5, 5, 5, 5, 1])
+    known = Vocabulary(words, np.array([9, 9, 5, 5, 5, 5, 5, 1]))
     assert [word[start:end] for start, end in split_unknown(word, known)] == parts

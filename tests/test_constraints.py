@@ -92,7 +92,7 @@ def test_which_terms_apply(work, words, expected):
 
 
 @pytest.mark.parametrize("name", ["debt", "dep2str", "fast"])
-def test_any_words_give_one_line_with_every_fixed_wording(work, name):
+def test_any_words_give_one_line_with_every_constraint(work, name):
     generator = random.Random(name)
     parts = [
         *"我喜欢猫万月第的 ，。（）35Ａaǂİß-.'\"<&|%😀\u200b\u0301",

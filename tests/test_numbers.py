@@ -41,7 +41,7 @@ def constraints(line, pair, written="the three twenty"):
     )
 
 
-def wordings(*arguments):
+def spellings(*arguments):
     return [constraint.text for constraint in constraints(*arguments)]
 
 
@@ -92,7 +92,7 @@ def wordings(*arguments):
     ],
 )
 def test_a_chinese_number_keeps_its_value(line, expected):
-    assert wordings(line, "zh en-GB") == [expected]
+    assert spellings(line, "zh en-GB") == [expected]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_a_chinese_number_keeps_its_value(line, expected):
     NOT_NUMBERS.split(),
 )
 def test_what_only_looks_like_a_number_is_left_to_the_rules(line):
-    assert wordings(line, "zh en") == []
+    assert spellings(line, "zh en") == []
 
 
 @pytest.mark.parametrize(
@@ -131,12 +131,12 @@ def test_what_only_looks_like_a_number_is_left_to_the_rules(line):
     ],
 )
 def test_numbers_are_read_and_written_by_each_language(pair, line, expected):
-    assert wordings(line, pair) == expected
+    assert spellings(line, pair) == expected
 
 
 def test_the_target_corpus_decides_on_digits_and_on_the_word_percent():
-    assert wordings("125", "en fa", "و ۲۰") == ["۱۲۵"]
-    assert wordings("百分之三十五", "zh en", "percent") == ["35 percent"]
+    assert spellings("125", "en fa", "و ۲۰") == ["۱۲۵"]
+    assert spellings("百分之三十五", "zh en", "percent") == ["35 percent"]
 
 
 def test_only_a_small_number_in_digits_may_become_a_word():
@@ -161,4 +161,4 @@ def test_only_a_small_number_in_digits_may_become_a_word():
     ],
 )
 def test_names_and_other_scripts_are_copied(pair, line, expected):
-    assert wordings(line, pair) == expected
+    assert spellings(line, pair) == expected

@@ -28,7 +28,7 @@ Sentence::Sentence(SentenceColumns given)
 bool Sentence::permits(const Rule& rule) const {
   const auto is_dropped = [&](int position) {
     return is_required(position) &&
-           (find_wording(rule, position).empty() || breaks_zone(rule, position));
+           (find_constraint(rule, position).empty() || breaks_zone(rule, position));
   };
   return std::none_of(rule.source.begin(), rule.source.end(), is_dropped) &&
          std::none_of(rule.target.begin(), rule.target.end(),
@@ -48,7 +48,7 @@ int Sentence::find(const Rule& rule, int position, Span<const WordId> words) con
   return found == rule.target.end() ? -1 : found - rule.target.begin();
 }
 
-Span<const Symbol> Sentence::find_wording(const Rule& rule, int position) const {
+Span<const Symbol> Sentence::find_constraint(const Rule& rule, int position) const {
   Span<const Symbol> longest;
   const auto consider = [&](Span<const WordId> words) {
     const int start = words.size() > longest.size() ? find(rule, position, words) : -1;
@@ -65,7 +65,7 @@ Span<const Symbol> Sentence::find_wording(const Rule& rule, int position) const 
 bool Sentence::breaks_zone(const Rule& rule, int position) const {
   if (!is_zone_mark(position)) return false;
   if (rule.source.size() > 1) return true;
-  const Span<const Symbol> mark = find_wording(rule, position);
+  const Span<const Symbol> mark = find_constraint(rule, position);
   const bool opens = columns.zones[position + 1] > columns.zones[position];
   return opens ? mark.end() != rule.target.end() : mark.begin() != rule.target.begin();
 }
@@ -75,8 +75,8 @@ bool Sentence::is_invented(const Rule& rule, const Symbol& symbol) const {
   if (!is_listed || columns.reserved[symbol.word] == kUnreserved) return false;
   return std::none_of(rule.source.begin(), rule.source.end(), [&](int position) {
     if (is_required(position)) {
-      const Span<const Symbol> wording = find_wording(rule, position);
-      return !wording.empty() && &symbol >= wording.begin() && &symbol < wording.end();
+      const Span<const Symbol> fixed = find_constraint(rule, position);
+      return !fixed.empty() && &symbol >= fixed.begin() && &symbol < fixed.end();
     }
     return columns.reserved[symbol.word] == kNeedsLink && columns.numeric[position] &&
            symbol.tie == Symbol::kLinked && symbol.translates(position);

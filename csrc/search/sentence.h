@@ -22,7 +22,7 @@ struct Annotation {
   virtual ~Annotation() = default;
 };
 
-// What a rule needs to write a target word outside the wording of a required word.
+// What a rule needs to write a target word outside the fixed translation of a required word.
 enum Reservation : uint8_t {
   kUnreserved,
   kNeedsLink,        // to a numeric word that is not required, as "dozen" gives 12
@@ -97,8 +97,8 @@ class Sentence {
 
   // Target words that also translate another required word do not count.
   int find(const Rule& rule, int position, Span<const WordId> words) const;
-  // The longest of a required word's wordings that the rule writes. Empty if there is none.
-  Span<const Symbol> find_wording(const Rule& rule, int position) const;
+  // The longest of a required word's fixed translations that the rule writes, or nothing.
+  Span<const Symbol> find_constraint(const Rule& rule, int position) const;
   bool breaks_zone(const Rule& rule, int position) const;
   bool is_invented(const Rule& rule, const Symbol& symbol) const;
 

@@ -30,7 +30,7 @@ class NegationGuard:
         def spelt(ids: list[int]) -> Guess:
             return Guess(" ".join(target.words[each] for each in ids if each != ANY), "guessed")
 
-        self._wordings = {word: spelt(wording) for word, *wording in model.required.tolist()}
+        self._fallbacks = {word: spelt(fallback) for word, *fallback in model.required.tolist()}
         self._carriers = {(row[0], row[1]): spelt(row[2:]) for row in model.carriers.tolist()}
         self._allowed = set(model.allowed.tolist())
         self._questioning = set(model.questioning.tolist())
@@ -58,16 +58,16 @@ class NegationGuard:
         negating = [at for at, w in enumerate(ids) if w in self._allowed and at not in constrained]
         # A constrained word is written as its constraint says, even if that negates.
         allowed[[*negating, *(at for at in range(len(ids)) if at in constrained)]] = True
-        wordings = {
+        fallbacks = {
             at: self._unseen[word]
             for at, word in enumerate(map(str.lower, words))
             if word in self._unseen and ids[at] == UNKNOWN and at not in constrained
         }
         paraphrases: list[tuple[int, int, int]] = []
         for at in negating:
-            if ids[at] not in self._wordings:
+            if ids[at] not in self._fallbacks:
                 continue
-            wordings[at] = self._wordings[ids[at]]
+            fallbacks[at] = self._fallbacks[ids[at]]
             if self._asks(words, ids, at):
                 continue
             paraphrases += self._paraphrases_at(ids, at)
@@ -75,10 +75,10 @@ class NegationGuard:
             free = (other for other in near if not required[other] and other not in constrained)
             carrier = next((other for other in free if (ids[at], ids[other]) in self._carriers), at)
             if carrier != at:
-                wordings[carrier], allowed[at] = self._carriers[ids[at], ids[carrier]], False
+                fallbacks[carrier], allowed[at] = self._carriers[ids[at], ids[carrier]], False
             required[carrier] = allowed[carrier] = True
-        negators = self._negators if negating or wordings else self._negators_or_bound
-        return _core.Negations(required, allowed, negators, sorted(paraphrases)), wordings
+        negators = self._negators if negating or fallbacks else self._negators_or_bound
+        return _core.Negations(required, allowed, negators, sorted(paraphrases)), fallbacks
 
     def find_inside(self, word: str) -> tuple[int, int] | None:
         """Where a negator is a part of the word, at a place at which it tends to negate."""

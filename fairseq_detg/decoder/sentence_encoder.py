@@ -86,8 +86,8 @@ class SentenceEncoder:
             UNKNOWN if k in guesses else known.words.nearest_id(word)
             for k, word in enumerate(tree.words)
         ]
-        negations, wordings = self._negation(tree.words, numbers, source.constraints)
-        guesses |= wordings
+        negations, fallbacks = self._negation(tree.words, numbers, source.constraints)
+        guesses |= fallbacks
         texts = zones.marks | {k: guess.text for k, guess in guesses.items()}
         copies = [
             self._copy(texts.get(k, word), source.constraints.get(k))
@@ -131,8 +131,8 @@ class SentenceEncoder:
     def _alternatives(self, constraint: Constraint) -> list[list[int]]:
         """Those that a rule could write."""
         ids = self._vocabularies.target.ids
-        wordings = (self.target_text.tokenizer(text) for text in constraint.alternatives)
-        return [[ids[w] for w in words] for words in wordings if all(w in ids for w in words)]
+        forms = (self.target_text.tokenizer(text) for text in constraint.alternatives)
+        return [[ids[w] for w in words] for words in forms if all(w in ids for w in words)]
 
     def _copy(self, word: str, constraint: Constraint | None) -> tuple[Constraint, list[str]]:
         if not constraint:

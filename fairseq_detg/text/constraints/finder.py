@@ -137,19 +137,19 @@ class ConstraintFinder:
     ) -> Iterator[tuple[Place, Constraint]]:
         """A name is one with the literals beside it, as in `rm -rf ./build`."""
         names = set(self._names(blanked(text, literals), words))
-        place, wording, was_name = (0, 0), "", False
+        place, joined, was_name = (0, 0), "", False
         for start, end in sorted([*literals, *names]):
             is_name, gap = (start, end) in names, text[place[1] : start]
             own = (text if is_name else written)[start:end]
-            if wording and self._names_stand_out and (is_name or was_name) and gap in ("", " "):
-                place, wording = (place[0], end), wording + gap + own
+            if joined and self._names_stand_out and (is_name or was_name) and gap in ("", " "):
+                place, joined = (place[0], end), joined + gap + own
             else:
-                if wording:
-                    yield place, Constraint(wording, "verbatim")
-                place, wording = (start, end), own
+                if joined:
+                    yield place, Constraint(joined, "verbatim")
+                place, joined = (start, end), own
             was_name = is_name
-        if wording:
-            yield place, Constraint(wording, "verbatim")
+        if joined:
+            yield place, Constraint(joined, "verbatim")
 
     def _names(self, text: str, words: Words) -> Iterable[Place]:
         if not self._names_stand_out:

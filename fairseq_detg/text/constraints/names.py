@@ -21,7 +21,7 @@ _UNIT = regex.compile(
 _INSIDE_FOREIGN = regex.compile(r"[\p{Zs}\p{Cf}]*+|[-'’・.]|[,.]? (?:\d{1,4} )?")
 
 # A parser for Chinese cuts Latin text anywhere.
-_RUN = regex.compile(r"[!-~\p{Latin}\p{M}]++")
+_RUN = regex.compile(r"(?!\p{M})[!-~\p{Latin}\p{M}]++")
 _FIRST = regex.compile(r"[^.,;:!?\"'()\[\]{}-]|(?<!-)-(?=[0-9])")
 _AMOUNT = regex.compile(r"(?r)(?:(?<![A-Za-z])[A-Z]{1,2}\$|\$)?[0-9][0-9.,]*")
 _MAGNITUDE = regex.compile(r" ?[多余]?[万萬亿億]|[千百]万")

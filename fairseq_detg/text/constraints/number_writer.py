@@ -20,7 +20,7 @@ class NumberWriter:
     def __init__(self, language: Language, vocabulary: Vocabulary) -> None:
         self.style, self._words = NumberStyle(language), NumberWords(language)
         self._vocabulary = vocabulary
-        self.wordings = lru_cache(maxsize=4096)(self._wordings)
+        self.spellings = lru_cache(maxsize=4096)(self._spellings)
         # CLDR has only signs for these two.
         self.to, self.more = (" to ", "more than {}") if language.code == "en" else ("-", "{}+")
         self.comma = "，" if language.script in ("Hans", "Hant", "Jpan") else ", "
@@ -59,7 +59,7 @@ class NumberWriter:
         hundred = (text.split()[-1] for text in self._words.spell(100))
         return [*spelt, *hundred, *self.style.magnitudes]
 
-    def _wordings(self, value: int, is_ordinal: bool) -> tuple[str, ...]:
+    def _spellings(self, value: int, is_ordinal: bool) -> tuple[str, ...]:
         """Every way in which a rule may write a whole number."""
         style, number, spelt = self.style, Decimal(value), self._words.spell(value)
         # "A hundred" has no word for one.

@@ -1,4 +1,4 @@
-"""Gives each number of a sentence, with its signs, its wording in the target language."""
+"""Gives each number of a sentence, with its signs, its spelling in the target language."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -128,7 +128,7 @@ class NumberFinder:
         written = text[amount.start : amount.end]
         if not self._read.converts:
             return Constraint(written, "verbatim")
-        wording = writer.in_own_digits(amount.prefix + number + amount.suffix)
+        spelling = writer.in_own_digits(amount.prefix + number + amount.suffix)
         others: list[str] = []
         is_word = value is not None and not digits
         if (
@@ -142,14 +142,14 @@ class NumberFinder:
             suffixes = {amount.suffix, "%"} if amount.suffix == writer.percent else {amount.suffix}
             others = [
                 each + end
-                for each in writer.wordings(value, is_ordinal)
+                for each in writer.spellings(value, is_ordinal)
                 for end in sorted(suffixes)
             ]
             if is_word and value <= _MAX_SMALL and not is_ordinal and not amount.suffix:
-                wording = writer.in_one_word(value) or wording
+                spelling = writer.in_one_word(value) or spelling
         if amount.is_exceeded:
-            wording, *others = map(writer.more.format, [wording, *others])
-        return Constraint(wording, "verbatim" if wording == written else "number", tuple(others))
+            spelling, *others = map(writer.more.format, [spelling, *others])
+        return Constraint(spelling, "verbatim" if spelling == written else "number", tuple(others))
 
 
 def find_digits(text: str) -> Iterator[Place]:

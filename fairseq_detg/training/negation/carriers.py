@@ -29,7 +29,7 @@ def find_carriers(source: Side, target: Side) -> Iterator[tuple[int, int, int, i
     # With no other rule to write, search would fall back on a second negator.
     may_vanish &= source.count(source.linked_to(target, ~target.negators)) > 0
     seen: Counter[tuple[int, int]] = Counter()
-    wordings: dict[tuple[int, int], Counter[tuple[int, int]]] = defaultdict(Counter)
+    fallbacks: dict[tuple[int, int], Counter[tuple[int, int]]] = defaultdict(Counter)
     for at in running[may_vanish[source.words[running]]].tolist():
         start, end = source.offsets[source.sentences[at] :][:2].tolist()
         for near in (at + distance for distance in CARRIER_DISTANCES):
@@ -38,7 +38,7 @@ def find_carriers(source: Side, target: Side) -> Iterator[tuple[int, int, int, i
                 seen[pair] += 1
                 if place >= 0 and gives[at] in (-1, place):
                     host = ANY if hosts[place] == place else int(target.words[place - 1])
-                    wordings[pair][host, int(target.words[place])] += 1
-    for pair, own in wordings.items():
+                    fallbacks[pair][host, int(target.words[place])] += 1
+    for pair, own in fallbacks.items():
         if own.total() >= max(_MIN_COUNT, _MIN_SHARE * seen[pair]):
             yield *pair, *own.most_common(1)[0][0]

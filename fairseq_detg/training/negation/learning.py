@@ -58,7 +58,7 @@ def learn_negation(corpus: AlignedCorpus, source_lang: str, target_lang: str) ->
         return NegationModel.empty()
     paraphrases = Paraphrases(source, target, known)
     return NegationModel(
-        required=np.array(list(_wordings(source, target, known.target)), np.int32),
+        required=np.array(list(_fallbacks(source, target, known.target)), np.int32),
         carriers=np.array(list(find_carriers(source, target)), np.int32),
         allowed=_ids(allowed),
         questioning=np.array(paraphrases.questioning(), np.int32),
@@ -120,7 +120,7 @@ def _affixes(known: Vocabulary, seeds: Array, negated: Array) -> Iterator[tuple[
                 yield seed, place, np.array(own)
 
 
-def _wordings(source: Side, target: Side, known: Vocabulary) -> Iterator[tuple[int, int, int]]:
+def _fallbacks(source: Side, target: Side, known: Vocabulary) -> Iterator[tuple[int, int, int]]:
     """Each negator, its usual one in the target, and any other word that it mostly gives."""
     negators = _ids(target.negators).tolist()
     # A clitic such as 't cannot stand alone.

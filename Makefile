@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 CORE := $(wildcard csrc/*/*)
 STUBS := build/stubs/fairseq_detg/_core.pyi
 
-.PHONY: demo install test lint stubs $(STUBS) lock sanitize test-upstream
+.PHONY: demo install test lint warnings stubs $(STUBS) lock sanitize test-upstream
 
 demo: install
 	$(BIN)/detg demo
@@ -16,15 +16,17 @@ demo: install
 install: $(VENV)/.installed
 
 test: install $(VENV)/.test-tools
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-lint: $(STUBS)
+lint: warnings $(STUBS)
 	@diff -u fairseq_detg/_core.pyi $(STUBS) || { echo "_core.pyi is stale: run make stubs"; exit 1; }
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 	$(BIN)/clang-format --dry-run --Werror $(CORE)
+
+warnings: $(VENV)/.lint-tools
 	$(CXX) -std=c++17 -fsyntax-only -Wall -Wextra -Werror -Icsrc \
 		$$($(BIN)/python -m pybind11 --includes | sed 's/-I/-isystem /g') $(filter %.cc,$(CORE))
 

@@ -1,4 +1,7 @@
+from pathlib import Path
+
 import pytest
+from filelock import FileLock
 from support import SMALL_RUN, SYSTEMS, write_raw_sample
 from tiny_parsers import train_spacy, train_stanza
 
@@ -7,42 +10,64 @@ from fairseq_detg.pipeline.demo import SAMPLE
 
 
 @pytest.fixture(scope="session")
-def work(tmp_path_factory):
-    """A work folder with several presets trained on the sample. Tests must not change it."""
-    folder = tmp_path_factory.mktemp("work") / "工作 folder"
-    for system in SYSTEMS:
-        arguments = [f"data={SAMPLE}", f"work_dir={folder}", f"system={system}", *SMALL_RUN]
-        assert main(["run", *arguments]) == 0
-    return folder
+def built_once(tmp_path_factory, worker_id):
+    """Gives a folder that `build` has filled. All workers share it, so tests must not change it."""
+    root = tmp_path_factory.getbasetemp()
+    root = root if worker_id == "master" else root.parent
+
+    def folder_of(name, build):
+        folder, done = root / name, root / f"{name}.done"
+        with FileLock(root / f"{name}.lock"):
+            if not done.exists():
+                folder.mkdir(exist_ok=True)
+                done.write_text(str(build(folder) or folder), "utf-8")
+        return Path(done.read_text("utf-8"))
+
+    return folder_of
+
+
+def run(data, work, *settings):
+    assert main(["run", f"data={data}", f"work_dir={work}", *settings]) == 0
+    return work
 
 
 @pytest.fixture(scope="session")
-def data(tmp_path_factory):
+def work(built_once):
+    """A work folder with several presets trained on the sample."""
+
+    def build(folder):
+        for system in SYSTEMS:
+            run(SAMPLE, folder, f"system={system}", *SMALL_RUN)
+
+    return built_once("工作 folder", build)
+
+
+@pytest.fixture(scope="session")
+def data(built_once):
     """What fairseq's commands read, from the sample."""
-    folder = tmp_path_factory.mktemp("data")
-    places = [f"data={SAMPLE}", f"work_dir={folder}"]
-    assert main(["run", *places, "system=debt", "tuning.rounds=0", "threads=1"]) == 0
-    return folder / "data"
+    settings = "system=debt", "tuning.rounds=0", "threads=1"
+    return built_once("sample", lambda folder: run(SAMPLE, folder, *settings)) / "data"
 
 
 @pytest.fixture(scope="session")
-def stanza(tmp_path_factory):
-    return f"stanza:{train_stanza(tmp_path_factory.mktemp('stanza'))}"
+def stanza(built_once):
+    return f"stanza:{built_once('stanza', train_stanza)}"
 
 
 @pytest.fixture(scope="session")
-def spacy(tmp_path_factory):
-    return f"spacy:{train_spacy(tmp_path_factory.mktemp('spacy'))}"
+def spacy(built_once):
+    return f"spacy:{built_once('spacy', train_spacy)}"
 
 
 @pytest.fixture(scope="session")
-def raw_work(tmp_path_factory, stanza):
+def raw_work(built_once, stanza):
     """Like `work`, with `debt` trained from the sample's plain text and no dev set."""
-    folder = tmp_path_factory.mktemp("raw")
-    data = write_raw_sample(folder / "text", "train", "test")
-    places = [f"data={data}", f"work_dir={folder}/work", f"parser={stanza}"]
-    assert main(["run", *places, "system=debt", *SMALL_RUN]) == 0
-    return folder / "work"
+
+    def build(folder):
+        text = write_raw_sample(folder / "text", "train", "test")
+        return run(text, folder / "work", f"parser={stanza}", "system=debt", *SMALL_RUN)
+
+    return built_once("raw", build)
 
 
 @pytest.fixture

@@ -41,7 +41,7 @@ double bleu_of_row(const double* row, double rounding) {
 Array2D<float> bleu_statistics(const std::vector<Words>& translations,
                                const std::vector<Words>& references) {
   if (references.empty()) throw std::invalid_argument("a sentence has no reference");
-  ReferenceNgrams<kOrder> ngrams;
+  ReferenceCounts<kOrder> ngrams;
   for (const Words& reference : references) ngrams.add(reference);
   std::vector<float> rows;
   for (const Words& words : translations) {

@@ -5,7 +5,7 @@ namespace detg {
 Array2D<float> chrf_statistics(const std::vector<std::u32string>& translations,
                                const std::u32string& reference) {
   constexpr int kOrder = 6;
-  ReferenceNgrams<kOrder> ngrams;
+  ReferenceCounts<kOrder> ngrams;
   ngrams.add(reference);
   std::vector<float> rows;
   for (const std::u32string& text : translations) {

@@ -20,7 +20,7 @@ inline uint64_t symbol(char32_t character) { return character; }
 inline int ngram_count(int length, int n) { return std::max(0, length - n); }
 
 template <int kOrder>
-class ReferenceNgrams {
+class ReferenceCounts {
  public:
   template <typename Text>
   void add(const Text& reference) {

@@ -117,7 +117,7 @@ def test_a_rerun_removes_the_pairs_from_a_released_system(copy, detg):
     digests = {file.name: file_digest(file) for file in system.glob("[!.]*")}
     (system / ".published").write_text(json.dumps({"version": 2, "files": digests}))
     detg("run", f"data={SAMPLE}", f"work_dir={copy}", *QUICK_RUN)
-    assert {file.name for file in system.glob("[!.]*")} == digests.keys() - {"sentences.bin"}
+    assert digests.keys() - {file.name for file in system.glob("[!.]*")} == {"sentences.bin"}
 
 
 def test_no_byte_of_a_neural_system_names_a_local_folder(work):

@@ -331,7 +331,7 @@ def test_tuning_finds_the_weight_of_a_python_feature(load, tmp_path):
     decoder, given = load(Twos, search=SearchConfig(beam=20)), trees(*[5, 6] * 6)
     weights = [*{**decoder.weights, "twos": 5}.values()]
     wanted = [best.words for (best,) in decoder.search_batch(decoder.prepare(given), 1, weights)]
-    dev = HeldOutSet("dev", given, [[" ".join(words) for words in wanted]], [wanted])
+    dev = HeldOutSet("dev", given, [list(map(" ".join, wanted))], reference_words=[wanted])
     tuned, history = tune_system(decoder.folder, dev, tmp_path / "dev", TuningConfig(rounds=3), 2)
     assert tuned.weights["twos"] > 0 and max(history.dev_scores) > history.dev_scores[0] + 10
 

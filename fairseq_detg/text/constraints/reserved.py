@@ -13,7 +13,7 @@ from fairseq_detg.text.zones import has_paired_mark
 # As `Reservation` in csrc/search/sentence.h has them.
 _NEEDS_LINK, _NEEDS_CONSTRAINT = 1, 2
 
-_NUMERIC = re.compile(r"^\W*\d|^[%$]$")  # mp3 and its like are names
+_NUMERIC = re.compile(r"^[^\w,]*\d|^[%$]$")  # mp3 and its like are names
 _PLACEHOLDER = re.compile(r"[{}]|^%[\d$.]*[a-z]|://")
 _PRINTF = re.compile(r"%[\d$.]*[sd]\b")
 

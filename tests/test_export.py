@@ -80,9 +80,12 @@ assert not {"torch", "fairseq", "onnx"} & sys.modules.keys()
         env=environment,
     )
     assert done.returncode == 0, done.stderr
-    released = [(RELEASED / f"{system.name}.txt").read_text("utf-8") for system in systems[:2]]
-    assert done.stdout.startswith("".join(released))
-    assert len(done.stdout.splitlines()) == 30
+    lines = done.stdout.splitlines()
+    assert len(lines) == 30
+    for start, system in zip((0, 10), systems, strict=False):
+        # The release lost the number in the first line.
+        released = (RELEASED / f"{system.name}.txt").read_text("utf-8").splitlines()
+        assert "five" in lines[start].split() and lines[start + 1 : start + 10] == released[1:]
 
 
 @pytest.mark.parametrize("name", NEURAL)

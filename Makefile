@@ -27,7 +27,7 @@ lint: warnings $(STUBS)
 	$(BIN)/clang-format --dry-run --Werror $(CORE)
 
 warnings: $(VENV)/.lint-tools
-	$(CXX) -std=c++17 -fsyntax-only -Wall -Wextra -Werror -Icsrc \
+	$(CXX) -std=c++17 -fsyntax-only -fvisibility=hidden -Wall -Wextra -Werror -Icsrc \
 		$$($(BIN)/python -m pybind11 --includes | sed 's/-I/-isystem /g') $(filter %.cc,$(CORE))
 
 # Writes the type stubs of the core. Run it after changing csrc/bindings.

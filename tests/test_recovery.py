@@ -1,14 +1,17 @@
 """Runs that are killed, that collide, or that find their files changed."""
 
 import json
+import os
 import resource
 import shutil
 import subprocess
 import sys
+from itertools import count
 from pathlib import Path
 
 import pytest
 from support import SMALL_RUN, write_raw_sample
+from tools import start_tool
 
 from fairseq_detg.errors import FileError
 from fairseq_detg.pipeline.demo import SAMPLE
@@ -56,23 +59,28 @@ def test_a_run_killed_in_each_stage_ends_as_an_unbroken_one(tmp_path, spacy):
     data = write_raw_sample(tmp_path / "text", "train", "test", size=150)
     settings = [f"data={data}", f"parser={spacy}", "system=debt_detg", "check_tags=false"]
     settings += ["detg.checkpoint.save_interval_updates=5", "detg.common.log_interval=7"]
-    unbroken = start(*settings, f"work_dir={tmp_path}/unbroken")
+    command = ["detg", "run", *SMALL_RUN, *settings]
+    unbroken = start_tool(*command, "work_dir=unbroken", cwd=tmp_path)
     killed_in = set()
-    while True:
-        with start(*settings, f"work_dir={tmp_path}/killed") as process:
+    for attempt in count():
+        log = tmp_path / f"log{attempt}"
+        os.mkfifo(log)
+        redirect = f"import os; os.dup2(os.open({str(log)!r}, os.O_WRONLY), 2)"
+        run = start_tool(*command, "work_dir=killed", cwd=tmp_path, prelude=redirect)
+        with log.open(encoding="utf-8") as lines:
             done = []
-            for line in process.stderr:
+            for line in lines:
                 name, _, event = line[9:].partition(": ")
                 done += [name] * event.startswith(("reused", "done"))
                 moment = name, len(done), event.startswith("epoch")
                 if event.startswith(("started", "epoch")) and moment not in killed_in:
                     killed_in.add(moment)
-                    process.kill()
+                    run.kill()
                     break
-        if process.returncode >= 0:
+            status, _ = run.finish()
+        if status >= 0:
             break
-    unbroken.communicate()
-    assert (process.returncode, unbroken.returncode) == (0, 0)
+    assert (status, unbroken.finish()[0]) == (0, 0)
     stages = {path.name.split("-")[0] for path in (tmp_path / "unbroken/stages").glob("[!.]*-*")}
     assert {name for name, _, _ in killed_in} == stages
     assert results(tmp_path / "killed") == results(tmp_path / "unbroken")

@@ -93,7 +93,11 @@ def test_very_deep_and_very_wide_trees(system, detg, tmp_path, heads):
     words = [chr(0x3400 + number) for number in range(250)]
     tree = Tree(words, ["X"] * 250, ["_"] * 250, heads, ["dep"] * 250)
     write_lines(tmp_path / "in", [format_tree(tree)])
-    assert sorted(detg("translate", system, "--input", tmp_path / "in")) == ["\n", *words]
+    output = detg("translate", system, "--input", tmp_path / "in")
+    if system.name in ("best", "fast"):  # these transliterate
+        assert len(output.split()) == 250
+    else:
+        assert sorted(output) == ["\n", *words]
 
 
 def test_a_moved_system_translates_as_the_run_did(work, copy, detg):

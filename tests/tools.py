@@ -1,7 +1,7 @@
 """Runs the installed commands, such as fairseq-train, each in a process of its own.
 
-The processes are forked from one that has imported fairseq and nothing of ours, which saves five
-seconds for each.
+The processes are forked from one that has imported fairseq, spaCy and nothing of ours, which saves
+five seconds for each.
 """
 
 import logging
@@ -15,7 +15,7 @@ from pathlib import Path
 BIN = Path(sys.executable).parent
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["fairseq", "torch._dynamo", "langcodes"])
+_FORKS.set_forkserver_preload(["fairseq", "torch._dynamo", "langcodes", "spacy"])
 
 
 class Tool:

@@ -14,11 +14,11 @@ from fairseq_detg.decoder.rescorer import Rescorer
 from fairseq_detg.decoder.sentence_encoder import Prepared
 from fairseq_detg.decoder.system import NMT_FEATURE, System
 from fairseq_detg.decoder.system_folder import SystemFolder
+from fairseq_detg.decoder.target_text import TargetText
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.limits import BATCH_SIZE
 from fairseq_detg.parallel import batched, ordered_map
 from fairseq_detg.progress import tracked
-from fairseq_detg.text.tree import Tree
 from fairseq_detg.training.corpus.misalignment import check_tuning_set
 from fairseq_detg.training.corpus.sets import HeldOutSet
 from fairseq_detg.training.metrics import METRICS, Words
@@ -44,6 +44,8 @@ def tune_system(
     batches = ordered_map(decoder.prepare, batched(dev.trees, BATCH_SIZE), threads)
     sentences = list(tracked(chain.from_iterable(batches), "scoring dev", len(dev.trees)))
 
+    known, text = decoder.vocabularies.target.words, decoder.encoder.target_text
+    references = _references(dev)
     is_checked = False
 
     def translate(weights: Weights, nbest: int) -> Iterator[list[Candidate]]:
@@ -51,18 +53,16 @@ def tune_system(
         search = partial(decoder.search_ids_batch, nbest=nbest, weights=weights)
         lists = chain.from_iterable(ordered_map(search, batched(sentences, BATCH_SIZE), threads))
         best = []
-        for sentence, found in zip(sentences, lists, strict=True):
-            if not is_checked:
-                best.append(
-                    decoder.encoder.target_text.lower(decoder.spell_out(found[0], sentence).words)
-                )
-            yield _candidates(found, sentence, decoder.vocabularies.target.words)
+        for sentence, found, own in zip(sentences, lists, references, strict=True):
+            candidates = _cut_like(own, _candidates(found, sentence, known), sentence, text)
+            best.append(candidates[0][0])
+            yield candidates
         if not is_checked:
             check_tuning_set(best, dev.reference_words[0], dev_file)
             is_checked = True
 
     initial = {name: (start or {}).get(name, weight) for name, weight in decoder.weights.items()}
-    rounds = tune(translate, _references(dev), list(initial.values()), config, threads)
+    rounds = tune(translate, references, list(initial.values()), config, threads)
     system = replace(system, weights=_best(rounds, initial, config))
     if system.rescored:
         system = tune_rescoring(folder.having(system), dev, config, threads)
@@ -76,20 +76,24 @@ def tune_rescoring(
     system = folder.system
     decoder = TreeDecoder(folder.having(replace(system, rescored=0)))
     rescore, initial = Rescorer(folder), {**system.weights, NMT_FEATURE: 0.0}
+    text, references = decoder.encoder.target_text, _references(dev)
 
-    def listed(tree: Tree) -> list[Candidate]:
+    def listed(number: int) -> list[Candidate]:
+        tree = dev.trees[number]
         (sentence,) = decoder.prepare([tree])
-        return [
-            (decoder.encoder.target_text.lower(each.words), [each.values[name] for name in initial])
+        candidates: list[Candidate] = [
+            (text.lower(each.words), [each.values[name] for name in initial])
             for each in rescore(tree, decoder.search(sentence, system.rescored), initial)
         ]
+        return _cut_like(references[number], candidates, sentence, text)
 
-    lists = list(tracked(ordered_map(listed, dev.trees, threads), "rescoring dev", len(dev.trees)))
+    size = len(dev.trees)
+    lists = list(tracked(ordered_map(listed, range(size), threads), "rescoring dev", size))
 
     def ranked(weights: Weights, _: int) -> Iterator[list[Candidate]]:
         return (sorted(found, key=lambda each: -np.dot(each[1], weights)) for found in lists)
 
-    rounds = tune(ranked, _references(dev), list(initial.values()), config, threads)
+    rounds = tune(ranked, references, list(initial.values()), config, threads)
     return replace(system, rescoring_weights=_best(rounds, initial, config))
 
 
@@ -105,6 +109,24 @@ def _candidates(
     return [
         ([known[word] if word < size else copied[word] for word in each.words], each.values)
         for each in found
+    ]
+
+
+def _cut_like(
+    references: Sequence[Words], candidates: list[Candidate], sentence: Prepared, text: TargetText
+) -> list[Candidate]:
+    """Search writes an address or a tag as one word, where a reference mostly has several.
+
+    Left whole, it would match nothing, and make every translation seem too short.
+    """
+    written = (word for at in sentence.source.constraints for word in sentence.copies[at][1])
+    unmatched = set(text.lower(written)).difference(*references)
+    cuts = {word: parts for word in unmatched if len(parts := text.tokenizer(word)) > 1}
+    if not cuts:
+        return candidates
+    return [
+        ([part for word in words for part in cuts.get(word, (word,))], values)
+        for words, values in candidates
     ]
 
 

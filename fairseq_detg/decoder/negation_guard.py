@@ -1,7 +1,7 @@
 """Tells search where a sentence is negated, and what may translate that."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import product
 
 import numpy as np
@@ -51,17 +51,19 @@ class NegationGuard:
         self._negators_or_bound[model.bound] = True
 
     def __call__(
-        self, words: Sequence[str], ids: Sequence[int], constrained: Container[int]
+        self, words: Sequence[str], ids: Sequence[int], constrained: Collection[int]
     ) -> tuple[_core.Negations, dict[int, Guess]]:
         """Also gives, by position, what to write if no rule that keeps a negation is left."""
         required, allowed = np.zeros(len(ids), bool), np.zeros(len(ids), bool)
         negating = [at for at, w in enumerate(ids) if w in self._allowed and at not in constrained]
         # A constrained word is written as its constraint says, even if that negates.
-        allowed[[*negating, *(at for at in range(len(ids)) if at in constrained)]] = True
+        for at in (*negating, *constrained):
+            allowed[at] = True
         fallbacks = {
             at: self._unseen[word]
-            for at, word in enumerate(map(str.lower, words))
-            if word in self._unseen and ids[at] == UNKNOWN and at not in constrained
+            for at, number in enumerate(ids)
+            if number == UNKNOWN and at not in constrained
+            if (word := words[at].lower()) in self._unseen
         }
         paraphrases: list[tuple[int, int, int]] = []
         for at in negating:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -25,6 +25,7 @@ from fairseq_detg.text.vocabulary import UNKNOWN, Vocabularies, Vocabulary
 _CONTENT_TAGS = {"ADJ", "NOUN", "PROPN", "VERB"}
 _ONE_WORD = re.compile(r"^[0-9A-Za-z]+$|://|^<\S+>$")
 _MAX_COPY_WORDS = 30  # the language model sees a longer constraint as one word
+_CACHED_WORDS = 1 << 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +71,10 @@ class SentenceEncoder:
         self._backoff = backoff
         self.foreign_scripts = self._find_constraints.foreign_scripts
         self.target_text = target_text
+        # Most of a text is repeats of words that it has had before.
+        remembered = lru_cache(_CACHED_WORDS)
+        self._plain_copy = remembered(lambda word: Constraint(target_text.copy(word), "unknown"))
+        self._alternatives = remembered(self._writable_alternatives)
 
     def __call__(self, given: Tree) -> Prepared:
         source, known = self._find_constraints(given), self._vocabularies
@@ -98,8 +103,7 @@ class SentenceEncoder:
         ids = known.target.ids
         copied = [
             ids[word] if word in ids else new.setdefault(word, len(ids) + len(new))
-            for _, words in copies
-            for word in self.target_text.lower(words)
+            for word in self.target_text.lower(word for _, words in copies for word in words)
         ]
         core = _core.Sentence(
             words=np.array(numbers, np.int32),
@@ -128,7 +132,7 @@ class SentenceEncoder:
         unwritable = len(self._vocabularies.target) + len(sentence.new_ids)
         return [ids.get(word, sentence.new_ids.get(word, unwritable)) for word in words]
 
-    def _alternatives(self, constraint: Constraint) -> list[list[int]]:
+    def _writable_alternatives(self, constraint: Constraint) -> list[list[int]]:
         """Those that a rule could write."""
         ids = self._vocabularies.target.ids
         forms = (self.target_text.tokenizer(text) for text in constraint.alternatives)
@@ -136,8 +140,8 @@ class SentenceEncoder:
 
     def _copy(self, word: str, constraint: Constraint | None) -> tuple[Constraint, list[str]]:
         if not constraint:
-            text = self.target_text.copy(word)
-            return Constraint(text, "unknown"), [text]
+            plain = self._plain_copy(word)
+            return plain, [plain.text]
         words = [constraint.text]
         if not _ONE_WORD.search(constraint.text):
             words = self.target_text.tokenizer.cased(constraint.text)

@@ -54,8 +54,12 @@ class MosesSpacing:
         for word in words:
             start = end = done + line.startswith(" ", done)
             # Besides spaces, the rules change only @-@, which becomes a hyphen.
-            for letter in "-" if word == "@-@" and line[start] == "-" else word.replace(" ", ""):
-                end = line.index(letter, end) + 1
+            letters = "-" if word == "@-@" and line[start] == "-" else word.replace(" ", "")
+            if line.startswith(letters, start):
+                end += len(letters)
+            else:
+                for letter in letters:
+                    end = line.index(letter, end) + 1
             pieces.append(Piece(line[done:start], line[start:end]))
             done = end
         return pieces

@@ -1,6 +1,6 @@
 """A parsed source segment."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -72,7 +72,7 @@ class Tree:
 
     def layout(self) -> tuple[str, list[tuple[int, int]]]:
         """The text, and where each word is in it. The words of a contraction share its place."""
-        tokens = list(self._tokens())
+        tokens = self._tokens()
         if places := _places(self.text, tokens):
             return self.text, places
         end = -1
@@ -85,7 +85,7 @@ class Tree:
         return self.text or self.layout()[0]
 
     def spells_text(self) -> bool:
-        return bool(_places(self.text, list(self._tokens())))
+        return bool(_places(self.text, self._tokens()))
 
     def spelt(self, unspaced: Iterable[int]) -> str:
         """The text that the words make, with a space after each but the `unspaced`."""
@@ -102,14 +102,18 @@ class Tree:
             parts += [form, "" if end - 1 in touching else " "]
         return "".join(parts)
 
-    def _tokens(self) -> Iterator[tuple[int, str]]:
-        word = 0
+    def _tokens(self) -> list[tuple[int, str]]:
+        """Each word or contraction as it is written, with how many words it is."""
+        if not self.contractions:
+            return [(1, word) for word in self.words]
+        tokens, word = [], 0
         while word < len(self):
             size, form = self.contractions.get(word, (1, self.words[word]))
             if "".join(self.words[word : word + size]) == form:  # as in "do" and "n't"
                 size, form = 1, self.words[word]
-            yield min(size, len(self) - word), form
+            tokens.append((min(size, len(self) - word), form))
             word += size
+        return tokens
 
 
 def _places(text: str, tokens: list[tuple[int, str]]) -> list[tuple[int, int]]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -25,6 +25,7 @@ from fairseq_detg.text.vocabulary import UNKNOWN, Vocabularies
 # Shorter terms turn up by chance inside other words: 猫 is "cat", but 熊猫 is "panda".
 _SURE_TERM_CHARACTERS = 3
 _TRUSTED_COUNT = 10
+_CACHED_WORDS = 1 << 15
 
 
 class ConstraintFinder:
@@ -43,18 +44,19 @@ class ConstraintFinder:
         `better_cut` tells where to cut the first of two words, if its rest belongs to the second.
         """
         source, target = map(Language.of, languages)
-        self._vocabulary, self._known = vocabularies.words, vocabularies.words.ids
         self._names_stand_out = not is_mostly(r"\p{Latin}", vocabularies.words.words)
-        self._glossary, self._split, self._better_cut = glossary, split, better_cut
+        self._glossary, self._better_cut = glossary, better_cut
+        self._split = lru_cache(_CACHED_WORDS)(split)
+        self._is_numeric = lru_cache(_CACHED_WORDS)(self._may_write_number)
         self.foreign_scripts = ForeignScripts(source, vocabularies.words.words)
         self._writer = NumberWriter(target, vocabularies.target)
-        self._read = NumeralReader(source, self._known, converts=source.tag != target.tag)
+        self._read = NumeralReader(source, vocabularies.words.ids, source.tag != target.tag)
         self._find_numbers = NumberFinder(self._read, self._writer)
         self._vocabularies, self._reserved = vocabularies, cache(self._reserve)
 
     def __call__(self, tree: Tree) -> Source:
         written, places = tree.layout()
-        words = Words(tree, places, self._known)
+        words = Words(tree, places, self._vocabularies.words.ids)
         literals = self._literals(tree, written, places)
         text = narrow(written)
         fixed: dict[Place, Constraint | None] = {}
@@ -69,13 +71,13 @@ class ConstraintFinder:
 
     def numeric(self, tree: Tree) -> Array:
         """The words whose rules may write a number. Aligners link rare words to anything."""
-        ids = map(self._vocabulary.nearest_id, tree.words)
-        flags = (
-            number != UNKNOWN
-            and (self._vocabulary.counts[number] >= _TRUSTED_COUNT or self._read.is_numeric(word))
-            for word, number in zip(tree.words, ids, strict=True)
-        )
-        return np.fromiter(flags, bool, len(tree))
+        return np.fromiter(map(self._is_numeric, tree.words), bool, len(tree))
+
+    def _may_write_number(self, word: str) -> bool:
+        known = self._vocabularies.words
+        if (number := known.nearest_id(word)) == UNKNOWN:
+            return False
+        return bool(known.counts[number] >= _TRUSTED_COUNT) or self._read.is_numeric(word)
 
     def reserved(self, source: Source) -> Array:
         """Number words count only beside a number, which spares most starts the time to spell."""

@@ -57,8 +57,10 @@ class NumberFinder:
         self._read, self._writer = reader, writer
 
     def __call__(self, text: str, words: Words) -> Iterator[tuple[Place, Constraint]]:
+        if not (numerals := self._read(text, words)):
+            return
         done = 0
-        for group in _groups(text, _with_shared_magnitudes(text, self._read(text, words))):
+        for group in _groups(text, _with_shared_magnitudes(text, numerals)):
             amount = self._amount(text, words, group, done)
             number = self._joined(amount)
             if _LATIN_BEFORE.match(text, 0, amount.start) or _LATIN_AFTER.match(text, amount.end):

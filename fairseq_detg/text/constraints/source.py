@@ -1,7 +1,7 @@
 """A tree made ready for search, in which each part with a constraint is one word."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -30,6 +30,8 @@ class Source:
 
     def is_ordered(self, copied: list[int]) -> bool:
         """Whether words that are written in this order keep each series of literals in order."""
+        if not self.constraints:
+            return True
         names = {self._series.get(word) for word in copied} - {None}
         orders = ([word for word in copied if self._series.get(word) == name] for name in names)
         return all(order == sorted(order) for order in orders)
@@ -40,8 +42,10 @@ class Source:
         return {word: series_of(each.text) for word, each in found if each.reason == "verbatim"}
 
 
-def blanked(text: str, places: Iterable[Place]) -> str:
+def blanked(text: str, places: Collection[Place]) -> str:
     """With line feeds in those places, which no later search then matches."""
+    if not places:
+        return text
     parts, done = [], 0
     for start, end in sorted(places):
         parts += [text[done:start], "\n" * (end - start)]
@@ -56,9 +60,10 @@ def resegment(
 
     `places` are those of the tree's words. A place without a constraint is left to the rules.
     """
-    # Nobody can say which word of a contraction a part of it belongs to.
-    inner = {at for a, b in pairwise(places) if a == b for at in range(a[0] + 1, a[1])}
-    fixed = {place: constraint for place, constraint in fixed.items() if inner.isdisjoint(place)}
+    if tree.contractions:
+        # Nobody can say which word of a contraction a part of it belongs to.
+        inner = {at for a, b in pairwise(places) if a == b for at in range(a[0] + 1, a[1])}
+        fixed = {place: each for place, each in fixed.items() if inner.isdisjoint(place)}
     if not fixed:
         return Source(tree, [[word] for word in range(len(tree))], {}, places)
     pieces = _cut(places, sorted(fixed))

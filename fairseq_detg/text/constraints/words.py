@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Container
+from operator import itemgetter
 
 from fairseq_detg.text.constraints.source import Place
 from fairseq_detg.text.tree import Tree
@@ -10,15 +11,15 @@ from fairseq_detg.text.tree import Tree
 class Words:
     def __init__(self, tree: Tree, places: list[Place], known: Container[str]) -> None:
         self.tree, self.places, self._known = tree, places, known
-        self._starts, self._ends = ([place[side] for place in places] for side in (0, 1))
 
     def overlapping(self, place: Place) -> range:
-        return range(bisect_right(self._ends, place[0]), bisect_left(self._starts, place[1]))
+        first = bisect_right(self.places, place[0], key=itemgetter(1))
+        return range(first, bisect_left(self.places, place[1], key=itemgetter(0)))
 
     def whole(self, place: Place) -> Place:
         """The place of all the words that overlap it."""
         words = self.overlapping(place)
-        return self._starts[words[0]], self._ends[words[-1]]
+        return self.places[words[0]][0], self.places[words[-1]][1]
 
     def is_known(self, word: int) -> bool:
         return self.tree.words[word] in self._known

@@ -150,6 +150,8 @@ def test_tags_in_a_corpus_do_not_become_words(tmp_path):
             "he read <bpt>{b}</bpt>new<ept>{/b}</ept> books yesterday",
         ),
         ("\t- 1. 他\t昨天看新书  ", "\t- 1. he\tread new books yesterday  "),
+        ("他昨天\t看新书", "he yesterday\tread new books"),
+        ("他\t昨天\t看<b>新书</b>", "he\tyesterday\tread <b>new books</b>"),
         ("## 他昨天看新书 ##", "## he read new books yesterday ##"),
         ("  12:00 --> ^_^ %s ", "  12:00 --> ^_^ %s "),
         (" \t", ""),

@@ -11,7 +11,7 @@ from fairseq_detg.text.casing import NO_CASING, PLACEHOLDER, Casing
 from fairseq_detg.text.constraints.literals import is_emoji, series_of
 from fairseq_detg.text.gaps import WrittenSource
 from fairseq_detg.text.links import Link
-from fairseq_detg.text.markup_placement import place_marks, write_line
+from fairseq_detg.text.markup_placement import order_by_cells, place_marks, write_line
 from fairseq_detg.text.pieces import Piece, join
 from fairseq_detg.text.spacing import Spacing
 from fairseq_detg.text.tree import Tree
@@ -47,13 +47,16 @@ class Postprocessor:
     def __call__(self, translation: Translation) -> str:
         units = list(_units(translation))
         owners = [number for number, unit in enumerate(units) for _ in range(unit.size)]
-        links = [(position, owners[word]) for position, word in translation.links]
-        pieces = self._pieces(units, translation.given, links)
         sources: list[list[int]] = [[] for _ in units]
-        for position, unit in links:
-            sources[unit].append(position)
+        for position, word in translation.links:
+            sources[owners[word]].append(position)
+        markup = translation.given.markup
+        if markup and (order := order_by_cells(markup.marks, sources)):
+            units, sources = [units[k] for k in order], [sources[k] for k in order]
+        links = sorted((position, unit) for unit, own in enumerate(sources) for position in own)
+        pieces = self._pieces(units, translation.given, links)
         _keep_order(pieces, sources, translation.kept)
-        if not (markup := translation.given.markup):
+        if not markup:
             return join(pieces)
         marks = place_marks(markup.marks, len(translation.given), sources)
         return write_line(replace(markup, marks=marks), pieces)

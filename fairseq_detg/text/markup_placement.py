@@ -11,6 +11,17 @@ from fairseq_detg.text.markup import Mark, Markup, partners
 _OWN_WORD, _FOREIGN_WORD = 5, -2
 
 
+def order_by_cells(marks: list[Mark], sources: Sequence[Sequence[int]]) -> list[int] | None:
+    """An order of a translation's words in which none has crossed a tab, if there is a tab."""
+    if not (tabs := [mark.at for mark in marks if mark.role == "break" and "\t" in mark.text]):
+        return None
+    cells, cell = [0] * len(sources), len(tabs)
+    # A word without a link, such as an article, goes with the next one.
+    for word in reversed(range(len(sources))):
+        cells[word] = cell = bisect_right(tabs, min(sources[word])) if sources[word] else cell
+    return sorted(range(len(sources)), key=cells.__getitem__)
+
+
 def place_marks(marks: list[Mark], size: int, sources: Sequence[Sequence[int]]) -> list[Mark]:
     """From a source of `size` words to a translation whose words are linked to `sources`.
 

@@ -92,7 +92,7 @@ def _is_text(piece: _Piece) -> bool:
 def _pieces(line: str, foreign: ForeignScripts | None = None) -> list[_Piece]:
     found = list(find_literals(line))
     if foreign:
-        places = foreign.find(blanked(line, ((each.start, each.end) for each in found)))
+        places = foreign.find(blanked(line, [(each.start, each.end) for each in found]))
         found = sorted([*found, *(Found(*place, "literal") for place in places)])
     paired = _paired(line, found)
     pieces, done = [], 0

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from html.parser import HTMLParser
 from pathlib import Path
 
+from fairseq_detg.decoder.features.word_choice import WordChoice
 from fairseq_detg.decoder.features.word_order import WordOrder
 from fairseq_detg.decoder.language_model import LanguageModel
 from fairseq_detg.decoder.system import SearchConfig, System
@@ -117,7 +118,9 @@ def build_system(pairs, folder, search=None, grammar=None, scorers=(), name="edg
     features = [f"{sort}_probabilities", "phrase_probabilities", f"{sort}_counts", "language_model"]
     if name == "spans":
         WordOrder.train(corpus, folder)
-        features = ["phrase_probabilities", "rarity", "span_counts", "word_order", "language_model"]
+        WordChoice.train(corpus, folder)
+        features = ["phrase_probabilities", "rarity", "span_counts", "word_order", "word_choice"]
+        features.append("language_model")
     System("zh", "en", name, features, list(scorers), search or SearchConfig()).save(folder)
     return folder
 

@@ -51,7 +51,9 @@ def stages(tmp_path_factory):
     return stage(1, "spans"), stage(2, "edges"), stage(3, "spans")
 
 
-@pytest.mark.parametrize("name", ["vocabularies.bin", "rules.bin", "lm.bin", "order.bin"])
+@pytest.mark.parametrize(
+    "name", ["vocabularies.bin", "rules.bin", "lm.bin", "order.bin", "choice.bin"]
+)
 def test_another_systems_file_is_refused_by_name(stages, tmp_path, name):
     folder = shutil.copytree(stages[0].folder, tmp_path / "s")
     shutil.copy(stages[2].folder / name, folder)
@@ -85,7 +87,7 @@ def test_damage_that_search_meets_is_named_and_changes_no_output(tmp_path, gramm
     pairs = [Pair(t, [f"w{ord(w)}{random.choice('ab')}" for w in t.words], links) for t in trees]
     folder = build_system(pairs, tmp_path, SearchConfig(5, 0, 5, 10), name=grammar)
     expected = scored(folder, trees[:4])
-    for path in (folder / name for name in ("rules.bin", "lm.bin", "order.bin")):
+    for path in (folder / name for name in ("rules.bin", "lm.bin", "order.bin", "choice.bin")):
         if not path.exists():
             continue
         whole, met_in_search = path.read_bytes(), 0

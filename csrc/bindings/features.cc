@@ -7,6 +7,7 @@
 #include "features/rule_counts.h"
 #include "features/rule_probabilities.h"
 #include "features/span_features.h"
+#include "features/word_choice.h"
 #include "features/word_order.h"
 
 namespace detg {
@@ -21,6 +22,7 @@ void bind_count_based_features(py::module_& module) {
   FeatureClass<SpanCounts>(module, "SpanCounts").def(py::init());
   FeatureClass<Rarity>(module, "Rarity").def(py::init());
   FeatureClass<WordOrder>(module, "WordOrder").def(py::init<OrderModel>(), "model"_a);
+  FeatureClass<WordChoice>(module, "WordChoice").def(py::init<ChoiceModel>(), "model"_a);
   FeatureClass<LanguageModel>(module, "LanguageModel")
       .def(py::init<const NgramModel&, Array<WordId>>(), "model"_a, "word_map"_a);
   FeatureClass<ReferenceNgrams>(module, "ReferenceNgrams").def(py::init());

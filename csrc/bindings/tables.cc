@@ -2,6 +2,7 @@
 #include <pybind11/stl/filesystem.h>
 
 #include "bindings/bindings.h"
+#include "grammar/choice_model.h"
 #include "grammar/edge_grammar.h"
 #include "grammar/extraction.h"
 #include "grammar/fragment_grammar.h"
@@ -51,6 +52,12 @@ void bind_tables(py::module_& module) {
                               Field{"fragments", &FragmentTables::fragments},
                               Field{"open", &FragmentTables::open});
   bind_stored<OrderModel>(module, "OrderModel", Field{"weights", &OrderModel::weights});
+  bind_stored<ChoiceModel>(module, "ChoiceModel", Field{"offsets", &ChoiceModel::offsets},
+                           Field{"targets", &ChoiceModel::targets},
+                           Field{"counts", &ChoiceModel::counts},
+                           Field{"weights", &ChoiceModel::weights},
+                           Field{"source_vectors", &ChoiceModel::source_vectors},
+                           Field{"target_vectors", &ChoiceModel::target_vectors});
 }
 
 void bind_extraction(py::module_& module) {
@@ -74,6 +81,7 @@ void bind_extraction(py::module_& module) {
   module.def("extract_span_grammar", &extract_span_grammar, "corpus"_a, "options"_a, "progress"_a,
              WithoutGil());
   module.def("train_order_model", &train_order_model, "corpus"_a, "progress"_a, WithoutGil());
+  module.def("train_choice_model", &train_choice_model, "corpus"_a, "progress"_a, WithoutGil());
   module.def("count_edges", &count_edges, "corpus"_a, WithoutGil());
   module.def("count_fragments", &count_fragments, "corpus"_a, WithoutGil());
 }

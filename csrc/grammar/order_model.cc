@@ -2,18 +2,15 @@
 
 #include <array>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
-#include "base/hash.h"
+#include "base/key_map.h"
+#include "grammar/log_linear.h"
 
 namespace detg {
 namespace {
 
 constexpr int kTemplates = 24, kEpochs = 2;
-constexpr size_t kMaxWeights = 1 << 22;
-constexpr float kRate = 0.07f;         // AdaGrad's learning rate
-constexpr float kFirstSquares = 0.5f;  // its initial sum of squares, which damps rare features
 
 using Slots = std::array<uint32_t, kTemplates>;
 
@@ -43,7 +40,7 @@ class PairFeatures {
     const auto add = [&](Key key, auto... ids) {
       ((key = extend(key, ids)), ...);
       key = extend(key, count);
-      slots[count++] = ((key >> 32) * weight_count_) >> 32;
+      slots[count++] = first_slot(key, weight_count_);
     };
     add(kind, distance);
     add(tags, distance);
@@ -88,9 +85,8 @@ class PairFeatures {
   }
 
   static int bucket(int size) { return size < 5 ? size : size < 8 ? 5 : size < 14 ? 6 : 7; }
-  bool inside(int at) const { return at >= 0 && at < tree_.size(); }
-  int word(int at) const { return inside(at) ? tree_.words[at] : -2; }
-  int tag(int at) const { return inside(at) ? tree_.tags[at] : -2; }
+  int word(int at) const { return id_at(tree_.words, at); }
+  int tag(int at) const { return id_at(tree_.tags, at); }
   int relation(int at) const { return tree_.relations[at]; }
 
   const Tree& tree_;
@@ -101,34 +97,18 @@ class PairFeatures {
 }  // namespace
 
 OrderModel train_order_model(const Corpus& corpus, const Progress& progress) {
-  struct Weight {
-    float value = 0, squares = kFirstSquares;
-  };
-  std::vector<Weight> weights(std::min(kMaxWeights, 16 * corpus.words.size() + 1));
-  std::vector<size_t> order(corpus.size());
-  std::iota(order.begin(), order.end(), 0);
-  for (int epoch = 0; epoch < kEpochs; ++epoch) {
-    std::sort(order.begin(), order.end(),
-              [&](size_t a, size_t b) { return key_of(epoch, a) < key_of(epoch, b); });
-    for (size_t done = 0; done < order.size(); ++done) {
-      if (done % 1024 == 0) progress(epoch * order.size() + done, kEpochs * order.size());
-      const AlignedPair pair(corpus, order[done]);
-      const PairFeatures features(pair.tree, weights.size());
-      for (const auto& [words, swapped] : ordered_pairs(pair)) {
-        const Slots slots = features(words);
-        float odds = 0;
-        for (const uint32_t slot : slots) odds += weights[slot].value;
-        const float error = swapped - 1 / (1 + std::exp(-odds));
-        for (const uint32_t slot : slots) {
-          weights[slot].squares += error * error;
-          weights[slot].value += kRate * error / std::sqrt(weights[slot].squares);
-        }
-      }
+  std::vector<LearntWeight> weights(hashed_weight_count(corpus));
+  for_each_shuffled_pair(corpus, kEpochs, progress, [&](const AlignedPair& pair) {
+    const PairFeatures features(pair.tree, weights.size());
+    for (const auto& [words, swapped] : ordered_pairs(pair)) {
+      const Slots slots = features(words);
+      float odds = 0;
+      for (const uint32_t slot : slots) odds += weights[slot];
+      const float error = swapped - 1 / (1 + std::exp(-odds));
+      for (const uint32_t slot : slots) weights[slot].learn(error);
     }
-  }
-  std::vector<float> values;
-  for (const Weight& weight : weights) values.push_back(weight.value);
-  return {std::move(values)};
+  });
+  return {values_of(weights)};
 }
 
 std::vector<float> swap_odds(const OrderModel& model, const Tree& tree,

@@ -3,7 +3,7 @@
 system:
   name: fast
   grammar: spans
-  features: [phrase_probabilities, rarity, span_counts, word_order, language_model]
+  features: [phrase_probabilities, rarity, span_counts, word_order, word_choice, language_model]
   scorers: []
   split_unknown: true
 search:

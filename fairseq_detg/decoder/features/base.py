@@ -51,6 +51,7 @@ FEATURES = Registry(
         "span_counts": f"{_PACKAGE}.counts:SpanCounts",
         "rarity": f"{_PACKAGE}.counts:Rarity",
         "word_order": f"{_PACKAGE}.word_order:WordOrder",
+        "word_choice": f"{_PACKAGE}.word_choice:WordChoice",
         "language_model": f"{_PACKAGE}.language_model:LanguageModelFeature",
     },
 )

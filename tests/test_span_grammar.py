@@ -111,3 +111,25 @@ def test_an_unknown_word_splits_into_the_fewest_known_ones(word, parts):
     words = ["们", "子", "狮子", "狮", "Haus", "Garten", "Tür", "猫"]
     known = Vocabulary(words, np.array([9, 9, 5, 5, 5, 5, 5, 1]))
     assert [word[start:end] for start, end in split_unknown(word, known)] == parts
+
+
+def test_a_word_of_both_languages_counts_once_more_as_its_own_translation(tmp_path):
+    def pair(source, target):
+        return Pair(Tree([source], ["X"], ["_"], [-1], ["r"]), [target], [(0, 0)])
+
+    pairs = [pair("Bus", "coach"), pair("Wagen", "bus"), pair("taxi", "cab"), pair("taxi", "taxi")]
+    decoder = TreeDecoder(build_system(pairs, tmp_path, name="spans"))
+
+    def rules(number):
+        found = decoder.search(decoder.prepare([pairs[number].tree])[0], 9, trace=True)
+        return {
+            each.words[0].lower(): (
+                round(math.exp(each.values["phrase_forward"]), 2),
+                round(math.exp(each.values["phrase_lexical_forward"]), 2),
+                next(rule.pair for rule in each.rules if rule.kind == "word"),
+            )
+            for each in found
+        }
+
+    assert rules(0) == {"coach": (0.5, 0.5, 0), "bus": (0.5, 0.5, None)}
+    assert rules(2) == {"cab": (0.33, 0.33, 2), "taxi": (0.67, 0.67, 3)}

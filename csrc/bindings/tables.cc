@@ -78,8 +78,8 @@ void bind_extraction(py::module_& module) {
              WithoutGil());
   module.def("extract_fragment_grammar", &extract_fragment_grammar, "corpus"_a, "open_classes"_a,
              "options"_a, "progress"_a, WithoutGil());
-  module.def("extract_span_grammar", &extract_span_grammar, "corpus"_a, "options"_a, "progress"_a,
-             WithoutGil());
+  module.def("extract_span_grammar", &extract_span_grammar, "corpus"_a, "same_words"_a, "options"_a,
+             "progress"_a, WithoutGil());
   module.def("train_order_model", &train_order_model, "corpus"_a, "progress"_a, WithoutGil());
   module.def("train_choice_model", &train_choice_model, "corpus"_a, "progress"_a, WithoutGil());
   module.def("count_edges", &count_edges, "corpus"_a, WithoutGil());

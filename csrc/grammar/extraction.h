@@ -3,6 +3,8 @@
 
 #include <map>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "base/key_map.h"
 #include "base/progress.h"
@@ -33,21 +35,24 @@ class WordRuleIndex {
 
 enum class PhraseShapes { kWords, kFixedSpans, kAnySpan };
 
+// Source words, each with the target word that is spelt like it.
+using SameWords = std::vector<std::pair<WordId, WordId>>;
+
 struct ExtractedPhrases {
   PhraseTable table;
   WordRuleIndex word_rules;
 };
 
 // Extracts word rules, deletions and phrases. Word rules are exempt from the rule limit, since edge
-// rules point at them.
+// rules point at them. Each of `same_words` counts as one more occurrence of a word rule.
 ExtractedPhrases extract_phrases(const Corpus& corpus, const WordTranslations& translations,
                                  PhraseShapes shapes, const ExtractionOptions& options,
-                                 const Progress& progress);
+                                 const Progress& progress, const SameWords& same_words = {});
 
 // The tables that these return are only for saving: each array lacks the beginning that has
 // spilled to the scratch folder, if any (see Column).
-SpanTables extract_span_grammar(const Corpus& corpus, const ExtractionOptions& options,
-                                const Progress& progress);
+SpanTables extract_span_grammar(const Corpus& corpus, const SameWords& same_words,
+                                const ExtractionOptions& options, const Progress& progress);
 EdgeTables extract_edge_grammar(const Corpus& corpus, const ExtractionOptions& options,
                                 const Progress& progress);
 FragmentTables extract_fragment_grammar(const Corpus& corpus, const OpenClasses& open_classes,

@@ -52,6 +52,21 @@ class PhraseExtractor {
     }
   }
 
+  void add_same_words(const SameWords& same_words) {
+    if (same_words.empty()) return;
+    // A Place points into the corpus, and any occurrence of the target word will do.
+    KeyMap<uint32_t> positions;
+    for (size_t at = 0; at < target_.size(); ++at) positions[key_of(target_[at])] = at;
+    for (const auto& [source, target] : same_words) {
+      const uint32_t* position = positions.find(key_of(target));
+      if (!position) continue;
+      Place place{*position, 1, 1, id_of({1}), 0, 0};
+      std::tie(place.lexical_forward, place.lexical_backward) =
+          translations_.lexical_weights({&source, 1}, linked_words(place));
+      counter_.add_unseen(key_of(source), key_of(target), place);
+    }
+  }
+
   ExtractedPhrases finish() && {
     WordRuleIndex word_rules;
     RuleTableBuilder<PhraseEntry> table(options_.scratch, "phrases");
@@ -119,9 +134,13 @@ class PhraseExtractor {
         if (Range{word, word}.within(source)) links_[k] |= 1 << (word - source.first);
       }
     }
-    const Key key = sequence_key(links_);
+    return id_of(links_);
+  }
+
+  uint32_t id_of(const std::vector<uint8_t>& links) {
+    const Key key = sequence_key(links);
     if (const uint32_t* known = alignment_ids_.find(key)) return *known;
-    alignments_.push_back(links_);
+    alignments_.push_back(links);
     return alignment_ids_[key] = alignments_.size() - 1;
   }
 
@@ -142,20 +161,24 @@ class PhraseExtractor {
 
 ExtractedPhrases extract_phrases(const Corpus& corpus, const WordTranslations& translations,
                                  PhraseShapes shapes, const ExtractionOptions& options,
-                                 const Progress& progress) {
+                                 const Progress& progress, const SameWords& same_words) {
   if (options.max_phrase_words < 1 || options.max_phrase_words > kMaxPhraseWords) {
     throw std::invalid_argument("phrases have 1 to " + std::to_string(kMaxPhraseWords) + " words");
   }
   PhraseExtractor extractor(corpus, translations, shapes, options);
   for_each_linked_pair(corpus, [&](const AlignedPair& pair) { extractor.survey(pair); });
   for_each_linked_pair(corpus, [&](const AlignedPair& pair) { extractor.extract(pair); }, progress);
+  extractor.add_same_words(same_words);
   return std::move(extractor).finish();
 }
 
-SpanTables extract_span_grammar(const Corpus& corpus, const ExtractionOptions& options,
-                                const Progress& progress) {
-  const WordTranslations translations(corpus);
-  return {extract_phrases(corpus, translations, PhraseShapes::kAnySpan, options, progress).table};
+SpanTables extract_span_grammar(const Corpus& corpus, const SameWords& same_words,
+                                const ExtractionOptions& options, const Progress& progress) {
+  WordTranslations translations(corpus);
+  for (const auto& [source, target] : same_words) translations.add(source, target);
+  return {
+      extract_phrases(corpus, translations, PhraseShapes::kAnySpan, options, progress, same_words)
+          .table};
 }
 
 }  // namespace detg

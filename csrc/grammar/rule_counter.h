@@ -22,7 +22,7 @@ class RuleCounter {
     Key source, target;
     float count;
     Detail detail;
-    int32_t origin;  // the shortest training pair that has the rule
+    int32_t origin;  // the shortest training pair that has the rule, or -1
     float target_total;
   };
 
@@ -32,11 +32,14 @@ class RuleCounter {
         target_totals_(scratch, "total", in_memory(scratch)) {}
 
   void add(const AlignedPair& pair, Key source, Key target, float count, const Detail& detail) {
-    const auto source_bucket = static_cast<uint8_t>(source >> 56);
-    by_source_.add(source_bucket, {source, target, count, detail, pair.number, 0});
-    by_target_.add(target_bucket(target), {target, count, source_bucket});
+    record({source, target, count, detail, pair.number, 0});
     pair_sizes_.resize(pair.number + 1);
     pair_sizes_.back() = pair.tree.size() + length(pair.target);
+  }
+
+  // Counts a rule once more than the corpus has it.
+  void add_unseen(Key source, Key target, const Detail& detail) {
+    record({source, target, 1, detail, -1, 0});
   }
 
   // Calls emit(rule, rank, log p(target|source), log p(source|target)) by rising source key, and
@@ -58,6 +61,17 @@ class RuleCounter {
   static size_t in_memory(const Scratch& scratch) { return scratch.budget / 8 / sizeof(Counted); }
   // This uses the low bits, since a KeyMap spreads its keys by the high ones.
   static uint8_t target_bucket(Key target) { return target & 0xff; }
+
+  void record(const Counted& seen) {
+    const auto source_bucket = static_cast<uint8_t>(seen.source >> 56);
+    by_source_.add(source_bucket, seen);
+    by_target_.add(target_bucket(seen.target), {seen.target, seen.count, source_bucket});
+  }
+
+  // Short pairs come first, and no pair at all comes last.
+  std::pair<int, int32_t> origin_rank(int32_t origin) const {
+    return {origin < 0 ? INT_MAX : pair_sizes_[origin], origin};
+  }
 
   void total_targets(const std::vector<TargetCount>& counts) {
     KeyMap<double> totals;
@@ -116,8 +130,7 @@ class RuleCounter {
       total += seen.count;
       run += seen.count;
       if (run > best) best = run, rule.detail = seen.detail;
-      if (next > start && std::tie(pair_sizes_[seen.origin], seen.origin) <
-                              std::tie(pair_sizes_[rule.origin], rule.origin)) {
+      if (next > start && origin_rank(seen.origin) < origin_rank(rule.origin)) {
         rule.origin = seen.origin;
       }
     }

@@ -19,6 +19,13 @@ class WordTranslations {
 
   static constexpr WordId kSlotPart = -1;
 
+  // Counts one link.
+  void add(WordId source, WordId target) {
+    ++pairs_[key_of(source, target)];
+    ++sources_[key_of(source)];
+    ++targets_[key_of(target)];
+  }
+
   // Log weights of target given source and of source given target. Slots count for nothing.
   std::pair<float, float> lexical_weights(Span<const WordId> source,
                                           Span<const TargetWord> target) const {
@@ -64,11 +71,6 @@ class WordTranslations {
     }
   }
 
-  void add(WordId source, WordId target) {
-    ++pairs_[key_of(source, target)];
-    ++sources_[key_of(source)];
-    ++targets_[key_of(target)];
-  }
   double joint(WordId source, WordId target) const { return *pairs_.find(key_of(source, target)); }
   double target_given(WordId source, WordId target) const {
     return joint(source, target) / *sources_.find(key_of(source));

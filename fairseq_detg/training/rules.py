@@ -53,13 +53,23 @@ def _extract(
         if name == "edges":
             return _core.extract_edge_grammar(corpus, options, report)
         if name == "spans":
-            return _core.extract_span_grammar(corpus, options, report)
+            return _core.extract_span_grammar(corpus, _same_words(corpus), options, report)
         known = corpus.vocabularies
         open_classes = _core.OpenClasses(
             tags=np.isin(known.tags.words, config.open_classes),
             upos=np.isin(known.upos.words, config.open_classes),
         )
         return _core.extract_fragment_grammar(corpus, open_classes, options, report)
+
+
+def _same_words(corpus: AlignedCorpus) -> list[tuple[int, int]]:
+    """The ids of the words that both languages have.
+
+    Such a word often translates as itself, even if a small corpus never links the two.
+    """
+    known = corpus.vocabularies
+    lowered = (known.target.ids.get(word.lower()) for word in known.words.words)
+    return [(source, target) for source, target in enumerate(lowered) if target is not None]
 
 
 def describe_coverage(name: str, corpus: AlignedCorpus) -> str:

@@ -20,7 +20,9 @@ logger = logging.getLogger(__name__)
 Candidate = tuple[Words, Sequence[float]]  # words and feature values
 Translate = Callable[[Weights, int], Iterable[Sequence[Candidate]]]
 
-_MIN_GAIN = 0.03  # tuning stops unless the new weights gain this many points on the lists so far
+# Tuning stops once this small a share of a round's candidates is new, unless the next weights
+# gain this many points on the lists so far.
+_FEW_NEW, _MIN_GAIN = 0.2, 0.03
 _MIN_VARIANCE = 0.1  # keeps a feature's weight small if its value hardly varies within a list
 
 
@@ -67,13 +69,14 @@ def tune(
     scatter = np.zeros((len(initial), len(initial)))
     while True:
         is_last = len(rounds) == config.rounds
-        best, new = [], 0
+        best, new, listed = [], 0, 0
         lists = translate(weights, 1 if is_last else config.nbest)
         for sentence, candidates in enumerate(tracked(lists, "translating dev", len(references))):
             translations = [words for words, _ in candidates]
             values = np.array([values for _, values in candidates], float)
             best.append(translations[0])
             new += pool.add(sentence, translations, values)
+            listed += len(candidates)
             if len(candidates) > 1:
                 centered = values - values.mean(0)
                 scatter += centered.T @ centered / (len(values) - 1)
@@ -90,5 +93,6 @@ def tune(
         # The number of BLAS threads changes the rounding, and later rounds would amplify that.
         with threadpool_limits(1, "blas"):
             weights = OPTIMIZERS[config.method].optimize(problem)
-        if pool.core.score_with(weights) < leader.score + _MIN_GAIN:
+        is_settled = new < _FEW_NEW * listed
+        if is_settled and pool.core.score_with(weights) < leader.score + _MIN_GAIN:
             return rounds

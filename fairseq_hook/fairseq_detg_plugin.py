@@ -16,7 +16,7 @@ from typing import Any
 from fairseq import options, tasks, utils
 from fairseq.distributed import utils as distributed_utils
 
-_TASKS = ("detg_edges", "joint_lm")
+_TASKS = ("detg_edges", "joint_lm", "prefix_lm")
 
 
 def _load_for(task: object, common: Any = None) -> None:

@@ -16,6 +16,7 @@ JOINT = "--task joint_lm --criterion joint_nll --optimizer sgd --lr 0.3 --hidden
 SMALL = "--output-classes 8 --size 16 --log-format simple --no-epoch-checkpoints"
 TASKS = {
     "detg": DETG,
+    "prefix": "--task prefix_lm --arch prefix --criterion prefix_nll --optimizer sgd --lr 0.3",
     **{
         n: f"{JOINT} {n}"
         for n in ("nnjm", "generic_cnn", "tagcnn", "tagcnn_dep", "incnn", "bilstm")
@@ -87,7 +88,7 @@ def first_step(data, folder, options, task, prelude=""):
 
 @pytest.mark.parametrize("name", TASKS)
 def test_the_first_step_in_mixed_precision_is_that_of_fp32(data, tmp_path, name):
-    task = TASKS[name] + " --dropout 0" * (name == "bilstm")
+    task = TASKS[name] + " --dropout 0" * (name in ("bilstm", "prefix"))
     runs = [first_step(data, tmp_path / f"run{flag}", flag, task) for flag in ("", "--amp")]
     exact, mixed = (run() for run in runs)
     assert 0 < (mixed - exact).norm() < 0.05 * exact.norm()

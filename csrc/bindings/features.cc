@@ -8,6 +8,7 @@
 #include "features/rule_probabilities.h"
 #include "features/span_features.h"
 #include "features/word_choice.h"
+#include "features/word_estimates.h"
 #include "features/word_order.h"
 
 namespace detg {
@@ -34,9 +35,14 @@ void bind_scorer_features(py::module_& module) {
   AnnotationClass<EdgeLosses>(module, "EdgeLosses")
       .def(py::init<Array<Key>, Array<float>, Array2D<float>>(), "keys"_a, "string_losses"_a,
            "orientation_losses"_a);
-  FeatureClass<BilstmOrder>(module, "BilstmOrder").def(py::init());
+  FeatureClass<NeuralOrder>(module, "NeuralOrder").def(py::init<std::string>(), "scorer"_a);
   AnnotationClass<SwapOdds>(module, "SwapOdds").def(py::init<Array<float>>(), "odds"_a);
-  FeatureClass<BilstmFertility>(module, "BilstmFertility").def(py::init());
+  FeatureClass<WordEstimates>(module, "WordEstimates")
+      .def(py::init<const std::vector<std::pair<std::string, double>>&, Array2D<float>>(),
+           "weights"_a, "mix"_a);
+  AnnotationClass<WordScores>(module, "WordScores")
+      .def(py::init<Array<WordId>, Array2D<float>, size_t>(), "words"_a, "scores"_a, "other"_a);
+  FeatureClass<NeuralFertility>(module, "NeuralFertility").def(py::init<std::string>(), "scorer"_a);
   AnnotationClass<Fertilities>(module, "Fertilities")
       .def(py::init<Array2D<float>>(), "log_probabilities"_a);
 }

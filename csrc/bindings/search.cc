@@ -20,8 +20,9 @@ void bind_derivations(py::module_& module) {
       .def_readonly("affiliations", &Translation::affiliations)
       .def_readonly("copies", &Translation::copies)
       .def_readonly("links", &Translation::links)
-      .def_readonly("values", &Translation::values)
-      .def_readonly("score", &Translation::score)
+      .def_readwrite("values", &Translation::values)
+      .def_readwrite("score", &Translation::score)
+      .def_readwrite("word_scores", &Translation::word_scores)
       .def_readonly("steps", &Translation::steps);
 }
 
@@ -77,10 +78,23 @@ void bind_decoder(py::module_& module) {
   py::class_<SearchOptions>(module, "SearchOptions")
       .def(py::init<size_t, double, size_t, int>(), "beam"_a, "threshold"_a, "pop_limit"_a,
            "rule_limit"_a);
+  module.attr("END") = Extensions::kEnd;
+  py::class_<Extensions>(module, "Extensions")
+      .def_readonly("numbers", &Extensions::numbers)
+      .def_readonly("parents", &Extensions::parents)
+      .def_readonly("words", &Extensions::words)
+      .def_readonly("links", &Extensions::links)
+      .def_readonly("scores", &Extensions::scores);
+  py::class_<Forest>(module, "Forest")
+      .def("start", &Forest::start, "limit"_a, WithoutGil())
+      .def("extend", &Forest::extend, "prefixes"_a, "bonuses"_a, "limit"_a, WithoutGil())
+      .def("translation", &Forest::translation, "ending"_a, "with_trace"_a);
   py::class_<Decoder>(module, "Decoder")
       .def(py::init<std::shared_ptr<const Grammar>, Features>(), "grammar"_a, "features"_a)
       .def("translate", &Decoder::translate, "sentences"_a, "weights"_a, "options"_a, "count"_a,
            "with_steps"_a, WithoutGil())
+      .def("forest", &Decoder::forest, "sentence"_a, "weights"_a, "options"_a,
+           py::keep_alive<0, 1>(), py::keep_alive<0, 2>(), WithoutGil())
       .def("candidates", &Decoder::candidates, "sentence"_a, "rule_limit"_a, "with_strings"_a,
            WithoutGil());
 }

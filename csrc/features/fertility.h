@@ -1,4 +1,4 @@
-// The BiLSTM's log probability that each source word has as many links as its rule gives it.
+// A network's log probability that each source word has as many links as its rule gives it.
 #pragma once
 
 #include "corpus/word_pairs.h"
@@ -12,9 +12,11 @@ struct Fertilities : Annotation {
   Array2D<float> log_probabilities;  // a row of kFertilities for each word
 };
 
-class BilstmFertility : public Feature {
+class NeuralFertility : public Feature {
  public:
-  std::vector<FeatureValue> values() const override { return {{"bilstm_fertility", 0.03}}; }
+  explicit NeuralFertility(std::string scorer) : scorer_(std::move(scorer)) {}
+
+  std::vector<FeatureValue> values() const override { return {{scorer_ + "_fertility", 0.03}}; }
 
   std::unique_ptr<FeatureFunction> prepare(const Sentence& sentence) const override {
     return std::make_unique<Lookup>(sentence.annotation<Fertilities>(*this).log_probabilities);
@@ -32,6 +34,8 @@ class BilstmFertility : public Feature {
 
     const Array2D<float>& table;
   };
+
+  const std::string scorer_;
 };
 
 }  // namespace detg

@@ -91,13 +91,15 @@ struct SwapOdds : Annotation {
   Array<float> odds;  // one for each of word_pairs(tree)
 };
 
-// Like WordOrder, but with the odds that the BiLSTM gives.
-class BilstmOrder : public Feature {
+// Like WordOrder, but with the odds that a network gives.
+class NeuralOrder : public Feature {
  public:
+  explicit NeuralOrder(std::string scorer) : scorer_(std::move(scorer)) {}
+
   std::vector<FeatureValue> values() const override {
-    return {{"bilstm_edge_order", 0.01},
-            {"bilstm_sibling_order", 0.007},
-            {"bilstm_neighbour_order", 0.005}};
+    return {{scorer_ + "_edge_order", 0.01},
+            {scorer_ + "_sibling_order", 0.007},
+            {scorer_ + "_neighbour_order", 0.005}};
   }
 
   std::unique_ptr<FeatureFunction> prepare(const Sentence& sentence) const override {
@@ -106,6 +108,9 @@ class BilstmOrder : public Feature {
                                           std::vector(odds.begin(), odds.end()),
                                           sentence.tree.size(), false);
   }
+
+ private:
+  const std::string scorer_;
 };
 
 }  // namespace detg

@@ -57,6 +57,14 @@ std::vector<std::vector<Translation>> Decoder::translate(
   return lists;
 }
 
+std::unique_ptr<Forest> Decoder::forest(const Sentence& sentence,
+                                        const std::vector<double>& weights,
+                                        const SearchOptions& options) const {
+  check(options);
+  if (!sentence.tree.size()) throw std::invalid_argument("an empty sentence has no forest");
+  return std::make_unique<Forest>(grammar_, features_, weights, sentence, options);
+}
+
 Candidates Decoder::candidates(const Sentence& sentence, int rule_limit, bool with_strings) const {
   Arena arena;
   KeyMap<bool> seen;

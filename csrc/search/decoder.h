@@ -1,7 +1,7 @@
 // Translates with one grammar and any set of features. It is safe to share between threads.
 #pragma once
 
-#include "search/beam_search.h"
+#include "search/forest.h"
 
 namespace detg {
 
@@ -28,6 +28,9 @@ class Decoder {
                                                   const std::vector<double>& weights,
                                                   const std::vector<SearchOptions>& options,
                                                   size_t count, bool with_steps) const;
+
+  std::unique_ptr<Forest> forest(const Sentence& sentence, const std::vector<double>& weights,
+                                 const SearchOptions& options) const;
 
   Candidates candidates(const Sentence& sentence, int rule_limit, bool with_strings) const;
 

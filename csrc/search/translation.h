@@ -34,7 +34,8 @@ struct AlignedWords {
 struct Translation : AlignedWords {
   std::vector<double> values;
   double score = 0;
-  std::vector<Step> steps;  // bottom-up, if asked for
+  std::vector<float> word_scores;  // in a trace, if a second pass has set them
+  std::vector<Step> steps;         // bottom-up, if asked for
 };
 
 }  // namespace detg

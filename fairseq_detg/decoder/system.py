@@ -46,9 +46,10 @@ class SearchConfig:
     threshold: float = 1e-3  # none is kept whose exp(score) is below this share of the best one's
     rule_limit: int = 100  # rules looked at for each source side
     pop_limit: int = 500  # combinations scored at each step
+    prefix_beam: int = 12  # prefixes kept at each word of the second pass, if there is one
 
     def __post_init__(self) -> None:
-        for name in ("beam", "rule_limit", "pop_limit"):
+        for name in ("beam", "rule_limit", "pop_limit", "prefix_beam"):
             if not 0 < getattr(self, name) < 2**31:
                 raise ValueError(f"search.{name} must be a positive whole number")
         if not 0 <= self.threshold <= 1:

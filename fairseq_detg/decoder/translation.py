@@ -64,6 +64,8 @@ class Translation:
     affiliations: list[list[int]]  # each word's source positions; also only in a trace
     kept: list[Kept]
     unknown: list[UnknownWord] = field(default_factory=list)
+    # In a trace, each word's log probability under the prefix scorer, if the system has one.
+    word_scores: list[float] = field(default_factory=list)
     given: Tree = field(default_factory=Tree.empty, compare=False)  # the input, once renumbered
 
     def renumbered(self, given: Tree, origins: Sequence[Sequence[int]]) -> "Translation":

@@ -1,5 +1,6 @@
 """Searches for the best translations of trees, with a system folder's models."""
 
+import copy
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from fairseq_detg.decoder.features.python import PythonFeature
 from fairseq_detg.decoder.grammars import STORED_GRAMMARS, load_grammar
 from fairseq_detg.decoder.negation_guard import NegationGuard
 from fairseq_detg.decoder.rescorer import Rescorer
+from fairseq_detg.decoder.second_pass import search_forest
 from fairseq_detg.decoder.sentence_encoder import Prepared, SentenceEncoder
 from fairseq_detg.decoder.system import NMT_FEATURE, SYSTEM_FILE, SearchConfig
 from fairseq_detg.decoder.system_folder import SystemFolder
@@ -53,6 +55,11 @@ class TreeDecoder:
         self._loaded = [FEATURES[name](folder, self.vocabularies) for name in system.features]
         self._scorers = [folder.scorer(name, self.vocabularies) for name in system.scorers]
         self._loaded += self._scorers
+        in_two_passes = [each for each in self._scorers if each.estimated]
+        self.second_pass = next(iter(in_two_passes), None)
+        if len(in_two_passes) > 1:
+            raise DetgError("only one of a system's scorers may have a second pass")
+        self._estimated = {name for each in self._scorers for name in each.estimated}
         parts = [(each.name, part) for each in self._loaded for part in each.core_features()]
         self.features = [part for _, part in parts]
         self.grammar = load_grammar(system.grammar, folder)
@@ -69,6 +76,12 @@ class TreeDecoder:
                 cause = f"the rescoring weights must be the others and {NMT_FEATURE}"
                 raise FileError(folder.path / SYSTEM_FILE, None, cause)
             self._rescore = Rescorer(folder)
+
+    def with_feature(self, feature: _core.Feature) -> "TreeDecoder":
+        """For `search_ids`, which must then be given this feature's weights after the others."""
+        extended = copy.copy(self)
+        extended._decoder = _core.Decoder(self.grammar, [*self.features, feature])
+        return extended
 
     def translate(
         self,
@@ -102,7 +115,8 @@ class TreeDecoder:
         for feature in self._loaded:
             feature.prepare(prepared)
         # A scorer that is written in Python has done its part in `prepare`.
-        if scorers := [each for each in self._scorers if not isinstance(each, PythonFeature)]:
+        scorers = [each for each in self._scorers if not isinstance(each, PythonFeature)]
+        if scorers := [each for each in scorers if each.needs_candidates]:
             limit = self.system.search.rule_limit
             strings = any(scorer.needs_strings for scorer in scorers)
             candidates = [self._decoder.candidates(each.core, limit, strings) for each in prepared]
@@ -177,8 +191,19 @@ class TreeDecoder:
         search = search or self.system.search
         options = [search.for_core(self._beam_fraction(each)) for each in sentences]
         chosen = list(self.weights.values()) if weights is None else weights
-        cores = [each.core for each in sentences]
-        return self._decoder.translate(cores, chosen, options, nbest, trace)
+        if not (scorer := self.second_pass):
+            cores = [each.core for each in sentences]
+            return self._decoder.translate(cores, chosen, options, nbest, trace)
+
+        def in_two_passes(sentence: Prepared, own: _core.SearchOptions) -> list[_core.Translation]:
+            if not len(sentence.core.words):
+                return self._decoder.translate([sentence.core], chosen, [own], nbest, trace)[0]
+            forest = self._decoder.forest(sentence.core, chosen, own)
+            reader = scorer.prefix_reader(sentence)
+            return search_forest(forest, reader, by_place, search.prefix_beam, nbest, trace)
+
+        by_place = {k: chosen[k] for k, name in enumerate(self.weights) if name in self._estimated}
+        return [*map(in_two_passes, sentences, options)]
 
     def _beam_fraction(self, sentence: Prepared) -> float:
         words = len(sentence.given)
@@ -187,17 +212,25 @@ class TreeDecoder:
     def spell_out(self, found: _core.Translation, sentence: Prepared) -> Translation:
         words, kept = self._spelt(found.words), []
         for position, start in found.copies:
-            constraint, copy = sentence.copies[position]
-            words[start : start + len(copy)] = copy
+            constraint, copied = sentence.copies[position]
+            words[start : start + len(copied)] = copied
             guess = sentence.guesses.get(position)
             reason = guess.treatment if guess else constraint.reason
             if reason != "guessed":  # that is a word like any other, to be spaced and capitalised
-                kept.append(Kept(start, start + len(copy), constraint.text, reason))
+                kept.append(Kept(start, start + len(copied), constraint.text, reason))
         unknown = list_unknown(sentence, (position for position, _ in found.copies))
         values = dict(zip(self.weights, found.values, strict=True))
         rules = [self._describe(step, sentence) for step in found.steps]
         return Translation(
-            words, found.links, values, found.score, rules, found.affiliations, kept, unknown
+            words,
+            found.links,
+            values,
+            found.score,
+            rules,
+            found.affiliations,
+            kept,
+            unknown,
+            found.word_scores,
         )
 
     def _spelt(self, ids: Sequence[int]) -> list[str]:
@@ -209,6 +242,7 @@ class TreeDecoder:
     def _describe(self, step: _core.Step, sentence: Prepared) -> AppliedRule:
         is_copy, positions = step.kind == "copy", step.positions
         guess = sentence.guesses.get(step.head) if is_copy else None
+        values = zip(self.weights, step.values, strict=True)
         return AppliedRule(
             kind=guess.treatment if guess else step.kind,
             head=step.head,
@@ -216,7 +250,7 @@ class TreeDecoder:
             source=[sentence.source.tree.words[position] for position in positions],
             target=sentence.copies[step.head][1] if is_copy else self._spelt(step.words),
             orientation=step.orientation,
-            values={n: value for n, value in zip(self.weights, step.values, strict=True) if value},
+            values={n: value for n, value in values if value and n not in self._estimated},
             slots=step.slots,
             bounds=step.bounds,
             pair=step.origin if step.origin >= 0 else None,

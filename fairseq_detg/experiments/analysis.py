@@ -49,7 +49,7 @@ class Analysis:
         self._decoder, self._threads = decoder, threads
         self._pairs = list(zip(held_out.trees, held_out.reference_words[0], strict=True))
         self._matches = _core.ReferenceNgrams()
-        self._guided = _core.Decoder(decoder.grammar, [*decoder.features, self._matches])
+        self._guided = decoder.with_feature(self._matches)
         self._weights = list(decoder.weights.values())
 
     def force(self) -> Iterator[Forced]:
@@ -105,8 +105,7 @@ class Analysis:
         self, sentence: Prepared, shares: Sequence[float]
     ) -> list[_core.Translation]:
         weights = [shares[0] * weight for weight in self._weights] + [*shares[1:]]
-        options = self._decoder.system.search.for_core()
-        return self._guided.translate([sentence.core], weights, [options], _NBEST, False)[0]
+        return self._guided.search_ids(sentence, _NBEST, weights)
 
 
 def _closest(found: Sequence[_core.Translation], reference: list[int]) -> list[int]:

@@ -15,11 +15,10 @@ from fairseq_detg import _core
 from fairseq_detg.decoder.scorers.shortlist import BOUNDARY
 from fairseq_detg.models.joint_lm import JointModel, Sources
 from fairseq_detg.models.scorer_model import ScorerConfig
+from fairseq_detg.models.word_pair_order import WordPairOrder
 from fairseq_detg.storage import Arrays, arrays_of
 from fairseq_detg.text.vocabulary import Vocabularies
 
-_ORDER_SIZE = 64
-_DISTANCES = 12  # longer ones count as the last of these
 _ORDER_WEIGHT = 0.5  # there are several pairs for each word
 
 
@@ -30,7 +29,7 @@ class BilstmConfig(ScorerConfig):
     dropout: float = field(default=0.1, metadata={"help": "before and after the LSTMs"})
 
 
-class Bilstm(JointModel):
+class Bilstm(JointModel, WordPairOrder):
     scorer = "bilstm"
     config_class = BilstmConfig
     is_gated = True
@@ -50,12 +49,9 @@ class Bilstm(JointModel):
         self.dropout = nn.Dropout(cfg.dropout)
         self.from_previous = nn.Linear(2 * size, self.from_source.out_features, bias=False)
         self.fertility = nn.Linear(3 * size, _core.FERTILITIES)
-        self.order_from_words = nn.Linear(3 * size, 2 * _ORDER_SIZE, bias=False)
-        self.order_from_kind = nn.Embedding(4 * _DISTANCES, _ORDER_SIZE)
-        self.order_output = nn.Linear(_ORDER_SIZE, 1)
+        self.add_order_layers(3 * size)
         with torch.no_grad():
             self.label_embedding.weight *= 0.1
-            self.order_from_kind.weight *= 0.2
 
     def encode(self, sources: Sources) -> Tensor:
         """A row for each word and each place of padding."""
@@ -93,19 +89,9 @@ class Bilstm(JointModel):
         return self.from_source(means), self.from_previous(states)
 
     def swap_odds(self, contexts: Tensor, sources: Sources, pairs: dict[str, Tensor]) -> Tensor:
-        """The log odds that the two words of each pair change places."""
         width, owners = sources["words"].shape[1], pairs["owners"]
-        start = (owners + 1) * width - sources["lengths"][owners]
-        lefts, rights = start + pairs["lefts"], start + pairs["rights"]
-        heads = sources["heads"].flatten()
-        left_is_head = heads[rights] == lefts % width
-        kinds = torch.where(left_is_head, 3, pairs["kinds"])
-        distances = (rights - lefts - 1).clamp(max=_DISTANCES - 1)
-        as_left, as_right = self.order_from_words(contexts).chunk(2, 1)
-        hidden = as_left.index_select(0, lefts) + as_right.index_select(0, rights)
-        hidden = hidden + self.order_from_kind(kinds * _DISTANCES + distances)
-        odds: Tensor = self.order_output(hidden.relu())[:, 0].float()
-        return odds
+        starts = (owners + 1) * width - sources["lengths"][owners]
+        return self.pair_odds(contexts, sources["heads"], starts, pairs)
 
     def states(self, sources: Sources, histories: Tensor, affiliations: Tensor) -> Tensor:
         return self._states(self.encode(sources), sources, histories, affiliations)

@@ -16,6 +16,8 @@ from fairseq_detg.text.tree import Tree
 from fairseq_detg.text.vocabulary import Vocabularies
 from fairseq_detg.translator import Translator
 
+_PRESETS = {"edges": "debt", "spans": "fast"}  # by grammar, where the names differ
+
 
 def find_system(data: Path, scorers: set[str], grammar: str, named: Path | None) -> Path:
     """The system that was tuned for exactly these scorers. Of several, one with this grammar."""
@@ -28,7 +30,7 @@ def find_system(data: Path, scorers: set[str], grammar: str, named: Path | None)
         names = ", ".join(folder.name for folder in matches)
         raise FileError(place, None, f"several systems fit ({names}); choose one with --system")
     if not matches:
-        listed, preset = ",".join(sorted(scorers)), "debt" if grammar == "edges" else grammar
+        listed, preset = ",".join(sorted(scorers)), _PRESETS.get(grammar, grammar)
         cause = (
             f"no weights here were tuned for the scorers [{listed}]; tune them with "
             f"`detg run ... system={preset} system.name=NAME 'system.scorers=[{listed}]'`"

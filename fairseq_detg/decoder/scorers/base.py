@@ -7,6 +7,7 @@ from fairseq_detg import _core
 from fairseq_detg.decoder.features import Feature
 from fairseq_detg.decoder.scorers.network import Network
 from fairseq_detg.decoder.scorers.source_tree import SourceTree
+from fairseq_detg.decoder.second_pass import PrefixReader
 from fairseq_detg.decoder.sentence_encoder import Prepared
 from fairseq_detg.registry import Registry
 from fairseq_detg.text.corpus import AlignedCorpus
@@ -20,7 +21,9 @@ class Scorer(Feature):
     architecture = ""
     config_group = "joint_lm"  # the settings of `detg run` that it is trained with
     reads_edge_examples = False  # whether training needs the strings of the edges
+    needs_candidates = True  # whether `annotate` is called; otherwise `prepare` does all
     needs_strings = False  # whether `Candidates` must list the target strings
+    estimated: Sequence[str] = ()  # the values that the first pass leaves for a second to correct
 
     def __init__(self, network: Network, vocabularies: Vocabularies) -> None:
         self.network, self.vocabularies = network, vocabularies
@@ -51,6 +54,10 @@ class Scorer(Feature):
     def beam_fraction(self, words: int) -> float:
         """The share of the pop limit that a sentence of this length can afford."""
         return 1
+
+    def prefix_reader(self, sentence: Prepared) -> PrefixReader:
+        """For the second pass, if any values are `estimated`. It has a column for each."""
+        raise NotImplementedError
 
     def annotate(
         self, prepared: Sequence[Prepared], candidates: Sequence[_core.Candidates]
@@ -83,6 +90,7 @@ BUILT_IN = {
     "tagcnn_dep": f"{_PACKAGE}.joint:TagCnnDepScorer",
     "incnn": f"{_PACKAGE}.joint:InCnnScorer",
     "bilstm": f"{_PACKAGE}.joint:BilstmScorer",
+    "prefix": f"{_PACKAGE}.prefix:PrefixScorer",
 }
 SCORERS = Registry("scorer", Scorer, BUILT_IN)
 register_scorer = SCORERS.register

@@ -38,6 +38,7 @@ class Graph:
                 ["CPUExecutionProvider"],
                 read_config_from_model=False,
                 enable_fallback=False,
+                disabled_optimizers=["SkipLayerNormFusion"],  # its kernel is slower than the two
             )
         except Exception as error:  # ONNX Runtime's exceptions have no common base of their own
             raise ValueError(f"ONNX Runtime cannot load a graph: {error}") from error

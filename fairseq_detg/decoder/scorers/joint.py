@@ -123,7 +123,7 @@ class BilstmScorer(JointScorer):
 
     def __init__(self, network: Network, vocabularies: Vocabularies) -> None:
         super().__init__(network, vocabularies)
-        self.features += [_core.BilstmOrder(), _core.BilstmFertility()]
+        self.features += [_core.NeuralOrder("bilstm"), _core.NeuralFertility("bilstm")]
 
     def annotations(self, tree: SourceTree, candidates: _core.Candidates) -> list[_core.Annotation]:
         return [*self._encode(tree, candidates.affiliations)]

@@ -40,6 +40,8 @@ def tune_system(
     """`start` overrides initial weights by name. Errors about the references name `dev_file`."""
     system = folder.system
     decoder = TreeDecoder(folder.having(replace(system, rescored=0)))
+    if decoder.second_pass:  # a longer list would widen its beam, and so tune another search
+        config = replace(config, nbest=min(config.nbest, system.search.prefix_beam))
     # What the neural scorers compute before search is the same in every round.
     batches = ordered_map(decoder.prepare, batched(dev.trees, BATCH_SIZE), threads)
     sentences = list(tracked(chain.from_iterable(batches), "scoring dev", len(dev.trees)))

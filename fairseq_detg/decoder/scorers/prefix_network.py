@@ -1,0 +1,89 @@
+"""Runs the prefix scorer's export. The graphs take vectors, so the embeddings stay mapped files."""
+
+from functools import reduce
+
+import numpy as np
+
+from fairseq_detg.decoder.scorers.lexicon import OTHER, Lexicon, columns_of
+from fairseq_detg.decoder.scorers.network import Network
+from fairseq_detg.decoder.scorers.prefix_inputs import (
+    MASKED,
+    PADDING,
+    SIDES,
+    TREE_COLUMNS,
+    Pairs,
+    Units,
+    View,
+)
+from fairseq_detg.decoder.scorers.shortlist import Shortlist
+from fairseq_detg.storage import Array, Arrays
+
+
+class PrefixNetwork:
+    """A `side` is 0 for the source language, and 1 for the target."""
+
+    def __init__(self, network: Network, source_words: Shortlist, target_words: Shortlist) -> None:
+        self._units = Units(source_words), Units(target_words)
+        self._vectors = [network.tables[f"{side}_vectors"] for side in SIDES]
+        self._lexicons = [Lexicon.among(network.tables, f"{side}_lexicon") for side in SIDES]
+        # The last row is for PADDING.
+        self._units_by_word = [
+            units(np.r_[: len(lexicon.totals), PADDING]).astype(np.int32)
+            for units, lexicon in zip(self._units, self._lexicons, strict=True)
+        ]
+        self._encode, self._decode, self._predict = map(
+            network.graph, ("encode", "decode", "predict")
+        )
+
+    def embed(self, side: int, words: Array) -> Array:
+        units = self._units_by_word[side][np.maximum(words, PADDING)]
+        if (is_new := words < PADDING).any():
+            units[is_new] = self._units[side](words[is_new])
+        table = self._vectors[side]
+        vectors: Array = reduce(np.add, (table[each] for each in np.moveaxis(units, -1, 0)))
+        return vectors
+
+    def encode(self, side: int, inputs: Array, tree: Arrays | None = None) -> Arrays:
+        """The decoder's memory of each sentence. Its `columns` are the words to choose from."""
+        tree = tree or dict.fromkeys(TREE_COLUMNS, np.zeros(inputs.shape, np.int64))
+        known = np.where(inputs < PADDING, OTHER, inputs)
+        columns, priors = self._lexicons[side].look_up(known, len(self._lexicons[1 - side].totals))
+        given = {"input_words": self.embed(side, inputs), "lengths": (inputs != PADDING).sum(1)}
+        return self._encode(given | tree) | {"columns": columns, "priors": priors}
+
+    def vocabulary(self, side: int, columns: Array) -> Arrays:
+        padding = (columns[:, None] == PADDING) * np.float32(MASKED)
+        return {"vocabulary": self.embed(side, columns), "output_padding": padding}
+
+    def decode(self, memory: Arrays, view: View, words: Array, history: Arrays) -> Arrays:
+        """`words` are the vectors of the previous words."""
+        if "cell" not in history:
+            zeros = np.zeros((1, len(words), words.shape[2]), np.float32)
+            history = {**history, "hidden": zeros, "cell": zeros}
+        return self._decode(
+            {**memory, **history, "previous_words": words, "view": np.array([view])}
+        )
+
+    def predict(
+        self, memory: Arrays, decoded: Arrays | None, known: tuple[Array, Array] | None = None
+    ) -> Array:
+        """Next words' scores: for a result of `decode`, and then for states with their links."""
+        guessed = [(decoded["states"], np.exp(decoded["next_links"]))] if decoded else []
+        parts = guessed + ([known] if known else [])
+        states, links = (np.concatenate(each, 1) for each in zip(*parts, strict=True))
+        is_known = np.ones((states.shape[1], 1), np.float32)
+        is_known[: decoded["states"].shape[1] if decoded else 0] = 0
+        inputs = {**memory, "states": states, "links": links, "is_known": is_known}
+        return self._predict(inputs)["scores"]
+
+    def score(self, view: View, pairs: Pairs, memory: Arrays) -> tuple[Array, Array]:
+        """Each output word's log probability, and its column in the vocabulary.
+
+        `memory` has the vocabulary's vectors, and either one sentence or one for each pair.
+        """
+        words = self.embed(int(view != View.CHANNEL), pairs.previous_words())
+        decoded = self.decode(memory, view, words, pairs.history(view))
+        columns = columns_of(pairs.outputs, memory["columns"])
+        scores = self.predict(memory, decoded).reshape(columns.size, -1)
+        chosen = scores[np.arange(columns.size), columns.ravel()].reshape(columns.shape)
+        return chosen * (pairs.outputs != PADDING), columns

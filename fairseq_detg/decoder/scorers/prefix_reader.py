@@ -1,0 +1,171 @@
+"""The prefix scorer's part in the second pass over one sentence."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fairseq_detg import _core
+from fairseq_detg.decoder.scorers.lexicon import FIRST_WORD, MARKER, OTHER
+from fairseq_detg.decoder.scorers.prefix_inputs import PADDING, Pairs, View, advance, shares
+from fairseq_detg.decoder.scorers.prefix_network import PrefixNetwork
+from fairseq_detg.parallel import batched
+from fairseq_detg.storage import Array, Arrays
+
+
+class Value(NamedTuple):
+    weight: float  # where tuning starts
+    estimate: tuple[float, float, float]  # see csrc/features/word_estimates.h
+
+
+# A word costs about 0.3 less than its estimate if its link is given, and 0.3 more if it is not.
+VALUES = {
+    "word": Value(0.025, (1, -0.3, 0)),
+    "linked_word": Value(0.01, (1, 0.3, 0)),
+    "link": Value(0.005, (0, -1, 0)),
+    "backward": Value(0.012, (1, -0.3, 0)),
+    "channel": Value(0.015, (0, 0, 0)),
+    "channel_others": Value(-0.05, (0, 0, 0)),
+    "translation": Value(0.0, (1, 0, 0)),
+    "others": Value(-0.07, (0, 0, 1)),
+}
+_WORD, _LINKED_WORD, _LINK, _BACKWARD, _CHANNEL, _CHANNEL_OTHERS = range(6)
+_FORWARD = slice(3)
+_SCALES, _OFFSETS = np.array([value.estimate[:2] for value in VALUES.values()]).T
+_WORDS_AT_ONCE = 2000  # bounds memory, however long the sentence or the n-best list is
+
+
+class Encoded(NamedTuple):
+    """What is computed once for a sentence, whatever the weights."""
+
+    words: Array
+    memory: Arrays
+    translations: Array  # the table from which the first pass has its estimates
+
+
+class NetworkReader:
+    """Few extensions are kept, so they are ranked by what is quick to look up.
+
+    That leaves out all links but the first, and the word's score given its links. Those that are
+    kept get the rest one step late.
+    """
+
+    def __init__(self, network: PrefixNetwork, encoded: Encoded, known: int, copied: Array) -> None:
+        """`copied` has the words that search numbers from `known` on."""
+        self._network, self._encoded = network, encoded
+        self._known, self._copied = known, np.r_[copied, OTHER]
+        self._vocabulary = encoded.memory["columns"][0]
+        self._memory = encoded.memory | network.vocabulary(1, encoded.memory["columns"])
+        self._positions = np.arange(-1, len(encoded.words))  # the marker comes first
+
+        self._unlinked = self._flags(np.zeros(1, np.int32))
+        nothing = {"covered": self._unlinked[None], "last": np.zeros((1, 1), np.int64)}
+        self._history = advance(nothing, np.zeros(1, np.int64), self._unlinked[None])
+        start = self._memory["vocabulary"][:, [MARKER]]
+        self._decoded = network.decode(self._memory, View.FORWARD, start, self._history)
+        self._next_words = network.predict(self._memory, self._decoded)[0]
+        self._late = np.zeros((1, len(VALUES)))
+
+    def score(self, extensions: _core.Extensions) -> Array:
+        self._extensions, parents, links = extensions, extensions.parents, extensions.links
+        (ends,) = np.nonzero(extensions.words == _core.END)
+        places = self._vocabulary.searchsorted(extensions.words + FIRST_WORD)
+        is_listed = self._vocabulary.take(places, mode="clip") == extensions.words + FIRST_WORD
+        columns = self._columns = np.where(is_listed, places, OTHER)
+        columns[ends] = MARKER
+        firsts = (links >> 8) + (links > 0)
+
+        quick = self._quick = np.zeros((len(parents), len(VALUES)))
+        quick[:, _WORD] = self._next_words[parents, columns]
+        quick[:, _LINK] = self._decoded["next_links"][0, parents, firsts]
+        estimates = _estimates(self._encoded.translations[firsts, columns])
+        estimates[ends] = 0
+        quick[:, _WORD] -= estimates[:, _WORD]
+        quick[:, _LINK] -= estimates[:, _LINK]
+        if len(ends):  # no step follows, so this cannot wait
+            states = self._decoded["states"][:, parents[ends]]
+            unlinked = shares(self._unlinked).repeat(len(ends), 0)[None]
+            scores = self._network.predict(self._memory, None, (states, unlinked))
+            quick[ends, _LINKED_WORD] = scores[0, :, MARKER]
+        changes: Array = quick + self._late[parents]
+        return changes
+
+    def keep(self, chosen: Array) -> None:
+        network, memory, before = self._network, self._memory, self._decoded
+        parents, columns = self._extensions.parents[chosen], self._columns[chosen]
+        words = memory["vocabulary"][0, columns]
+        if (is_other := columns == OTHER).any():
+            others = self._extensions.words[chosen[is_other]]
+            words[is_other] = network.embed(1, self._numbered(others))
+        flags = self._flags(self._extensions.links[chosen])
+        self._history = advance(self._history, parents, flags[:, None])
+        lstm = {name: before[f"next_{name}"][:, parents] for name in ("hidden", "cell")}
+        self._decoded = network.decode(memory, View.FORWARD, words[:, None], self._history | lstm)
+        links, count = self._history["previous_links"][:, 0], len(chosen)
+        known = before["states"][:, parents], links[None]
+        scores = network.predict(memory, self._decoded, known)[0]
+
+        exact = np.zeros((count, len(VALUES)))
+        exact[:, _WORD] = self._next_words[parents, columns]
+        exact[:, _LINKED_WORD] = scores[np.arange(count, 2 * count), columns]
+        exact[:, _LINK] = (before["next_links"][0, parents] * links).sum(1)
+        exact[:, _FORWARD] -= _estimates(self._translation_scores(links, columns))[:, _FORWARD]
+        self._next_words, self._late = scores[:count], exact - self._quick[chosen]
+
+    def finish(self, translations: Sequence[_core.Translation], trace: bool) -> Array:
+        longest = max(len(self._positions), *(len(each.words) for each in translations))
+        batches = batched(translations, 1 + _WORDS_AT_ONCE // longest)
+        return np.concatenate([self._finish(batch, trace) for batch in batches])
+
+    def _finish(self, translations: list[_core.Translation], trace: bool) -> Array:
+        network, words = self._network, [each.words for each in translations]
+        sources = self._encoded.words[None].repeat(len(words), 0)
+        targets = np.full((len(words), max(map(len, words))), PADDING)
+        links = np.zeros((*targets.shape, sources.shape[1]), bool)
+        for row, translation in enumerate(translations):
+            targets[row, : len(words[row])] = self._numbered(np.array(words[row], np.int64))
+            starts, ends = np.array(translation.links, np.int64).reshape(-1, 2).T
+            links[row, ends, starts] = True
+        changes = np.zeros((len(words), len(VALUES)))
+
+        pairs = Pairs.of(View.BACKWARD, sources, targets, links)
+        scores, columns = network.score(View.BACKWARD, pairs, self._memory)
+        is_word = (pairs.outputs != PADDING) & (pairs.outputs != MARKER)
+        table = self._translation_scores(shares(pairs.links[is_word]), columns[is_word])
+        scores[is_word] -= _estimates(table)[:, _BACKWARD]
+        changes[:, _BACKWARD] = scores.sum(1)
+
+        pairs = Pairs.of(View.CHANNEL, sources, targets, links)
+        memory = network.encode(1, pairs.inputs)
+        memory |= network.vocabulary(0, memory["columns"])
+        scores, columns = network.score(View.CHANNEL, pairs, memory)
+        changes[:, _CHANNEL] = scores.sum(1)
+        changes[:, _CHANNEL_OTHERS] = ((columns == OTHER) & (pairs.outputs != PADDING)).sum(1)
+
+        if trace:
+            pairs = Pairs.of(View.FORWARD, sources, targets, links)
+            scores, _ = network.score(View.FORWARD, pairs, self._memory)
+            for translation, own, row in zip(translations, words, scores, strict=True):
+                translation.word_scores = row[: len(own)].tolist()
+        return changes
+
+    def _translation_scores(self, links: Array, columns: Array) -> Array:
+        scores: Array = (links * self._encoded.translations[:, columns].T).sum(1)
+        return scores
+
+    def _numbered(self, ids: Array) -> Array:
+        copied = self._copied.take(ids - self._known, mode="clip")
+        return np.where(ids < self._known, ids + FIRST_WORD, copied)
+
+    def _flags(self, links: Array) -> Array:
+        """From `Extensions.links`: a first position, and then a bit each for eight words."""
+        offsets = self._positions - (links[:, None] >> 8)
+        flags: Array = (offsets >> 3 == 0) & (links[:, None] >> (offsets & 7) & 1 > 0)
+        flags[:, 0] = links == 0
+        return flags
+
+
+def _estimates(translation_scores: Array) -> Array:
+    """The values that the first pass gave each of these words."""
+    estimates: Array = translation_scores[:, None] * _SCALES + _OFFSETS
+    return estimates

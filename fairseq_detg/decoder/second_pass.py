@@ -1,0 +1,72 @@
+"""A beam search from left to right over the first pass's forest, for scorers of whole prefixes.
+
+In the first pass such a scorer gives only estimates. Here it corrects them word by word. So every
+prefix is ranked by the score of its best whole translation, and prefixes that have translated
+different parts of the source can be compared.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from fairseq_detg import _core
+from fairseq_detg.storage import Array
+
+_WAYS_PER_PREFIX = 24  # through the forest, that are followed to a next word
+
+
+class PrefixReader(Protocol):
+    """Scores the prefixes of one sentence. A result has a column for each of its values."""
+
+    def score(self, extensions: _core.Extensions) -> Array:
+        """How each extension changes the values. The first call extends the empty prefix."""
+
+    def keep(self, chosen: Array) -> None:
+        """These of the extensions are the prefixes that the next ones extend."""
+
+    def finish(self, translations: Sequence[_core.Translation], trace: bool) -> Array:
+        """How the values change once the translations are whole."""
+
+
+def search_forest(
+    forest: _core.Forest,
+    reader: PrefixReader,
+    weights: Mapping[int, float],
+    beam: int,
+    count: int,
+    trace: bool,
+) -> list[_core.Translation]:
+    """Up to `count` translations with distinct words, best first.
+
+    `weights` are those of the reader's values, by their places among all the system's.
+    """
+    finalists, beam = max(count, -(-beam // 2)), max(count, beam)
+    places, own_weights = list(weights), np.array(list(weights.values()))
+    limit = beam * _WAYS_PER_PREFIX
+    extensions, changes = forest.start(limit), np.zeros((1, len(places)))
+    endings: list[tuple[float, int, Array]] = []
+    while True:
+        changes = changes[extensions.parents] + reader.score(extensions)
+        bonuses = changes @ own_weights
+        scores, is_end = extensions.scores + bonuses, extensions.words == _core.END
+        if is_end.any():
+            endings += zip(scores[is_end], extensions.numbers[is_end], changes[is_end], strict=True)
+            endings = sorted(endings, key=lambda ending: -ending[0])[:finalists]
+        floor = endings[-1][0] if len(endings) == finalists else -np.inf
+        (hopeful,) = np.nonzero(~is_end & (scores > floor))
+        if not len(hopeful):
+            break
+        chosen = hopeful[np.argsort(-scores[hopeful], kind="stable")[:beam]]
+        reader.keep(chosen)
+        changes = changes[chosen]
+        extensions = forest.extend(extensions.numbers[chosen], bonuses[chosen], limit)
+
+    translations = [forest.translation(number, trace) for _, number, _ in endings]
+    changes = np.array([own for _, _, own in endings]) + reader.finish(translations, trace)
+    for translation, own in zip(translations, changes, strict=True):
+        values = np.array(translation.values)
+        values[places] += own
+        translation.values = values.tolist()
+        translation.score += own @ own_weights
+    return sorted(translations, key=lambda translation: -translation.score)[:count]

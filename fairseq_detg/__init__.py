@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from fairseq_detg.translator import Translator
 
 __all__ = ["DetgError", "Translator"]
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 
 def __getattr__(name: str) -> Any:

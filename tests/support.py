@@ -22,11 +22,9 @@ INPUTS = Path(__file__).parent / "inputs"
 OPEN_SEARCH = SearchConfig(beam=10**8, threshold=0, rule_limit=10**8, pop_limit=10**8)
 SYSTEMS = ["debt", "debt_detg", "dep2str", "dep2str_tagcnn_incnn", "fast", "best"]
 SMALL_RUN = [
-    "bilstm.model.size=20",
-    "bilstm.model.hidden_size=30",
-    "bilstm.model.output_classes=8",
-    "bilstm.optimization.max_epoch=2",
-    "bilstm.optimization.lr=[0.02]",
+    "prefix.model.size=16",
+    "prefix.optimization.max_epoch=2",
+    "prefix.optimization.lr=[0.02]",
     "joint_lm.model.size=20",
     "joint_lm.model.hidden_size=30",
     "joint_lm.model.output_classes=8",

@@ -17,12 +17,13 @@ from fairseq_detg.pipeline import training
 from fairseq_detg.pipeline.demo import SAMPLE
 from fairseq_detg.pipeline.settings.loading import load_config
 from fairseq_detg.pipeline.training_check import check_config
-from fairseq_detg.pipeline.training_config import on_gpus
+from fairseq_detg.pipeline.training_config import fit_training, on_gpus
 from fairseq_detg.plugin.ranks import Ranks, find_ranks
 
 CASES = {
     **TASKS,
     "pooled": f"{TASKS['tagcnn']} --local-pooling --global-pooling 2",  # its gates go unused
+    "muon": f"{TASKS['prefix']} --amp --optimizer muon --lr 0.01",
     "amp": f"{TASKS['bilstm']} --amp --optimizer fused_adam --lr 0.01",
 }
 ALLOCATION = {"SLURM_JOB_ID": "7", "SLURM_JOB_NODELIST": "n[1-2]", "SLURM_NNODES": "1"}
@@ -136,7 +137,7 @@ def test_each_rank_gets_a_gpu_of_its_own(monkeypatch, variables, wanted, gpus, e
 
 
 def test_detg_run_trains_on_the_gpus_that_it_is_given(monkeypatch):
-    config = load_config(["data=d", "work_dir=w", "system=fast"]).training_of("bilstm")
+    config = fit_training(load_config(["data=d", "work_dir=w"]).training_of("prefix"), 10**6, 0)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 4)
     for wanted, ranks in ((-1, 4), (2, 2), (0, 1)):
         placed = on_gpus(config, wanted)

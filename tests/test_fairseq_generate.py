@@ -51,7 +51,7 @@ def test_a_count_based_system_with_nbest_and_alignments(work, tmp_path, detg):
 
 
 def test_shards_together_hold_every_sentence_once(work, tmp_path, detg):
-    options = ["--task", "joint_lm", "--path", work / "systems/best/bilstm.pt", "--batch-size", 3]
+    options = ["--task", "prefix_lm", "--path", work / "systems/best/prefix.pt", "--batch-size", 3]
     shards = (["--num-shards", 2, "--shard-id", shard] for shard in (0, 1))
     logs = finish_tools(
         *(start_tool("fairseq-generate", work / "data", *options, *s, cwd=tmp_path) for s in shards)

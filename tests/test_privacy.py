@@ -122,6 +122,6 @@ def test_a_rerun_removes_the_pairs_from_a_released_system(copy, detg):
 
 def test_no_byte_of_a_neural_system_names_a_local_folder(work):
     files = list(work.glob("systems/*/*"))
-    assert {"bilstm.pt", "bilstm.log"} <= {file.name for file in files}
+    assert {"prefix.pt", "prefix.log"} <= {file.name for file in files}
     for folder in (work.parent, SAMPLE.parent.parent):
         assert [file for file in files if bytes(folder) in file.read_bytes()] == []

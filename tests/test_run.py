@@ -49,9 +49,9 @@ def test_the_sample_is_learnt(work, system):
 
 def test_systems_share_their_common_stages(work):
     shared = ["corpus", "examples", "lm", "sets", "detg", "tagcnn", "incnn", "rules", "rules"]
-    shared += ["casing", "checks", "rules", "word_order", "bilstm", "negation", "unknown"]
+    shared += ["casing", "checks", "rules", "word_order", "prefix", "negation", "unknown"]
     shared += ["word_choice"]
-    shared += 2 * ["tuning"]  # without their scorers, for the presets with a wider search
+    shared += ["tuning"]  # without its scorers, for the preset with a wider search
     assert kinds(stages(work)) == sorted(
         shared + len(SYSTEMS) * ["tuning", "system", "outputs", "record"]
     )

@@ -143,9 +143,11 @@ def test_a_file_can_hold_the_sweep(jobs):
         (["gpus=1"], "gpus=1, but torch finds 0"),
         (["system.grammar=spans"], "edge_probabilities needs the grammar edges"),
         (["system.features=[edge_counts,span_counts]"], "only one of"),
-        (["system=best", "bilstm.optimization.lr=0.001"], "optimization.lr"),
-        (["system=best", "-m", "bilstm.optimization.max_epoch=1,one"], "max_epoch"),
-        (["system=best", "~bilstm"], "needs the settings bilstm.model"),
+        (["system=best", "prefix.optimization.lr=0.001"], "optimization.lr"),
+        (["system=best", "-m", "prefix.optimization.max_epoch=1,one"], "max_epoch"),
+        (["system=best", "prefix.model.size=30"], "multiple of 4"),
+        (["minutes=-1"], "minutes"),
+        (["system=best", "~prefix"], "needs the settings prefix.model"),
         (
             [f"rescoring.{name}=absent" for name in ("checkpoint", "source_spm", "target_spm")]
             + [f"rescoring.{name}=absent" for name in ("source_dict", "target_dict")],

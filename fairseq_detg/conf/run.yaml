@@ -6,6 +6,7 @@ defaults:
   - detg: detg
   - joint_lm: joint_lm
   - bilstm: bilstm
+  - prefix: planned
   - _self_
   - override hydra/hydra_logging: none  # the command has set up its own
   - override hydra/job_logging: none

@@ -16,7 +16,7 @@ from fairseq_detg.pipeline.digests import CORPUS_CODE, file_digests
 from fairseq_detg.pipeline.inputs import Inputs
 from fairseq_detg.pipeline.settings.schema import RunConfig
 from fairseq_detg.pipeline.training import train_scorer
-from fairseq_detg.pipeline.training_config import fit_schedule, on_gpus
+from fairseq_detg.pipeline.training_config import fit_training, on_gpus
 from fairseq_detg.pipeline.work_folder import Stage, WorkFolder, link
 from fairseq_detg.progress import tracked
 from fairseq_detg.text.casing import Casing
@@ -106,7 +106,8 @@ class TrainingStages:
         stages = [self.corpus, *([self.examples] if scorer.reads_edge_examples else [])]
         if not (count := scorer.count_examples(self._loaded())):
             raise FileError(self._files.train.source, None, f"there is nothing to train {name} on")
-        config = fit_schedule(self._config.training_of(name), count)
+        minutes = self._config.minutes / len(self._config.system.scorers)
+        config = fit_training(self._config.training_of(name), count, self._config.gpus, minutes)
 
         def build(folder: Path) -> None:
             # Not WORK/data, which another run in this work folder may replace meanwhile.

@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from subprocess import PIPE, STDOUT, Popen
 from typing import Any
@@ -14,6 +15,7 @@ from fairseq_detg.decoder.scorers import SCORERS
 from fairseq_detg.decoder.scorers.exporter import export_checkpoint
 from fairseq_detg.errors import FileError
 from fairseq_detg.models.checkpoints import load_checkpoint, save_checkpoint
+from fairseq_detg.progress import reporter
 from fairseq_detg.storage import StoredFile
 from fairseq_detg.text.lines import write_lines
 from fairseq_detg.text.vocabulary import Vocabularies
@@ -80,17 +82,27 @@ def _run_fairseq(
     with (
         log_path.open("ab" if is_resumed else "wb", buffering=0) as log,
         Popen(command, cwd=workshop, env=environment, **pipes) as process,
+        reporter(f"training {name}") as report,
     ):
         for line in process.stdout or ():
             log.write(line)
             if progress := _PROGRESS.search(line.decode(errors="replace")):
                 logger.info("%s: %s", name, progress[2])
+                _report(report, progress[2], settings["optimization"])
         process.wait()
     if process.returncode:
         # torch reports a full disk only as an unexpected position in its file.
         is_full = shutil.disk_usage(workshop).free < _NEARLY_FULL
         cause = "the disk is full" if is_full else f"status {process.returncode}"
         raise FileError(log_path, None, f"training stopped: {cause}")
+
+
+def _report(report: Callable[[int, int], None], line: str, optimization: dict[str, Any]) -> None:
+    """In seconds if training goes by the clock, and else in updates."""
+    seconds = round(3600 * optimization.get("stop_time_hours", 0))
+    name, total = ("wall", seconds) if seconds else ("num_updates", optimization["max_update"])
+    if done := re.search(rf"\b{name}=(\d+)", line):
+        report(min(int(done[1]), total), total)
 
 
 def _strip(source: Path, target: Path) -> None:

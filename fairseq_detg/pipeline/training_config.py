@@ -5,9 +5,20 @@ import math
 from typing import Any
 
 from fairseq_detg.errors import DetgError
+from fairseq_detg.pipeline.training_plan import needs_plan, plan_training, with_stand_ins
 
 _MIN_BATCH = 64
 _MIN_BATCHES_PER_EPOCH = 200
+
+
+def fit_training(
+    config: dict[str, Any], examples: int, gpus: int, minutes: float = 0
+) -> dict[str, Any]:
+    """The whole config for a corpus of this size. `gpus` is how many were asked for."""
+    if needs_plan(config):
+        config = plan_training(config, examples, count_gpus(gpus) > 0, minutes)
+    fitted = fit_schedule(config, examples)
+    return _by_the_clock(fitted, minutes) if minutes else fitted
 
 
 def fit_schedule(config: dict[str, Any], examples: int) -> dict[str, Any]:
@@ -15,8 +26,10 @@ def fit_schedule(config: dict[str, Any], examples: int) -> dict[str, Any]:
     fitted = copy.deepcopy(config)
     dataset, optimization = fitted["dataset"], fitted["optimization"]
     size = "max_tokens" if dataset.get("max_tokens") else "batch_size"
-    dataset[size] = min(dataset[size], max(_MIN_BATCH, examples // _MIN_BATCHES_PER_EPOCH))
-    updates = optimization["max_epoch"] * math.ceil(examples / dataset[size])
+    if "update_freq" not in optimization:  # with that, the batches were chosen together with it
+        dataset[size] = min(dataset[size], max(_MIN_BATCH, examples // _MIN_BATCHES_PER_EPOCH))
+    per_update = dataset[size] * optimization.get("update_freq", [1])[0]
+    updates = optimization["max_epoch"] * math.ceil(examples / per_update)
     if 0 < updates < optimization["max_update"]:
         optimization["max_update"] = updates
     schedule = fitted["lr_scheduler"]
@@ -28,12 +41,20 @@ def fit_schedule(config: dict[str, Any], examples: int) -> dict[str, Any]:
     return fitted
 
 
+def _by_the_clock(config: dict[str, Any], minutes: float) -> dict[str, Any]:
+    ends = {"max_epoch": 0, "max_update": 0, "stop_time_hours": minutes / 60}
+    schedule = config["lr_scheduler"]
+    if "total_num_update" in schedule:
+        schedule = {"_name": "timed_decay", "warmup_updates": schedule["warmup_updates"]}
+    return {**config, "optimization": config["optimization"] | ends, "lr_scheduler": schedule}
+
+
 def check_training(config: dict[str, Any], gpus: int) -> None:
     """Refuses a config that fairseq would, and more GPUs than there are."""
     from fairseq_detg.pipeline.training_check import check_config  # imports fairseq
 
     try:
-        check_config(config)
+        check_config(with_stand_ins(config) if needs_plan(config) else config)
     except DetgError as error:
         raise DetgError(f"bad setting for {config['model']['_name']}: {error}") from error
     count_gpus(gpus)

@@ -18,7 +18,7 @@ from fairseq_detg.training.rules import MEMORY_GB, GrammarConfig
 from fairseq_detg.training.tuning.rounds import TuningConfig
 
 NMT_FILES = ("checkpoint", "source_spm", "target_spm", "source_dict", "target_dict")
-TRAINING_GROUPS = ("detg", "joint_lm", "bilstm")
+TRAINING_GROUPS = ("detg", "joint_lm", "bilstm", "prefix")
 PATHS = (
     *("data", "source", "target", "work_dir", "lm.arpa", "lm.text"),
     *(f"rescoring.{name}" for name in NMT_FILES),
@@ -79,6 +79,7 @@ class RunConfig:
     seed: Annotated[int, Meta(ge=0, le=MAX_SEED)] = 1  # of alignment, and by default of tuning
     threads: Annotated[int, Meta(ge=0, le=MAX_THREADS)] = 0  # 0 for all cores
     gpus: Annotated[int, Meta(ge=-1, le=1024)] = -1  # to train on; -1 for all there are
+    minutes: Annotated[float, Meta(ge=0, le=1_000_000)] = 0  # of training; 0 for a fixed schedule
     memory_gb: Annotated[float, Meta(ge=0.001, le=1_000_000)] = MEMORY_GB  # for extracting rules
     system: Preset = field(default_factory=Preset)
     grammar: GrammarConfig = field(default_factory=GrammarConfig)
@@ -89,6 +90,7 @@ class RunConfig:
     detg: dict[str, Any] = field(default_factory=dict)  # a config for fairseq-hydra-train
     joint_lm: dict[str, Any] = field(default_factory=dict)  # likewise, for the papers' joint models
     bilstm: dict[str, Any] = field(default_factory=dict)
+    prefix: dict[str, Any] = field(default_factory=dict)
 
     @property
     def cores(self) -> int:

@@ -1,0 +1,16 @@
+# What `detg run` trains `best` with. It fills in each null from the corpus and the hardware.
+defaults:
+  - prefix
+  - _self_
+model:
+  size: null
+  dropout: null
+  word_dropout: null
+dataset:
+  max_tokens: null
+optimization:
+  update_freq: null
+  max_epoch: null
+  max_update: null
+lr_scheduler:
+  total_num_update: null

@@ -65,7 +65,7 @@ def main() -> None:
     linked = np.flatnonzero(np.diff(dev.link_offsets))
     print("| system | model | perplexity | mean abs. log Z |\n|---|---|---|---|")
     for folder in args.systems:
-        for name in (name for name in System.load(folder).scorers if name != "detg"):
+        for name in (n for n in System.load(folder).scorers if n not in ("detg", "prefix")):
             model = load_model(folder / f"{name}.pt", corpus.vocabularies).eval()
             dataset, criterion = SentenceDataset(dev, linked, model, False), JointNll(None, 0)
             batches = dataset.batch_by_size(dataset.ordered_indices(), 256, None)

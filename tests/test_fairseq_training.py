@@ -16,7 +16,7 @@ JOINT = "--task joint_lm --criterion joint_nll --optimizer sgd --lr 0.3 --hidden
 SMALL = "--output-classes 8 --size 16 --log-format simple --no-epoch-checkpoints"
 TASKS = {
     "detg": DETG,
-    "prefix": "--task prefix_lm --arch prefix --criterion prefix_nll --optimizer sgd --lr 0.3",
+    "prefix": "--task prefix_lm --arch prefix --criterion prefix_nll --optimizer sgd --lr 0.01",
     **{
         n: f"{JOINT} {n}"
         for n in ("nnjm", "generic_cnn", "tagcnn", "tagcnn_dep", "incnn", "bilstm")

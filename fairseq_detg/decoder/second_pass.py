@@ -25,8 +25,10 @@ class PrefixReader(Protocol):
     def keep(self, chosen: Array) -> None:
         """These of the extensions are the prefixes that the next ones extend."""
 
-    def finish(self, translations: Sequence[_core.Translation], trace: bool) -> Array:
-        """How the values change once the translations are whole."""
+    def finish(
+        self, translations: Sequence[_core.Translation], so_far: Array, trace: bool
+    ) -> Array:
+        """How the values change once the translations are whole, beyond the changes `so_far`."""
 
 
 def search_forest(
@@ -63,7 +65,8 @@ def search_forest(
         extensions = forest.extend(extensions.numbers[chosen], bonuses[chosen], limit)
 
     translations = [forest.translation(number, trace) for _, number, _ in endings]
-    changes = np.array([own for _, _, own in endings]) + reader.finish(translations, trace)
+    changes = np.array([own for _, _, own in endings])
+    changes += reader.finish(translations, changes, trace)
     for translation, own in zip(translations, changes, strict=True):
         values = np.array(translation.values)
         values[places] += own

@@ -24,6 +24,7 @@ class Scorer(Feature):
     needs_candidates = True  # whether `annotate` is called; otherwise `prepare` does all
     needs_strings = False  # whether `Candidates` must list the target strings
     estimated: Sequence[str] = ()  # the values that the first pass leaves for a second to correct
+    untied: Sequence[str] = ()  # those of them that tuning weighs one by one
 
     def __init__(self, network: Network, vocabularies: Vocabularies) -> None:
         self.network, self.vocabularies = network, vocabularies

@@ -15,6 +15,8 @@ from fairseq_detg.decoder.sentence_encoder import Prepared
 from fairseq_detg.storage import arrays_of
 from fairseq_detg.text.vocabulary import Vocabularies
 
+_UNTIED = ("backward", "channel", "channel_others", "others")
+
 
 class PrefixScorer(Scorer):
     architecture = "fairseq_detg.models.prefix:Prefix"
@@ -34,6 +36,7 @@ class PrefixScorer(Scorer):
             _core.NeuralFertility(name),
         ]
         self.estimated = [name for name, _ in weights]
+        self.untied = [f"{name}_{each}" for each in _UNTIED]
 
     def core_features(self) -> list[_core.Feature]:
         return self.features

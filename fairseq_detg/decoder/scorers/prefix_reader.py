@@ -88,6 +88,7 @@ class NetworkReader:
             scores = self._network.predict(self._memory, None, (states, unlinked))
             quick[ends, _LINKED_WORD] = scores[0, :, MARKER]
         changes: Array = quick + self._late[parents]
+        changes[:, _BACKWARD] = changes[:, _WORD]  # a better estimate than the first pass had
         return changes
 
     def keep(self, chosen: Array) -> None:
@@ -112,10 +113,14 @@ class NetworkReader:
         exact[:, _FORWARD] -= _estimates(self._translation_scores(links, columns))[:, _FORWARD]
         self._next_words, self._late = scores[:count], exact - self._quick[chosen]
 
-    def finish(self, translations: Sequence[_core.Translation], trace: bool) -> Array:
+    def finish(
+        self, translations: Sequence[_core.Translation], so_far: Array, trace: bool
+    ) -> Array:
         longest = max(len(self._positions), *(len(each.words) for each in translations))
         batches = batched(translations, 1 + _WORDS_AT_ONCE // longest)
-        return np.concatenate([self._finish(batch, trace) for batch in batches])
+        changes = np.concatenate([self._finish(batch, trace) for batch in batches])
+        changes[:, _BACKWARD] -= so_far[:, _BACKWARD]
+        return changes
 
     def _finish(self, translations: list[_core.Translation], trace: bool) -> Array:
         network, words = self._network, [each.words for each in translations]

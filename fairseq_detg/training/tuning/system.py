@@ -25,6 +25,7 @@ from fairseq_detg.training.metrics import METRICS, Words
 from fairseq_detg.training.tuning.history import History
 from fairseq_detg.training.tuning.optimizers import Weights
 from fairseq_detg.training.tuning.rounds import Candidate, Round, TuningConfig, tune
+from fairseq_detg.training.tuning.tying import tie_weights
 
 logger = logging.getLogger(__name__)
 
@@ -40,8 +41,12 @@ def tune_system(
     """`start` overrides initial weights by name. Errors about the references name `dev_file`."""
     system = folder.system
     decoder = TreeDecoder(folder.having(replace(system, rescored=0)))
-    if decoder.second_pass:  # a longer list would widen its beam, and so tune another search
+    initial = {name: (start or {}).get(name, weight) for name, weight in decoder.weights.items()}
+    tying, first = np.eye(len(initial)), list(initial.values())
+    if decoder.second_pass:
+        # A longer list would widen its beam, and so tune another search.
         config = replace(config, nbest=min(config.nbest, system.search.prefix_beam))
+        tying, first = tie_weights(initial, start or (), decoder.second_pass)
     # What the neural scorers compute before search is the same in every round.
     batches = ordered_map(decoder.prepare, batched(dev.trees, BATCH_SIZE), threads)
     sentences = list(tracked(chain.from_iterable(batches), "scoring dev", len(dev.trees)))
@@ -52,19 +57,21 @@ def tune_system(
 
     def translate(weights: Weights, nbest: int) -> Iterator[list[Candidate]]:
         nonlocal is_checked
-        search = partial(decoder.search_ids_batch, nbest=nbest, weights=weights)
+        search = partial(decoder.search_ids_batch, nbest=nbest, weights=(tying @ weights).tolist())
         lists = chain.from_iterable(ordered_map(search, batched(sentences, BATCH_SIZE), threads))
         best = []
         for sentence, found, own in zip(sentences, lists, references, strict=True):
             candidates = _cut_like(own, _candidates(found, sentence, known), sentence, text)
             best.append(candidates[0][0])
+            if decoder.second_pass:
+                candidates = [(words, values @ tying) for words, values in candidates]
             yield candidates
         if not is_checked:
             check_tuning_set(best, dev.reference_words[0], dev_file)
             is_checked = True
 
-    initial = {name: (start or {}).get(name, weight) for name, weight in decoder.weights.items()}
-    rounds = tune(translate, references, list(initial.values()), config, threads)
+    rounds = tune(translate, references, first, config, threads)
+    rounds = [replace(tried, weights=(tying @ tried.weights).tolist()) for tried in rounds]
     system = replace(system, weights=_best(rounds, initial, config))
     if system.rescored:
         system = tune_rescoring(folder.having(system), dev, config, threads)

@@ -31,7 +31,7 @@ _STAND_INS: dict[tuple[str, str], Any] = {
 
 
 def needs_plan(config: dict[str, Any]) -> bool:
-    return config.get("task", {}).get("_name") == "prefix_lm"
+    return bool(config.get("task", {}).get("_name") == "prefix_lm")
 
 
 def with_stand_ins(config: dict[str, Any]) -> dict[str, Any]:

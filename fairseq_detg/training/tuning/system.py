@@ -64,7 +64,9 @@ def tune_system(
             candidates = _cut_like(own, _candidates(found, sentence, known), sentence, text)
             best.append(candidates[0][0])
             if decoder.second_pass:
-                candidates = [(words, values @ tying) for words, values in candidates]
+                candidates = [
+                    (words, np.dot(values, tying).tolist()) for words, values in candidates
+                ]
             yield candidates
         if not is_checked:
             check_tuning_set(best, dev.reference_words[0], dev_file)

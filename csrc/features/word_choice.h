@@ -24,11 +24,11 @@ class WordChoice : public Feature {
     void score_rule(const Rule& rule, float* values) override {
       for (const Symbol& symbol : rule.target) {
         if (symbol.tie != Symbol::kLinked) continue;
-        for (unsigned mask = symbol.affiliation.mask; mask; mask &= mask - 1) {
-          for (const ChoiceGain& choice : gains[symbol.affiliation.first + __builtin_ctz(mask)]) {
+        symbol.affiliation.for_each([&](int position) {
+          for (const ChoiceGain& choice : gains[position]) {
             if (choice.target == symbol.word) values[0] += choice.gain;
           }
-        }
+        });
       }
     }
 

@@ -58,9 +58,8 @@ class WordEstimates : public Feature {
     float mean_score(const Symbol& symbol, size_t column) const {
       if (symbol.tie != Symbol::kLinked) return table.scores.at(0).at(column);
       float sum = 0;
-      for (unsigned mask = symbol.affiliation.mask; mask; mask &= mask - 1) {
-        sum += table.scores.at(1 + symbol.affiliation.first + __builtin_ctz(mask)).at(column);
-      }
+      symbol.affiliation.for_each(
+          [&](int position) { sum += table.scores.at(1 + position).at(column); });
       return sum / __builtin_popcount(symbol.affiliation.mask);
     }
 

@@ -41,10 +41,8 @@ class SwapFunction : public FeatureFunction {
     for (int place = 0; place < length(rule.target); ++place) {
       const Symbol& symbol = rule.target[place];
       if (symbol.tie != Symbol::kLinked) continue;
-      for (unsigned mask = symbol.affiliation.mask; mask; mask &= mask - 1) {
-        const int word = symbol.affiliation.first + __builtin_ctz(mask) - first;
-        sums[word] += place, ++links[word];
-      }
+      symbol.affiliation.for_each(
+          [&](int position) { sums[position - first] += place, ++links[position - first]; });
     }
     for (int index = starts_[first]; index < starts_[end]; ++index) {
       const int left = pairs_[index].left - first, right = pairs_[index].right - first;

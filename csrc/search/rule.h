@@ -29,6 +29,10 @@ struct Affiliation {
   bool has(int position) const {
     return position >= first && position < first + 8 && mask >> (position - first) & 1;
   }
+  template <typename Visit>
+  void for_each(const Visit& visit) const {
+    for (unsigned rest = mask; rest; rest &= rest - 1) visit(first + __builtin_ctz(rest));
+  }
   int middle() const {
     unsigned rest = mask;
     for (int skip = (__builtin_popcount(mask) - 1) / 2; skip > 0; --skip) rest &= rest - 1;

@@ -67,7 +67,7 @@ class Prefix(ScorerModel, WordPairOrder):
     def forward(self, sample: dict[str, Any]) -> Tensors:
         """The summed losses, by name."""
         view, given = View(sample["view"]), sample["net_input"]
-        read, written = (1, 0) if view == View.CHANNEL else (0, 1)
+        read, written = view.sides
         vectors = self.embeddings[written](given["output_units"]).sum(1)
         inputs = {
             **given,

@@ -52,8 +52,10 @@ class _Muon(torch.optim.Optimizer):
                     continue
                 rows, columns = len(parameter), parameter[0].numel()
                 is_layer = min(rows, columns) >= _MIN_LAYER_SIDE and rows <= _MAX_ASPECT * columns
-                step = self._step_layer if is_layer else self._step_rows
-                step(parameter, parameter.grad, group["lr"], group["weight_decay"])
+                if is_layer:
+                    self._step_layer(parameter, parameter.grad, group["lr"], group["weight_decay"])
+                else:
+                    self._step_rows(parameter, parameter.grad, group["lr"])
 
     def _step_layer(self, matrix: Tensor, gradient: Tensor, rate: float, decay: float) -> None:
         state = self.state[matrix]
@@ -64,7 +66,7 @@ class _Muon(torch.optim.Optimizer):
         size = _ADAM_STEP_SIZE * matrix.numel() ** 0.5 / (direction.norm() + 1e-10)
         matrix.mul_(1 - rate * decay).addcmul_(direction, size, value=-rate)
 
-    def _step_rows(self, table: Tensor, gradient: Tensor, rate: float, decay: float) -> None:
+    def _step_rows(self, table: Tensor, gradient: Tensor, rate: float) -> None:
         """A word that is not in the batch has no step, and each row has one number of state."""
         rows = gradient.view(len(gradient), -1)
         squares = rows.norm(dim=1, keepdim=True).square() / rows.shape[1]

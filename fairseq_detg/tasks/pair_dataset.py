@@ -110,7 +110,7 @@ class PairDataset(IndexDataset):
 
     def _inputs(self, view: View, pairs: Pairs) -> tuple[dict[str, Array], Array]:
         """The network's inputs, and each output word's place in its sentence's vocabulary."""
-        read, written = (1, 0) if view == View.CHANNEL else (0, 1)
+        read, written = view.sides
         rows, ends, starts = pairs.links.nonzero()
         own = Links(rows, pairs.inputs[rows, starts], pairs.outputs[rows, ends])
         size = len(self.lexicons[written].totals)

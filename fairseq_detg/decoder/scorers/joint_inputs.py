@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fairseq_detg.decoder.scorers.affiliations import affiliation_flags
 from fairseq_detg.decoder.scorers.shortlist import BOUNDARY, Shortlist
 from fairseq_detg.decoder.scorers.source_tree import SourceTree
 from fairseq_detg.storage import Array, Arrays
@@ -47,10 +48,7 @@ class SourceEncoder:
         }
 
     def for_search(self, tree: SourceTree, affiliations: Array) -> Arrays:
-        """Search numbers an affiliation by its first position, then a bit each for eight words."""
-        offsets = np.arange(len(tree.words)) - (affiliations[:, None] >> 8)
-        tags = (offsets >= 0) & (offsets < 8) & (affiliations[:, None] >> offsets % 8 & 1 > 0)
-        return self([tree], [tags])
+        return self([tree], [affiliation_flags(affiliations, np.arange(len(tree.words)))])
 
     def _labels(self, tree: SourceTree) -> Array:
         if not self.uses_tags:

@@ -23,6 +23,11 @@ class View(IntEnum):
     BACKWARD = 1  # the target from right to left
     CHANNEL = 2  # the source from the target
 
+    @property
+    def sides(self) -> tuple[int, int]:
+        """The side that is read and the one that is predicted, as indexes into SIDES."""
+        return (1, 0) if self == View.CHANNEL else (0, 1)
+
 
 class Pairs(NamedTuple):
     """A batch with a row for each pair, padded at the end. Words are numbered as in a `Lexicon`.

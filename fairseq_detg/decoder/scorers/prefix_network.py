@@ -81,7 +81,7 @@ class PrefixNetwork:
 
         `memory` has the vocabulary's vectors, and either one sentence or one for each pair.
         """
-        words = self.embed(int(view != View.CHANNEL), pairs.previous_words())
+        words = self.embed(view.sides[1], pairs.previous_words())
         decoded = self.decode(memory, view, words, pairs.history(view))
         columns = columns_of(pairs.outputs, memory["columns"])
         scores = self.predict(memory, decoded).reshape(columns.size, -1)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairseq_detg import _core
+from fairseq_detg.decoder.scorers.affiliations import affiliation_flags
 from fairseq_detg.decoder.scorers.lexicon import FIRST_WORD, MARKER, OTHER
 from fairseq_detg.decoder.scorers.prefix_inputs import PADDING, Pairs, View, advance, shares
 from fairseq_detg.decoder.scorers.prefix_network import PrefixNetwork
@@ -163,9 +164,8 @@ class NetworkReader:
         return np.where(ids < self._known, ids + FIRST_WORD, copied)
 
     def _flags(self, links: Array) -> Array:
-        """From `Extensions.links`: a first position, and then a bit each for eight words."""
-        offsets = self._positions - (links[:, None] >> 8)
-        flags: Array = (offsets >> 3 == 0) & (links[:, None] >> (offsets & 7) & 1 > 0)
+        """From `Extensions.links`. A word without links is linked to the marker."""
+        flags = affiliation_flags(links, self._positions)
         flags[:, 0] = links == 0
         return flags
 

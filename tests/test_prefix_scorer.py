@@ -30,7 +30,7 @@ def trained(tmp_path_factory):
     """With weights large enough that every input shows, and with some words in no vocabulary."""
     corpus = corpus_of(training_pairs(), tmp_path_factory.mktemp("corpus"))
     torch.manual_seed(1)
-    model = Prefix(PrefixConfig(size=16, shortlist=6, pieces=20, dropout=0), corpus.vocabularies)
+    model = Prefix(PrefixConfig(size=16, shortlist=6, affixes=20, dropout=0), corpus.vocabularies)
     with torch.no_grad():
         for parameter in model.parameters():
             parameter.normal_(std=0.3)
@@ -79,9 +79,9 @@ def test_search_gives_the_scores_that_training_does(trained, grammar, tmp_path, 
         assert len({tuple(each.words) for each in found}) == len(found) > 1
         for each in found:
             alone = as_corpus(Pair(tree, each.words, each.links), corpus.vocabularies)
-            forward, backward, channel = (losses(model, alone, [0], view) for view in View)
+            forward, channel = (losses(model, alone, [0], view) for view in View)
             expected = {name: forward[name] for name in ("word", "linked_word", "link")}
-            expected |= {"backward": backward["word"], "channel": channel["word"]}
+            expected["channel"] = channel["word"]
             for name, loss in expected.items():
                 assert each.values[f"prefix_{name}"] == pytest.approx(-loss, abs=2e-3)
             weighted = sum(decoder.weights[name] * value for name, value in each.values.items())
@@ -102,13 +102,13 @@ def test_padding_changes_no_loss(trained, view):
 def test_each_pair_comes_once_in_an_epoch_and_in_every_view_over_several(trained):
     corpus, model, _ = trained
     dataset, seen = PairDataset(corpus, np.arange(len(corpus)), model, [*View]), []
-    for epoch in (1, 2, 3):
+    for epoch in (1, 2):
         dataset.set_epoch(epoch)
         batches = dataset.batch_by_size(dataset.ordered_indices(), 40, None)
         assert all(len(set(batch // len(corpus))) == 1 for batch in batches)
         assert sorted(np.concatenate(batches) % len(corpus)) == [*range(len(corpus))]
         seen += np.concatenate(batches).tolist()
-    assert sorted(seen) == [*range(3 * len(corpus))]
+    assert sorted(seen) == [*range(2 * len(corpus))]
 
 
 def test_a_training_sentence_sees_the_lexicon_of_the_others(monkeypatch):

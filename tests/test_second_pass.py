@@ -36,7 +36,7 @@ class NoisyReader:
     def keep(self, chosen):
         self.prefixes = [self.extended[index] for index in chosen]
 
-    def finish(self, translations, so_far, trace):
+    def finish(self, translations, trace):
         return np.outer([noise(each.words) for each in translations], self.last)
 
 

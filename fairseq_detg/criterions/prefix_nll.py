@@ -31,10 +31,8 @@ class PrefixNll(FairseqCriterion):
         # Ranks sum their logs, so each must have the same keys and types.
         is_forward = sample["view"] == View.FORWARD
         log |= {name: losses.get(name, loss).detach() * is_forward for name in _WEIGHTS}
-        for view in View:
-            is_own = view == sample["view"]
-            log[f"{view.name}_words"] = words * is_own
-            log[f"{view.name}_nll"] = losses["word"].detach() * is_own
+        log["channel"] = losses["word"].detach() * (not is_forward)
+        log["forward_words"], log["channel_words"] = words * is_forward, words * (not is_forward)
         return loss, words, log
 
     @staticmethod
@@ -46,9 +44,8 @@ class PrefixNll(FairseqCriterion):
 
         log_mean("loss", "loss", "sample_size")
         for name in _WEIGHTS:
-            log_mean(name, name, "FORWARD_words")
-        for view in (View.BACKWARD, View.CHANNEL):
-            log_mean(view.name.lower(), f"{view.name}_nll", f"{view.name}_words")
+            log_mean(name, name, "forward_words")
+        log_mean("channel", "channel", "channel_words")
 
     @staticmethod
     def logging_outputs_can_be_summed() -> bool:

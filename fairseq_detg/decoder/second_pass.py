@@ -13,7 +13,7 @@ import numpy as np
 from fairseq_detg import _core
 from fairseq_detg.storage import Array
 
-_WAYS_PER_PREFIX = 24  # through the forest, that are followed to a next word
+_WAYS_PER_PREFIX = 16  # through the forest, that are followed to a next word
 
 
 class PrefixReader(Protocol):
@@ -25,10 +25,8 @@ class PrefixReader(Protocol):
     def keep(self, chosen: Array) -> None:
         """These of the extensions are the prefixes that the next ones extend."""
 
-    def finish(
-        self, translations: Sequence[_core.Translation], so_far: Array, trace: bool
-    ) -> Array:
-        """How the values change once the translations are whole, beyond the changes `so_far`."""
+    def finish(self, translations: Sequence[_core.Translation], trace: bool) -> Array:
+        """How the values change further, once the translations are whole."""
 
 
 def search_forest(
@@ -43,11 +41,12 @@ def search_forest(
 
     `weights` are those of the reader's values, by their places among all the system's.
     """
-    finalists, beam = max(count, -(-beam // 2)), max(count, beam)
+    finalists = max(count, beam)
     places, own_weights = list(weights), np.array(list(weights.values()))
-    limit = beam * _WAYS_PER_PREFIX
+    limit = (beam + finalists) * _WAYS_PER_PREFIX
     extensions, changes = forest.start(limit), np.zeros((1, len(places)))
     endings: list[tuple[float, int, Array]] = []
+    last_words = np.zeros(1, np.int64)
     while True:
         changes = changes[extensions.parents] + reader.score(extensions)
         bonuses = changes @ own_weights
@@ -59,17 +58,35 @@ def search_forest(
         (hopeful,) = np.nonzero(~is_end & (scores > floor))
         if not len(hopeful):
             break
-        chosen = hopeful[np.argsort(-scores[hopeful], kind="stable")[:beam]]
+        ranked = hopeful[np.argsort(-scores[hopeful], kind="stable")]
+        chosen = ranked[_survivors(_states(extensions, last_words)[ranked], beam, finalists - 1)]
         reader.keep(chosen)
-        changes = changes[chosen]
+        changes, last_words = changes[chosen], extensions.words[chosen].astype(np.int64)
         extensions = forest.extend(extensions.numbers[chosen], bonuses[chosen], limit)
 
     translations = [forest.translation(number, trace) for _, number, _ in endings]
     changes = np.array([own for _, _, own in endings])
-    changes += reader.finish(translations, changes, trace)
+    changes += reader.finish(translations, trace)
     for translation, own in zip(translations, changes, strict=True):
         values = np.array(translation.values)
         values[places] += own
         translation.values = values.tolist()
         translation.score += own @ own_weights
     return sorted(translations, key=lambda translation: -translation.score)[:count]
+
+
+def _states(extensions: _core.Extensions, last_words: Array) -> Array:
+    """Prefixes mostly go on alike if they end in the same two words, with the same last link."""
+    states: Array = last_words[extensions.parents] << 42 ^ extensions.links.astype(np.int64) << 21
+    return states ^ extensions.words
+
+
+def _survivors(states: Array, beam: int, variants: int) -> Array:
+    """Flags the first prefix of each of the first `beam` states, and the first of the others.
+
+    Those others differ from a better prefix further back. In a beam of their own they leave room
+    for new choices, and new choices cannot push them out. So the finalists differ throughout.
+    """
+    leads = np.zeros(len(states), bool)
+    leads[np.unique(states, return_index=True)[1]] = True
+    return np.where(leads, leads.cumsum() <= beam, (~leads).cumsum() <= variants)

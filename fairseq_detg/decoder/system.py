@@ -46,7 +46,7 @@ class SearchConfig:
     threshold: float = 1e-3  # none is kept whose exp(score) is below this share of the best one's
     rule_limit: int = 100  # rules looked at for each source side
     pop_limit: int = 500  # combinations scored at each step
-    prefix_beam: int = 12  # prefixes kept at each word of the second pass, if there is one
+    prefix_beam: int = 8  # prefixes kept at each word of the second pass, if there is one
 
     def __post_init__(self) -> None:
         for name in ("beam", "rule_limit", "pop_limit", "prefix_beam"):

@@ -14,7 +14,9 @@ from torch.nn import functional as F
 
 from fairseq_detg import _core
 from fairseq_detg.decoder.scorers.lexicon import Lexicon
-from fairseq_detg.decoder.scorers.prefix_inputs import MASKED, SIDES, Units, View
+from fairseq_detg.decoder.scorers.prefix_inputs import MASKED, SIDES, View
+from fairseq_detg.decoder.scorers.prefix_network import PrefixSettings
+from fairseq_detg.decoder.scorers.units import SHARES, Units, shared_affixes
 from fairseq_detg.errors import DetgError
 from fairseq_detg.models.prefix_layers import (
     HEADS,
@@ -35,7 +37,7 @@ class PrefixConfig(ScorerConfig):
     size: int = field(default=256, metadata={"help": "of embeddings and states"})
     encoder_layers: int = field(default=2, metadata={"help": "of bidirectional LSTMs"})
     dropout: float = field(default=0.1, metadata={"help": "after each layer"})
-    word_dropout: float = field(default=0.0, metadata={"help": "of whole words that it reads"})
+    affixes: int = field(default=6000, metadata={"help": "with vectors of their own, on each side"})
 
 
 class Prefix(ScorerModel, WordPairOrder):
@@ -48,8 +50,10 @@ class Prefix(ScorerModel, WordPairOrder):
         size = self.size = cfg.size
         if size % HEADS or cfg.encoder_layers < 1:
             raise DetgError(f"size must be a multiple of {HEADS}, and encoder_layers at least 1")
-        self.word_dropout = cfg.word_dropout
-        self.units = Units(self.source_words), Units(self.target_words)
+        sides = vocabularies.words.words, vocabularies.target.words
+        affixes = (shared_affixes(words, cfg.affixes) for words in sides)
+        self.units = [*map(Units, (self.source_words, self.target_words), affixes)]
+        self.units_by_word = [*map(Units.of_vocabulary, self.units, sides)]
         # By the side that they translate from. The task counts them, and a checkpoint keeps them.
         self.lexicons: list[Lexicon] = []
         self.embeddings = nn.ModuleList(nn.Embedding(len(units), size) for units in self.units)
@@ -68,16 +72,16 @@ class Prefix(ScorerModel, WordPairOrder):
         """The summed losses, by name."""
         view, given = View(sample["view"]), sample["net_input"]
         read, written = view.sides
-        vectors = self.embeddings[written](given["output_units"]).sum(1)
+        vectors = self._embed(written, given["output_units"])
         inputs = {
             **given,
-            "input_words": self._drop_words(self.embeddings[read](given["input_units"]).sum(2)),
+            "input_words": self._embed(read, given["input_units"]),
             "vocabulary": F.embedding(given["vocabulary"].clamp(min=0), vectors),
             "output_padding": (given["vocabulary"][:, None] < 0) * MASKED,
         }
         contexts = self._contexts(inputs)
         memory = self.decoder.remember(contexts, given["lengths"], given["heads"])
-        words = self._drop_words(F.embedding(given["previous_words"], vectors))
+        words = F.embedding(given["previous_words"], vectors)
         decoded = self.decoder(memory, {**given, "previous_words": words * self.size**0.5})
 
         links, targets = given["links"], sample["target"]
@@ -100,10 +104,11 @@ class Prefix(ScorerModel, WordPairOrder):
         losses["word"] = self.with_all_parameters(losses["word"])
         return losses
 
-    def _drop_words(self, words: Tensor) -> Tensor:
-        if not (self.training and self.word_dropout):
-            return words
-        return words * (torch.rand_like(words[..., :1]) >= self.word_dropout)
+    def _embed(self, side: int, units: Tensor) -> Tensor:
+        table, rows = self.embeddings[side].get_parameter("weight"), units.flatten(0, -2)
+        shares = table.new_tensor(SHARES).expand(rows.shape)
+        vectors = F.embedding_bag(rows, table, mode="sum", per_sample_weights=shares)
+        return vectors.unflatten(0, units.shape[:-1])
 
     def _contexts(self, inputs: Tensors) -> Tensor:
         x = inputs["input_words"] + self.tags(inputs["tags"]) + self.relations(inputs["relations"])
@@ -139,11 +144,13 @@ class Prefix(ScorerModel, WordPairOrder):
         }
 
     def search_settings(self) -> object:
-        return {}
+        return PrefixSettings([[*units.affixes] for units in self.units])
 
     def tables(self) -> dict[str, Tensor]:
         vectors = zip(SIDES, self.embeddings, strict=True)
+        units = zip(SIDES, self.units_by_word, strict=True)
         return {
+            **{f"{side}_units": torch.from_numpy(each) for side, each in units},
             **{f"{side}_vectors": each.get_parameter("weight") for side, each in vectors},
             **self._lexicons(),
         }

@@ -14,18 +14,20 @@ _GPU_SPEED = 100  # times a core's
 _OPERATIONS, _OVERHEAD = 215, 23_000
 # A network is undertrained unless it sees this many words, times its size squared.
 _WORDS_TO_LEARN = 400
-_MAX_EPOCHS = 24  # the views take turns, so 12 of these are from left to right
+_MAX_EPOCHS = 12
+_MIN_UPDATES = 50  # in an epoch; with fewer, decay grows no further
 _MIN_SIZE, _MAX_SIZE, _SIZE_STEP = 32, 512, 32
 
 # The settings that may be null, each with a value that serves until the corpus is known.
 _STAND_INS: dict[tuple[str, str], Any] = {
     ("model", "size"): _MIN_SIZE,
     ("model", "dropout"): 0,
-    ("model", "word_dropout"): 0,
     ("dataset", "max_tokens"): 1,
     ("optimization", "update_freq"): [1],
     ("optimization", "max_epoch"): 1,
     ("optimization", "max_update"): 1,
+    ("optimizer", "weight_decay"): 0,
+    ("optimizer", "embedding_decay"): 0,
     ("lr_scheduler", "total_num_update"): 1,
 }
 
@@ -60,14 +62,19 @@ def plan_training(
     _fill(optimization, "max_epoch", math.ceil(epochs))
 
     # Only a network that sees its examples many times can learn them by heart.
-    _fill(model, "dropout", round(_clip(0.15 * math.log(epochs / 3.1), 0, 0.3), 2))
-    _fill(model, "word_dropout", round(_clip(0.06 * math.log(epochs / 4), 0, 0.1), 2))
+    _fill(model, "dropout", round(_clip(0.1 * math.log(epochs / 4), 0, 0.15), 2))
 
     # A batch has one view and one length. Several make up an update, so that it is a fair sample.
     per_update = _clip(round(3 * math.sqrt(words)), 256, 8192 if has_gpu else 3072)
     batches = _fill(optimization, "update_freq", [1 + per_update // (3200 if has_gpu else 1200)])[0]
     per_update = batches * _fill(dataset, "max_tokens", per_update // batches)
     _fill(optimization, "max_update", math.ceil(epochs * words / per_update))
+
+    # Decay keeps rare words from being learnt by heart. It acts at each update, so a corpus with
+    # more updates in an epoch needs less.
+    updates = max(words / per_update, _MIN_UPDATES)
+    _fill(planned["optimizer"], "weight_decay", round(3.5 / updates**0.5, 3))
+    _fill(planned["optimizer"], "embedding_decay", round(40 / updates**0.75, 3))
     return planned
 
 

@@ -25,6 +25,7 @@ _ROW_STEP_SIZE = 0.4
 @dataclass
 class MuonConfig(FairseqDataclass):
     weight_decay: float = field(default=0.0, metadata={"help": "decoupled, as in AdamW"})
+    embedding_decay: float = field(default=0.0, metadata={"help": "the same, for embeddings"})
     lr: list[float] = II("optimization.lr")
 
 
@@ -51,20 +52,23 @@ class _Muon(torch.optim.Optimizer):
                 if parameter.grad is None:
                     continue
                 rows, columns = len(parameter), parameter[0].numel()
-                is_layer = min(rows, columns) >= _MIN_LAYER_SIDE and rows <= _MAX_ASPECT * columns
-                if is_layer:
-                    self._step_layer(parameter, parameter.grad, group["lr"], group["weight_decay"])
-                else:
-                    self._step_rows(parameter, parameter.grad, group["lr"])
+                is_matrix = min(rows, columns) >= _MIN_LAYER_SIDE
+                if is_matrix and rows <= _MAX_ASPECT * columns:
+                    parameter.mul_(1 - group["lr"] * group["weight_decay"])
+                    self._step_layer(parameter, parameter.grad, group["lr"])
+                    continue
+                if is_matrix:
+                    parameter.mul_(1 - group["lr"] * group["embedding_decay"])
+                self._step_rows(parameter, parameter.grad, group["lr"])
 
-    def _step_layer(self, matrix: Tensor, gradient: Tensor, rate: float, decay: float) -> None:
+    def _step_layer(self, matrix: Tensor, gradient: Tensor, rate: float) -> None:
         state = self.state[matrix]
         if not state:
             state["velocity"] = torch.zeros_like(matrix)
         velocity = state["velocity"].lerp_(gradient, 1 - _MOMENTUM)
         direction = orthogonalize(gradient.lerp(velocity, _MOMENTUM))
         size = _ADAM_STEP_SIZE * matrix.numel() ** 0.5 / (direction.norm() + 1e-10)
-        matrix.mul_(1 - rate * decay).addcmul_(direction, size, value=-rate)
+        matrix.addcmul_(direction, size, value=-rate)
 
     def _step_rows(self, table: Tensor, gradient: Tensor, rate: float) -> None:
         """A word that is not in the batch has no step, and each row has one number of state."""
@@ -86,4 +90,8 @@ class Muon(FairseqOptimizer):
 
     @property
     def optimizer_config(self) -> dict[str, Any]:
-        return {"lr": self.cfg.lr[0], "weight_decay": self.cfg.weight_decay}
+        return {
+            "lr": self.cfg.lr[0],
+            "weight_decay": self.cfg.weight_decay,
+            "embedding_decay": self.cfg.embedding_decay,
+        }

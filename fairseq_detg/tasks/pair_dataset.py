@@ -1,4 +1,4 @@
-"""The prefix scorer's training examples: each is a sentence pair in one of the three views."""
+"""The prefix scorer's training examples: each is a sentence pair in one of the two views."""
 
 from typing import Any
 
@@ -50,7 +50,7 @@ class PairDataset(IndexDataset):
         ]
         super().__init__(np.tile(self._lengths[1] + 1, len(View)))
         self.corpus, self.sentences, self.views = corpus, sentences, np.array(views)
-        self.units, self.lexicons, self.epoch = model.units, model.lexicons, 1
+        self.units, self.lexicons, self.epoch = model.units_by_word, model.lexicons, 1
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
@@ -119,13 +119,13 @@ class PairDataset(IndexDataset):
         words = np.union1d(vocabularies, previous)  # each is embedded once for the whole batch
         inputs = {
             "view": np.array([view]),
-            "input_units": self.units[read](pairs.inputs),
+            "input_units": self.units[read][pairs.inputs],
             "lengths": (pairs.inputs != PADDING).sum(1),
-            "output_units": self.units[written](words),
+            "output_units": self.units[written][words],
             "vocabulary": np.where(vocabularies < 0, -1, words.searchsorted(vocabularies)),
             "priors": priors,
             "previous_words": words.searchsorted(previous),
             "links": shares(pairs.links),
-            **pairs.history(view),
+            **pairs.history(),
         }
         return inputs, columns_of(pairs.outputs, vocabularies)

@@ -12,7 +12,7 @@ from fairseq_detg.tasks.scorer_task import ScorerTask, ScorerTaskConfig, split_s
 @dataclass
 class PrefixLmConfig(ScorerTaskConfig):
     views: str = field(
-        default="forward,backward,forward,channel",
+        default="forward,forward,forward,channel",
         metadata={"help": "the ways in which a pair is read, one in each epoch"},
     )
 
@@ -24,7 +24,7 @@ class PrefixLmTask(ScorerTask):
     def examples(self, split: str, model: Prefix) -> PairDataset:
         names = self.cfg.views.upper().split(",")
         if not set(names) <= View.__members__.keys():
-            raise DetgError("views must be a list of forward, backward and channel, with commas")
+            raise DetgError("views must be a list of forward and channel, with commas")
         model.lexicons = model.lexicons or count_lexicons(self.corpus)
         sentences = split_sentences(self.has_links)[split]
         return PairDataset(self.corpus, sentences, model, [View[name] for name in names])

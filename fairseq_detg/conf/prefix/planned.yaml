@@ -5,12 +5,14 @@ defaults:
 model:
   size: null
   dropout: null
-  word_dropout: null
 dataset:
   max_tokens: null
 optimization:
   update_freq: null
   max_epoch: null
   max_update: null
+optimizer:
+  weight_decay: null
+  embedding_decay: null
 lr_scheduler:
   total_num_update: null

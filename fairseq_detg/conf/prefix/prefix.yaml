@@ -11,9 +11,8 @@ model:
   size: 224
   encoder_layers: 2
   shortlist: 10000
-  pieces: 4000
+  affixes: 6000
   dropout: 0.0
-  word_dropout: 0.0
 criterion:
   _name: prefix_nll
 dataset:
@@ -23,11 +22,12 @@ optimization:
   lr: [0.006]
   update_freq: [3]
   clip_norm: 1
-  max_epoch: 24
+  max_epoch: 12
   max_update: 5000
 optimizer:
   _name: muon
-  weight_decay: 0.1
+  weight_decay: 0.09
+  embedding_decay: 0.17
 lr_scheduler:
   _name: polynomial_decay
   warmup_updates: 50

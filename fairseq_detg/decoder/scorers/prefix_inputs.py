@@ -1,13 +1,11 @@
 """Turns sentence pairs into the prefix scorer's inputs, for training and for decoding."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from fairseq_detg.decoder.scorers.lexicon import FIRST_WORD, MARKER, OTHER
-from fairseq_detg.decoder.scorers.shortlist import BOUNDARY, UNKNOWN, Shortlist
+from fairseq_detg.decoder.scorers.lexicon import MARKER
 from fairseq_detg.storage import Array, Arrays
 
 PADDING = -1
@@ -17,11 +15,10 @@ TREE_COLUMNS = ("tags", "relations", "heads")  # each numbered from 1, with 0 fo
 
 
 class View(IntEnum):
-    """One network reads a pair in three ways."""
+    """One network reads a pair in two ways."""
 
-    FORWARD = 0  # it predicts the target from left to right
-    BACKWARD = 1  # the target from right to left
-    CHANNEL = 2  # the source from the target
+    FORWARD = 0  # it predicts the target from the source
+    CHANNEL = 1  # the source from the target
 
     @property
     def sides(self) -> tuple[int, int]:
@@ -45,9 +42,6 @@ class Pairs(NamedTuple):
         if view == View.CHANNEL:
             sources, targets, links = targets, sources, links.transpose(0, 2, 1)
         rows, lengths = np.arange(len(targets)), (targets != PADDING).sum(1)
-        if view == View.BACKWARD:
-            order = rows[:, None], (lengths[:, None] - 1 - np.arange(targets.shape[1]))
-            targets, links = targets[order], links[order]
         inputs = np.column_stack([np.full(len(rows), MARKER), sources])
         outputs = np.column_stack([targets, np.full(len(rows), PADDING)])
         outputs[rows, lengths] = MARKER
@@ -56,13 +50,11 @@ class Pairs(NamedTuple):
         links[..., 0] = ~links.any(2) & (outputs != PADDING)
         return cls(inputs, outputs, links)
 
-    def history(self, view: View) -> Arrays:
+    def history(self) -> Arrays:
         """What is known before each output word. `advance` gives the same, word by word."""
         previous = np.zeros_like(self.links)
         previous[:, 0, 0], previous[:, 1:] = True, self.links[:, :-1]
         firsts = previous.argmax(2)
-        if view == View.BACKWARD:
-            firsts[:, 0] = (self.inputs != PADDING).sum(1)
         latest = np.maximum.accumulate((firsts > 0) * np.arange(firsts.shape[1]), 1)
         return {
             "previous_links": shares(previous),
@@ -88,33 +80,3 @@ def shares(links: Array) -> Array:
     """Divides each word evenly among its links."""
     divided: Array = links / np.maximum(links.sum(-1, np.float32, keepdims=True), 1)
     return divided
-
-
-@dataclass(frozen=True)
-class Units:
-    """A word's vector is the sum of three: its own, and those of its first and last piece."""
-
-    shortlist: Shortlist
-
-    def __len__(self) -> int:
-        return len(self.shortlist) + self.shortlist.piece_count
-
-    def __call__(self, words: Array) -> Array:
-        """Rows of the embedding table, along a new last axis.
-
-        A word below PADDING is an unknown one, as `Shortlist.with_spellings` numbers it.
-        """
-        shortlist, ids = self.shortlist, np.where(words < 0, words, words - FIRST_WORD)
-        pieces = shortlist.ends(ids)
-        starts = np.array([len(shortlist) - shortlist.piece_count, len(shortlist)])
-        units = np.concatenate(
-            [shortlist.encode(ids)[..., None], pieces + starts[: pieces.shape[-1]]], -1
-        )
-        units[(words == MARKER) | (words == PADDING)] = BOUNDARY
-        units[words == OTHER] = UNKNOWN
-        return units
-
-
-def numbered(ids: Array) -> Array:
-    """From the ids of a vocabulary, or of `Shortlist.with_spellings`."""
-    return np.where(ids >= 0, ids + FIRST_WORD, np.where(ids == PADDING, OTHER, ids))

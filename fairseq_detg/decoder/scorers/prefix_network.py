@@ -1,10 +1,12 @@
 """Runs the prefix scorer's export. The graphs take vectors, so the embeddings stay mapped files."""
 
-from functools import reduce
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from fairseq_detg.decoder.scorers.lexicon import OTHER, Lexicon, columns_of
+from fairseq_detg.decoder.scorers.lexicon import FIRST_WORD, OTHER, Lexicon, columns_of
 from fairseq_detg.decoder.scorers.network import Network
 from fairseq_detg.decoder.scorers.prefix_inputs import (
     MASKED,
@@ -12,35 +14,48 @@ from fairseq_detg.decoder.scorers.prefix_inputs import (
     SIDES,
     TREE_COLUMNS,
     Pairs,
-    Units,
     View,
 )
 from fairseq_detg.decoder.scorers.shortlist import Shortlist
+from fairseq_detg.decoder.scorers.units import SHARES, Units
 from fairseq_detg.storage import Array, Arrays
+
+
+@dataclass(frozen=True)
+class PrefixSettings:
+    affixes: list[list[str]]  # for each side
+
+
+def numbered(ids: Array, known: int) -> Array:
+    """From a vocabulary's ids. Those from `known` on are a sentence's own, and go below PADDING."""
+    return np.where(ids < known, ids + FIRST_WORD, PADDING - 1 - (ids - known))
 
 
 class PrefixNetwork:
     """A `side` is 0 for the source language, and 1 for the target."""
 
-    def __init__(self, network: Network, source_words: Shortlist, target_words: Shortlist) -> None:
-        self._units = Units(source_words), Units(target_words)
+    def __init__(self, network: Network, *shortlists: Shortlist) -> None:
+        self._units = [*map(Units, shortlists, network.settings(PrefixSettings).affixes)]
         self._vectors = [network.tables[f"{side}_vectors"] for side in SIDES]
+        self._known_units = [network.tables[f"{side}_units"] for side in SIDES]
+        self._own_units: list[Array] = []
         self._lexicons = [Lexicon.among(network.tables, f"{side}_lexicon") for side in SIDES]
-        # The last row is for PADDING.
-        self._units_by_word = [
-            units(np.r_[: len(lexicon.totals), PADDING]).astype(np.int32)
-            for units, lexicon in zip(self._units, self._lexicons, strict=True)
-        ]
         self._encode, self._decode, self._predict = map(
             network.graph, ("encode", "decode", "predict")
         )
 
+    def with_words(self, *unknown: Sequence[str]) -> "PrefixNetwork":
+        """For one sentence, whose own words on each side are these."""
+        own = copy.copy(self)
+        own._own_units = [*map(Units.of_unknown, self._units, unknown)]
+        return own
+
     def embed(self, side: int, words: Array) -> Array:
-        units = self._units_by_word[side][np.maximum(words, PADDING)]
-        if (is_new := words < PADDING).any():
-            units[is_new] = self._units[side](words[is_new])
-        table = self._vectors[side]
-        vectors: Array = reduce(np.add, (table[each] for each in np.moveaxis(units, -1, 0)))
+        distinct, places = np.unique(words.ravel(), return_inverse=True)
+        units = self._known_units[side][np.maximum(distinct, PADDING)]
+        own = distinct[distinct < PADDING]
+        units[: len(own)] = self._own_units[side][PADDING - 1 - own]
+        vectors: Array = (SHARES @ self._vectors[side][units])[places.reshape(words.shape)]
         return vectors
 
     def encode(self, side: int, inputs: Array, tree: Arrays | None = None) -> Arrays:
@@ -82,7 +97,7 @@ class PrefixNetwork:
         `memory` has the vocabulary's vectors, and either one sentence or one for each pair.
         """
         words = self.embed(view.sides[1], pairs.previous_words())
-        decoded = self.decode(memory, view, words, pairs.history(view))
+        decoded = self.decode(memory, view, words, pairs.history())
         columns = columns_of(pairs.outputs, memory["columns"])
         scores = self.predict(memory, decoded).reshape(columns.size, -1)
         chosen = scores[np.arange(columns.size), columns.ravel()].reshape(columns.shape)

@@ -9,7 +9,7 @@ from fairseq_detg import _core
 from fairseq_detg.decoder.scorers.affiliations import affiliation_flags
 from fairseq_detg.decoder.scorers.lexicon import FIRST_WORD, MARKER, OTHER
 from fairseq_detg.decoder.scorers.prefix_inputs import PADDING, Pairs, View, advance, shares
-from fairseq_detg.decoder.scorers.prefix_network import PrefixNetwork
+from fairseq_detg.decoder.scorers.prefix_network import PrefixNetwork, numbered
 from fairseq_detg.parallel import batched
 from fairseq_detg.storage import Array, Arrays
 
@@ -21,16 +21,15 @@ class Value(NamedTuple):
 
 # A word costs about 0.3 less than its estimate if its link is given, and 0.3 more if it is not.
 VALUES = {
-    "word": Value(0.025, (1, -0.3, 0)),
+    "word": Value(0.035, (1, -0.3, 0)),
     "linked_word": Value(0.01, (1, 0.3, 0)),
     "link": Value(0.005, (0, -1, 0)),
-    "backward": Value(0.012, (1, -0.3, 0)),
     "channel": Value(0.015, (0, 0, 0)),
     "channel_others": Value(-0.05, (0, 0, 0)),
     "translation": Value(0.0, (1, 0, 0)),
     "others": Value(-0.07, (0, 0, 1)),
 }
-_WORD, _LINKED_WORD, _LINK, _BACKWARD, _CHANNEL, _CHANNEL_OTHERS = range(6)
+_WORD, _LINKED_WORD, _LINK, _CHANNEL, _CHANNEL_OTHERS = range(5)
 _FORWARD = slice(3)
 _SCALES, _OFFSETS = np.array([value.estimate[:2] for value in VALUES.values()]).T
 _WORDS_AT_ONCE = 2000  # bounds memory, however long the sentence or the n-best list is
@@ -39,6 +38,7 @@ _WORDS_AT_ONCE = 2000  # bounds memory, however long the sentence or the n-best 
 class Encoded(NamedTuple):
     """What is computed once for a sentence, whatever the weights."""
 
+    network: PrefixNetwork
     words: Array
     memory: Arrays
     translations: Array  # the table from which the first pass has its estimates
@@ -51,10 +51,10 @@ class NetworkReader:
     kept get the rest one step late.
     """
 
-    def __init__(self, network: PrefixNetwork, encoded: Encoded, known: int, copied: Array) -> None:
-        """`copied` has the words that search numbers from `known` on."""
-        self._network, self._encoded = network, encoded
-        self._known, self._copied = known, np.r_[copied, OTHER]
+    def __init__(self, encoded: Encoded, known: int) -> None:
+        """Search numbers the sentence's copied words from `known` on."""
+        network = self._network = encoded.network
+        self._encoded, self._known = encoded, known
         self._vocabulary = encoded.memory["columns"][0]
         self._memory = encoded.memory | network.vocabulary(1, encoded.memory["columns"])
         self._positions = np.arange(-1, len(encoded.words))  # the marker comes first
@@ -89,7 +89,6 @@ class NetworkReader:
             scores = self._network.predict(self._memory, None, (states, unlinked))
             quick[ends, _LINKED_WORD] = scores[0, :, MARKER]
         changes: Array = quick + self._late[parents]
-        changes[:, _BACKWARD] = changes[:, _WORD]  # a better estimate than the first pass had
         return changes
 
     def keep(self, chosen: Array) -> None:
@@ -98,7 +97,7 @@ class NetworkReader:
         words = memory["vocabulary"][0, columns]
         if (is_other := columns == OTHER).any():
             others = self._extensions.words[chosen[is_other]]
-            words[is_other] = network.embed(1, self._numbered(others))
+            words[is_other] = network.embed(1, numbered(others, self._known))
         flags = self._flags(self._extensions.links[chosen])
         self._history = advance(self._history, parents, flags[:, None])
         lstm = {name: before[f"next_{name}"][:, parents] for name in ("hidden", "cell")}
@@ -114,14 +113,10 @@ class NetworkReader:
         exact[:, _FORWARD] -= _estimates(self._translation_scores(links, columns))[:, _FORWARD]
         self._next_words, self._late = scores[:count], exact - self._quick[chosen]
 
-    def finish(
-        self, translations: Sequence[_core.Translation], so_far: Array, trace: bool
-    ) -> Array:
+    def finish(self, translations: Sequence[_core.Translation], trace: bool) -> Array:
         longest = max(len(self._positions), *(len(each.words) for each in translations))
         batches = batched(translations, 1 + _WORDS_AT_ONCE // longest)
-        changes = np.concatenate([self._finish(batch, trace) for batch in batches])
-        changes[:, _BACKWARD] -= so_far[:, _BACKWARD]
-        return changes
+        return np.concatenate([self._finish(batch, trace) for batch in batches])
 
     def _finish(self, translations: list[_core.Translation], trace: bool) -> Array:
         network, words = self._network, [each.words for each in translations]
@@ -129,17 +124,10 @@ class NetworkReader:
         targets = np.full((len(words), max(map(len, words))), PADDING)
         links = np.zeros((*targets.shape, sources.shape[1]), bool)
         for row, translation in enumerate(translations):
-            targets[row, : len(words[row])] = self._numbered(np.array(words[row], np.int64))
+            targets[row, : len(words[row])] = numbered(np.array(words[row], np.int64), self._known)
             starts, ends = np.array(translation.links, np.int64).reshape(-1, 2).T
             links[row, ends, starts] = True
         changes = np.zeros((len(words), len(VALUES)))
-
-        pairs = Pairs.of(View.BACKWARD, sources, targets, links)
-        scores, columns = network.score(View.BACKWARD, pairs, self._memory)
-        is_word = (pairs.outputs != PADDING) & (pairs.outputs != MARKER)
-        table = self._translation_scores(shares(pairs.links[is_word]), columns[is_word])
-        scores[is_word] -= _estimates(table)[:, _BACKWARD]
-        changes[:, _BACKWARD] = scores.sum(1)
 
         pairs = Pairs.of(View.CHANNEL, sources, targets, links)
         memory = network.encode(1, pairs.inputs)
@@ -158,10 +146,6 @@ class NetworkReader:
     def _translation_scores(self, links: Array, columns: Array) -> Array:
         scores: Array = (links * self._encoded.translations[:, columns].T).sum(1)
         return scores
-
-    def _numbered(self, ids: Array) -> Array:
-        copied = self._copied.take(ids - self._known, mode="clip")
-        return np.where(ids < self._known, ids + FIRST_WORD, copied)
 
     def _flags(self, links: Array) -> Array:
         """From `Extensions.links`. A word without links is linked to the marker."""

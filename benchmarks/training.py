@@ -18,7 +18,8 @@ from fairseq_detg.criterions.prefix_nll import PrefixNll
 from fairseq_detg.models.checkpoints import load_checkpoint
 from fairseq_detg.models.loading import load_model
 from fairseq_detg.plugin.muon import Muon, MuonConfig
-from fairseq_detg.tasks.prefix_lm import PrefixLmConfig, PrefixLmTask
+from fairseq_detg.tasks.prefix_lm import PrefixLmTask
+from fairseq_detg.tasks.scorer_task import ScorerTaskConfig
 
 
 def peak() -> float:
@@ -39,7 +40,7 @@ def main() -> None:
     np.random.seed(1)
     path = args.work / "systems/best/prefix.pt"
     config = load_checkpoint(path)["cfg"]
-    task = PrefixLmTask(PrefixLmConfig(data=str(args.work / "data")))
+    task = PrefixLmTask(ScorerTaskConfig(data=str(args.work / "data")))
     model = load_model(path, task.vocabularies).train()
     dataset, criterion = task.examples("train", model), PrefixNll(task)
     optimizer = Muon(MuonConfig(lr=[1e-4]), list(model.parameters()))

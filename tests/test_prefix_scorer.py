@@ -10,11 +10,10 @@ from support import Pair, build_system, corpus_of, random_pair, random_tree
 
 from fairseq_detg.decoder.scorers import lexicon as lexicon_module
 from fairseq_detg.decoder.scorers.lexicon import OTHER, Lexicon, Links
-from fairseq_detg.decoder.scorers.prefix_inputs import View
 from fairseq_detg.models.export import export
 from fairseq_detg.models.prefix import Prefix, PrefixConfig
 from fairseq_detg.plugin.muon import orthogonalize
-from fairseq_detg.tasks.pair_dataset import PairDataset, count_lexicons
+from fairseq_detg.tasks.pair_dataset import PairDataset, count_lexicon
 from fairseq_detg.text.corpus import AlignedCorpus
 from fairseq_detg.training.tuning.tying import tie_weights
 
@@ -37,14 +36,14 @@ def trained(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(lexicon_module, "_TRANSLATIONS", 1)
         patch.setattr(lexicon_module, "_FREQUENT", 3)
-        model.lexicons = count_lexicons(corpus)
+        model.lexicon = count_lexicon(corpus)
         yield corpus, model, export(model)
 
 
-def losses(model, corpus, sentences, view):
-    dataset = PairDataset(corpus, np.arange(len(corpus)), model, [view])
+def losses(model, corpus, sentences):
+    dataset = PairDataset(corpus, np.arange(len(corpus)), model.units_by_word, model.lexicon)
     with torch.no_grad():
-        found = model(dataset.collater([view * len(corpus) + k for k in sentences]))
+        found = model(dataset.collater([*sentences]))
     return Counter({name: loss.item() for name, loss in found.items()})
 
 
@@ -79,11 +78,9 @@ def test_search_gives_the_scores_that_training_does(trained, grammar, tmp_path, 
         assert len({tuple(each.words) for each in found}) == len(found) > 1
         for each in found:
             alone = as_corpus(Pair(tree, each.words, each.links), corpus.vocabularies)
-            forward, channel = (losses(model, alone, [0], view) for view in View)
-            expected = {name: forward[name] for name in ("word", "linked_word", "link")}
-            expected["channel"] = channel["word"]
-            for name, loss in expected.items():
-                assert each.values[f"prefix_{name}"] == pytest.approx(-loss, abs=2e-3)
+            expected = losses(model, alone, [0])
+            for name in ("word", "linked_word", "link"):
+                assert each.values[f"prefix_{name}"] == pytest.approx(-expected[name], abs=2e-3)
             weighted = sum(decoder.weights[name] * value for name, value in each.values.items())
             assert each.score == pytest.approx(weighted, abs=1e-3)
             assert len(each.word_scores) == len(each.words)
@@ -92,23 +89,10 @@ def test_search_gives_the_scores_that_training_does(trained, grammar, tmp_path, 
     assert others
 
 
-@pytest.mark.parametrize("view", View)
-def test_padding_changes_no_loss(trained, view):
+def test_padding_changes_no_loss(trained):
     corpus, model, _ = trained
-    alone = sum((losses(model, corpus, [k], view) for k in range(12)), Counter())
-    assert dict(losses(model, corpus, range(12), view)) == pytest.approx(dict(alone), rel=1e-4)
-
-
-def test_each_pair_comes_once_in_an_epoch_and_in_every_view_over_several(trained):
-    corpus, model, _ = trained
-    dataset, seen = PairDataset(corpus, np.arange(len(corpus)), model, [*View]), []
-    for epoch in (1, 2):
-        dataset.set_epoch(epoch)
-        batches = dataset.batch_by_size(dataset.ordered_indices(), 40, None)
-        assert all(len(set(batch // len(corpus))) == 1 for batch in batches)
-        assert sorted(np.concatenate(batches) % len(corpus)) == [*range(len(corpus))]
-        seen += np.concatenate(batches).tolist()
-    assert sorted(seen) == [*range(2 * len(corpus))]
+    alone = sum((losses(model, corpus, [k]) for k in range(12)), Counter())
+    assert dict(losses(model, corpus, range(12))) == pytest.approx(dict(alone), rel=1e-4)
 
 
 def test_a_training_sentence_sees_the_lexicon_of_the_others(monkeypatch):

@@ -7,7 +7,6 @@ from fairseq.criterions import FairseqCriterion
 from fairseq.logging import metrics
 from torch import Tensor
 
-from fairseq_detg.decoder.scorers.prefix_inputs import View
 from fairseq_detg.models.prefix import Prefix
 
 _WEIGHTS = {
@@ -28,24 +27,14 @@ class PrefixNll(FairseqCriterion):
         loss = torch.stack([_WEIGHTS[name] * each for name, each in losses.items()]).sum()
         log = {"loss": loss.detach(), "sample_size": words, "ntokens": words}
         log["nsentences"] = sample["nsentences"]
-        # Ranks sum their logs, so each must have the same keys and types.
-        is_forward = sample["view"] == View.FORWARD
-        log |= {name: losses.get(name, loss).detach() * is_forward for name in _WEIGHTS}
-        log["channel"] = losses["word"].detach() * (not is_forward)
-        log["forward_words"], log["channel_words"] = words * is_forward, words * (not is_forward)
-        return loss, words, log
+        return loss, words, log | {name: each.detach() for name, each in losses.items()}
 
     @staticmethod
     def reduce_metrics(logging_outputs: list[dict[str, Any]]) -> None:
-        def log_mean(name: str, key: str, count_key: str) -> None:
-            total, count = (sum(log[k] for log in logging_outputs) for k in (key, count_key))
-            if count:
-                metrics.log_scalar(name, total / count, count, round=3)
-
-        log_mean("loss", "loss", "sample_size")
-        for name in _WEIGHTS:
-            log_mean(name, name, "forward_words")
-        log_mean("channel", "channel", "channel_words")
+        if words := sum(log["sample_size"] for log in logging_outputs):
+            for name in ("loss", *_WEIGHTS):
+                total = sum(log[name] for log in logging_outputs)
+                metrics.log_scalar(name, total / words, words, round=3)
 
     @staticmethod
     def logging_outputs_can_be_summed() -> bool:

@@ -5,7 +5,7 @@ prefix is ranked by the score of its best whole translation, and prefixes that h
 different parts of the source can be compared.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Protocol
 
 import numpy as np
@@ -25,8 +25,8 @@ class PrefixReader(Protocol):
     def keep(self, chosen: Array) -> None:
         """These of the extensions are the prefixes that the next ones extend."""
 
-    def finish(self, translations: Sequence[_core.Translation], trace: bool) -> Array:
-        """How the values change further, once the translations are whole."""
+    def word_scores(self, translation: _core.Translation) -> list[float]:
+        """For the trace."""
 
 
 def search_forest(
@@ -41,7 +41,7 @@ def search_forest(
 
     `weights` are those of the reader's values, by their places among all the system's.
     """
-    finalists = max(count, beam)
+    finalists = count
     places, own_weights = list(weights), np.array(list(weights.values()))
     limit = (beam + finalists) * _WAYS_PER_PREFIX
     extensions, changes = forest.start(limit), np.zeros((1, len(places)))
@@ -65,9 +65,9 @@ def search_forest(
         extensions = forest.extend(extensions.numbers[chosen], bonuses[chosen], limit)
 
     translations = [forest.translation(number, trace) for _, number, _ in endings]
-    changes = np.array([own for _, _, own in endings])
-    changes += reader.finish(translations, trace)
-    for translation, own in zip(translations, changes, strict=True):
+    for translation, (_, _, own) in zip(translations, endings, strict=True):
+        if trace:
+            translation.word_scores = reader.word_scores(translation)
         values = np.array(translation.values)
         values[places] += own
         translation.values = values.tolist()

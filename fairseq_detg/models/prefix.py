@@ -14,7 +14,7 @@ from torch.nn import functional as F
 
 from fairseq_detg import _core
 from fairseq_detg.decoder.scorers.lexicon import Lexicon
-from fairseq_detg.decoder.scorers.prefix_inputs import MASKED, SIDES, View
+from fairseq_detg.decoder.scorers.prefix_inputs import MASKED, SIDES
 from fairseq_detg.decoder.scorers.prefix_network import PrefixSettings
 from fairseq_detg.decoder.scorers.units import SHARES, Units, shared_affixes
 from fairseq_detg.errors import DetgError
@@ -54,8 +54,7 @@ class Prefix(ScorerModel, WordPairOrder):
         affixes = (shared_affixes(words, cfg.affixes) for words in sides)
         self.units = [*map(Units, (self.source_words, self.target_words), affixes)]
         self.units_by_word = [*map(Units.of_vocabulary, self.units, sides)]
-        # By the side that they translate from. The task counts them, and a checkpoint keeps them.
-        self.lexicons: list[Lexicon] = []
+        self.lexicon: Lexicon | None = None  # the task counts it, and a checkpoint keeps it
         self.embeddings = nn.ModuleList(nn.Embedding(len(units), size) for units in self.units)
         self.tags = nn.Embedding(len(vocabularies.tags) + 1, size)
         self.relations = nn.Embedding(len(vocabularies.relations) + 1, size)
@@ -70,12 +69,11 @@ class Prefix(ScorerModel, WordPairOrder):
 
     def forward(self, sample: dict[str, Any]) -> Tensors:
         """The summed losses, by name."""
-        view, given = View(sample["view"]), sample["net_input"]
-        read, written = view.sides
-        vectors = self._embed(written, given["output_units"])
+        given = sample["net_input"]
+        vectors = self._embed(1, given["output_units"])
         inputs = {
             **given,
-            "input_words": self._embed(read, given["input_units"]),
+            "input_words": self._embed(0, given["input_units"]),
             "vocabulary": F.embedding(given["vocabulary"].clamp(min=0), vectors),
             "output_padding": (given["vocabulary"][:, None] < 0) * MASKED,
         }
@@ -98,9 +96,8 @@ class Prefix(ScorerModel, WordPairOrder):
             "word": -(guessed * is_word).sum(),
             "linked_word": -(linked * is_word).sum(),
             "link": -(decoded["next_links"] * links).sum(),
+            **self._source_losses(contexts, inputs, sample),
         }
-        if view != View.CHANNEL:
-            losses |= self._source_losses(contexts, inputs, sample)
         losses["word"] = self.with_all_parameters(losses["word"])
         return losses
 
@@ -152,7 +149,7 @@ class Prefix(ScorerModel, WordPairOrder):
         return {
             **{f"{side}_units": torch.from_numpy(each) for side, each in units},
             **{f"{side}_vectors": each.get_parameter("weight") for side, each in vectors},
-            **self._lexicons(),
+            **self._lexicon_tables(),
         }
 
     def graphs(self) -> dict[str, GraphSpec]:
@@ -210,7 +207,6 @@ class Prefix(ScorerModel, WordPairOrder):
             "vocabulary": numbers(sentences, columns, self.size),
             "output_padding": numbers(sentences, 1, columns),
             "priors": numbers(sentences, width, columns),
-            "view": random.integers(len(View), size=1),
             "previous_words": numbers(rows, steps, self.size),
             "previous_links": numbers(rows, steps, width),
             "covered": random.random((rows, steps, width)) < 0.5,
@@ -223,21 +219,18 @@ class Prefix(ScorerModel, WordPairOrder):
             **arrays_of(_core.word_pairs(heads)),
         }
 
-    def _lexicons(self) -> dict[str, Tensor]:
-        return {
-            f"{side}_lexicon.{name}": torch.from_numpy(array)
-            for side, lexicon in zip(SIDES, self.lexicons, strict=False)
-            for name, array in vars(lexicon).items()
-        }
+    def _lexicon_tables(self) -> dict[str, Tensor]:
+        columns = vars(self.lexicon) if self.lexicon else {}
+        return {f"lexicon.{name}": torch.from_numpy(array) for name, array in columns.items()}
 
     def state_dict(self, *args: Any, **kwargs: Any) -> dict[str, Tensor]:
         state = super().state_dict(*args, **kwargs)
-        state.update({kwargs.get("prefix", "") + k: v for k, v in self._lexicons().items()})
+        state.update({kwargs.get("prefix", "") + k: v for k, v in self._lexicon_tables().items()})
         return state
 
     def load_state_dict(self, state_dict: dict[str, Tensor], *args: Any, **kwargs: Any) -> Any:
-        arrays = {k: v.cpu().numpy() for k, v in state_dict.items() if "_lexicon." in k}
+        arrays = {k: v.cpu().numpy() for k, v in state_dict.items() if k.startswith("lexicon.")}
         weights = {k: v for k, v in state_dict.items() if k not in arrays}
         result = super().load_state_dict(weights, *args, **kwargs)
-        self.lexicons = [Lexicon.among(arrays, f"{side}_lexicon") for side in SIDES]
+        self.lexicon = Lexicon.among(arrays)
         return result

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from fairseq_detg.decoder.scorers.prefix_inputs import MASKED, View
+from fairseq_detg.decoder.scorers.prefix_inputs import MASKED
 
 Tensors = dict[str, Tensor]
 
@@ -109,7 +109,6 @@ class Decoder(nn.Module):
         super().__init__()
         self.size, self.head_size = size, size // HEADS
         self.from_source = nn.Linear(size, 3 * size + self.head_size)
-        self.views = nn.Embedding(len(View), size)
         self.norms = nn.ModuleList(nn.LayerNorm(size) for _ in range(3))
         self.lstm = Lstm(size, size)
         self.queries = nn.Linear(size, HEADS * (self.head_size + _PLACES + _KINSHIPS))
@@ -120,7 +119,6 @@ class Decoder(nn.Module):
         self.word_feed_forward = FeedForward(size, dropout)
         self.predictor = WordPredictor(size)
         self.dropout = SequenceDropout(dropout)
-        nn.init.normal_(self.views.weight, 0, 0.3)
 
     def remember(self, contexts: Tensor, lengths: Tensor, heads: Tensor) -> Tensors:
         parts = self.from_source(contexts).split([*[self.size] * 3, self.head_size], 2)
@@ -138,12 +136,12 @@ class Decoder(nn.Module):
         }
 
     def forward(self, memory: Tensors, history: Tensors) -> Tensors:
-        """`history` has the previous words' vectors, the view, and perhaps the LSTM's state."""
+        """`history` has the previous words' vectors and links, and perhaps the LSTM's state."""
         sentences, width = memory["input_heads"].shape
         words = history["previous_words"]
         links = history["previous_links"].reshape(sentences, -1, width)
         x = words + (links @ memory["as_previous"]).reshape(words.shape)
-        x = self.dropout(x) + self.views(history["view"])
+        x = self.dropout(x)
         state = (history["hidden"], history["cell"]) if "cell" in history else None
         read, (hidden, cell) = self.lstm(self.norms[0](x), state)
         x = (x + self.dropout(read)).reshape(sentences, -1, self.size)

@@ -64,7 +64,7 @@ def plan_training(
     # Only a network that sees its examples many times can learn them by heart.
     _fill(model, "dropout", round(_clip(0.1 * math.log(epochs / 4), 0, 0.15), 2))
 
-    # A batch has one view and one length. Several make up an update, so that it is a fair sample.
+    # A batch has sentences of one length. Several make up an update, so that it is a fair sample.
     per_update = _clip(round(3 * math.sqrt(words)), 256, 8192 if has_gpu else 3072)
     batches = _fill(optimization, "update_freq", [1 + per_update // (3200 if has_gpu else 1200)])[0]
     per_update = batches * _fill(dataset, "max_tokens", per_update // batches)

@@ -17,7 +17,7 @@ from fairseq_detg.plugin.optimizer import FusedAdam, FusedAdamConfig
 from fairseq_detg.plugin.timed_decay import TimedDecay, TimedDecayConfig
 from fairseq_detg.tasks.detg_edges import DetgEdgesConfig, DetgEdgesTask
 from fairseq_detg.tasks.joint_lm import JointLmTask
-from fairseq_detg.tasks.prefix_lm import PrefixLmConfig, PrefixLmTask
+from fairseq_detg.tasks.prefix_lm import PrefixLmTask
 from fairseq_detg.tasks.scorer_task import ScorerTaskConfig
 
 
@@ -26,7 +26,7 @@ def register() -> None:
     entries = [
         (register_task, TASK_REGISTRY, "detg_edges", DetgEdgesTask, DetgEdgesConfig),
         (register_task, TASK_REGISTRY, "joint_lm", JointLmTask, ScorerTaskConfig),
-        (register_task, TASK_REGISTRY, "prefix_lm", PrefixLmTask, PrefixLmConfig),
+        (register_task, TASK_REGISTRY, "prefix_lm", PrefixLmTask, ScorerTaskConfig),
         (register_criterion, CRITERION_REGISTRY, "detg_nll_hinge", DetgCriterion, FairseqDataclass),
         (register_criterion, CRITERION_REGISTRY, "joint_nll", JointNll, JointNllConfig),
         (register_criterion, CRITERION_REGISTRY, "prefix_nll", PrefixNll, FairseqDataclass),

@@ -53,8 +53,8 @@ class Lexicon:
         return cls(*(column.astype(np.int32) for column in columns))
 
     @classmethod
-    def among(cls, arrays: Mapping[str, Array], name: str) -> "Lexicon":
-        return cls(*(arrays[f"{name}.{field.name}"] for field in fields(cls)))
+    def among(cls, arrays: Mapping[str, Array]) -> "Lexicon":
+        return cls(*(arrays[f"lexicon.{field.name}"] for field in fields(cls)))
 
     def look_up(self, inputs: Array, size: int, own: Links | None = None) -> tuple[Array, Array]:
         """Each sentence's vocabulary, and the probability of its words for each input word.

@@ -6,7 +6,7 @@ import numpy as np
 
 from fairseq_detg import _core
 from fairseq_detg.decoder.scorers.base import Scorer
-from fairseq_detg.decoder.scorers.lexicon import FIRST_WORD, MARKER, OTHER
+from fairseq_detg.decoder.scorers.lexicon import FIRST_WORD, OTHER
 from fairseq_detg.decoder.scorers.network import Network
 from fairseq_detg.decoder.scorers.prefix_inputs import TREE_COLUMNS
 from fairseq_detg.decoder.scorers.prefix_network import PrefixNetwork, numbered
@@ -55,8 +55,8 @@ class PrefixScorer(Scorer):
         spellings = [sentence.source.tree.words[position] for position in unknown]
         network, words = self.runner.with_words(spellings, [*sentence.new_ids]), numbered(ids, known)
         tree = {n: np.r_[0, getattr(core, n) + 1][None].astype(np.int64) for n in TREE_COLUMNS}
-        memory = network.encode(0, np.r_[MARKER, words][None], tree)
-        inputs = {**memory, **tree, **network.vocabulary(1, memory["columns"])}
+        memory = network.encode(words, tree)
+        inputs = {**memory, **tree, **network.vocabulary(memory["columns"])}
         outputs = self._before_search(inputs | arrays_of(_core.word_pairs(core.heads)))
         del memory["contexts"]
         sentence.annotations[self.name] = Encoded(network, words, memory, outputs["translations"])

@@ -1,6 +1,5 @@
 """Turns sentence pairs into the prefix scorer's inputs, for training and for decoding."""
 
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -14,18 +13,6 @@ SIDES = ("source", "target")
 TREE_COLUMNS = ("tags", "relations", "heads")  # each numbered from 1, with 0 for none
 
 
-class View(IntEnum):
-    """One network reads a pair in two ways."""
-
-    FORWARD = 0  # it predicts the target from the source
-    CHANNEL = 1  # the source from the target
-
-    @property
-    def sides(self) -> tuple[int, int]:
-        """The side that is read and the one that is predicted, as indexes into SIDES."""
-        return (1, 0) if self == View.CHANNEL else (0, 1)
-
-
 class Pairs(NamedTuple):
     """A batch with a row for each pair, padded at the end. Words are numbered as in a `Lexicon`.
 
@@ -37,10 +24,8 @@ class Pairs(NamedTuple):
     links: Array  # for each output word, a flag for each input word
 
     @classmethod
-    def of(cls, view: View, sources: Array, targets: Array, links: Array) -> "Pairs":
+    def of(cls, sources: Array, targets: Array, links: Array) -> "Pairs":
         """From words without markers. `links` has a flag for each target and source word."""
-        if view == View.CHANNEL:
-            sources, targets, links = targets, sources, links.transpose(0, 2, 1)
         rows, lengths = np.arange(len(targets)), (targets != PADDING).sum(1)
         inputs = np.column_stack([np.full(len(rows), MARKER), sources])
         outputs = np.column_stack([targets, np.full(len(rows), PADDING)])

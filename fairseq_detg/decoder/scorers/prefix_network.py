@@ -6,15 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairseq_detg.decoder.scorers.lexicon import FIRST_WORD, OTHER, Lexicon, columns_of
+from fairseq_detg.decoder.scorers.lexicon import FIRST_WORD, MARKER, OTHER, Lexicon, columns_of
 from fairseq_detg.decoder.scorers.network import Network
 from fairseq_detg.decoder.scorers.prefix_inputs import (
-    MASKED,
     PADDING,
     SIDES,
-    TREE_COLUMNS,
     Pairs,
-    View,
 )
 from fairseq_detg.decoder.scorers.shortlist import Shortlist
 from fairseq_detg.decoder.scorers.units import SHARES, Units
@@ -39,7 +36,7 @@ class PrefixNetwork:
         self._vectors = [network.tables[f"{side}_vectors"] for side in SIDES]
         self._known_units = [network.tables[f"{side}_units"] for side in SIDES]
         self._own_units: list[Array] = []
-        self._lexicons = [Lexicon.among(network.tables, f"{side}_lexicon") for side in SIDES]
+        self._lexicon = Lexicon.among(network.tables)
         self._encode, self._decode, self._predict = map(
             network.graph, ("encode", "decode", "predict")
         )
@@ -58,26 +55,23 @@ class PrefixNetwork:
         vectors: Array = (SHARES @ self._vectors[side][units])[places.reshape(words.shape)]
         return vectors
 
-    def encode(self, side: int, inputs: Array, tree: Arrays | None = None) -> Arrays:
-        """The decoder's memory of each sentence. Its `columns` are the words to choose from."""
-        tree = tree or dict.fromkeys(TREE_COLUMNS, np.zeros(inputs.shape, np.int64))
-        known = np.where(inputs < PADDING, OTHER, inputs)
-        columns, priors = self._lexicons[side].look_up(known, len(self._lexicons[1 - side].totals))
-        given = {"input_words": self.embed(side, inputs), "lengths": (inputs != PADDING).sum(1)}
+    def encode(self, words: Array, tree: Arrays) -> Arrays:
+        """The decoder's memory of a sentence. Its `columns` are the words to choose from."""
+        inputs, size = np.r_[MARKER, words][None], len(self._known_units[1]) - 1
+        columns, priors = self._lexicon.look_up(np.where(inputs < PADDING, OTHER, inputs), size)
+        given = {"input_words": self.embed(0, inputs), "lengths": np.array([inputs.size])}
         return self._encode(given | tree) | {"columns": columns, "priors": priors}
 
-    def vocabulary(self, side: int, columns: Array) -> Arrays:
-        padding = (columns[:, None] == PADDING) * np.float32(MASKED)
-        return {"vocabulary": self.embed(side, columns), "output_padding": padding}
+    def vocabulary(self, columns: Array) -> Arrays:
+        padding = np.zeros((1, *columns.shape), np.float32)
+        return {"vocabulary": self.embed(1, columns), "output_padding": padding}
 
-    def decode(self, memory: Arrays, view: View, words: Array, history: Arrays) -> Arrays:
+    def decode(self, memory: Arrays, words: Array, history: Arrays) -> Arrays:
         """`words` are the vectors of the previous words."""
         if "cell" not in history:
             zeros = np.zeros((1, len(words), words.shape[2]), np.float32)
             history = {**history, "hidden": zeros, "cell": zeros}
-        return self._decode(
-            {**memory, **history, "previous_words": words, "view": np.array([view])}
-        )
+        return self._decode({**memory, **history, "previous_words": words})
 
     def predict(
         self, memory: Arrays, decoded: Arrays | None, known: tuple[Array, Array] | None = None
@@ -91,14 +85,9 @@ class PrefixNetwork:
         inputs = {**memory, "states": states, "links": links, "is_known": is_known}
         return self._predict(inputs)["scores"]
 
-    def score(self, view: View, pairs: Pairs, memory: Arrays) -> tuple[Array, Array]:
-        """Each output word's log probability, and its column in the vocabulary.
-
-        `memory` has the vocabulary's vectors, and either one sentence or one for each pair.
-        """
-        words = self.embed(view.sides[1], pairs.previous_words())
-        decoded = self.decode(memory, view, words, pairs.history())
-        columns = columns_of(pairs.outputs, memory["columns"])
-        scores = self.predict(memory, decoded).reshape(columns.size, -1)
-        chosen = scores[np.arange(columns.size), columns.ravel()].reshape(columns.shape)
-        return chosen * (pairs.outputs != PADDING), columns
+    def score(self, pair: Pairs, memory: Arrays) -> Array:
+        """The log probability of each output word of the sentence that `memory` is for."""
+        decoded = self.decode(memory, self.embed(1, pair.previous_words()), pair.history())
+        (columns,) = columns_of(pair.outputs, memory["columns"])
+        scores: Array = self.predict(memory, decoded)[0, np.arange(len(columns)), columns]
+        return scores

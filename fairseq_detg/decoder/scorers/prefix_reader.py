@@ -1,6 +1,5 @@
 """The prefix scorer's part in the second pass over one sentence."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +7,8 @@ import numpy as np
 from fairseq_detg import _core
 from fairseq_detg.decoder.scorers.affiliations import affiliation_flags
 from fairseq_detg.decoder.scorers.lexicon import FIRST_WORD, MARKER, OTHER
-from fairseq_detg.decoder.scorers.prefix_inputs import PADDING, Pairs, View, advance, shares
+from fairseq_detg.decoder.scorers.prefix_inputs import Pairs, advance, shares
 from fairseq_detg.decoder.scorers.prefix_network import PrefixNetwork, numbered
-from fairseq_detg.parallel import batched
 from fairseq_detg.storage import Array, Arrays
 
 
@@ -24,15 +22,12 @@ VALUES = {
     "word": Value(0.035, (1, -0.3, 0)),
     "linked_word": Value(0.01, (1, 0.3, 0)),
     "link": Value(0.005, (0, -1, 0)),
-    "channel": Value(0.015, (0, 0, 0)),
-    "channel_others": Value(-0.05, (0, 0, 0)),
     "translation": Value(0.0, (1, 0, 0)),
     "others": Value(-0.07, (0, 0, 1)),
 }
-_WORD, _LINKED_WORD, _LINK, _CHANNEL, _CHANNEL_OTHERS = range(5)
+_WORD, _LINKED_WORD, _LINK = range(3)
 _FORWARD = slice(3)
 _SCALES, _OFFSETS = np.array([value.estimate[:2] for value in VALUES.values()]).T
-_WORDS_AT_ONCE = 2000  # bounds memory, however long the sentence or the n-best list is
 
 
 class Encoded(NamedTuple):
@@ -56,14 +51,14 @@ class NetworkReader:
         network = self._network = encoded.network
         self._encoded, self._known = encoded, known
         self._vocabulary = encoded.memory["columns"][0]
-        self._memory = encoded.memory | network.vocabulary(1, encoded.memory["columns"])
+        self._memory = encoded.memory | network.vocabulary(encoded.memory["columns"])
         self._positions = np.arange(-1, len(encoded.words))  # the marker comes first
 
         self._unlinked = self._flags(np.zeros(1, np.int32))
         nothing = {"covered": self._unlinked[None], "last": np.zeros((1, 1), np.int64)}
         self._history = advance(nothing, np.zeros(1, np.int64), self._unlinked[None])
         start = self._memory["vocabulary"][:, [MARKER]]
-        self._decoded = network.decode(self._memory, View.FORWARD, start, self._history)
+        self._decoded = network.decode(self._memory, start, self._history)
         self._next_words = network.predict(self._memory, self._decoded)[0]
         self._late = np.zeros((1, len(VALUES)))
 
@@ -101,7 +96,7 @@ class NetworkReader:
         flags = self._flags(self._extensions.links[chosen])
         self._history = advance(self._history, parents, flags[:, None])
         lstm = {name: before[f"next_{name}"][:, parents] for name in ("hidden", "cell")}
-        self._decoded = network.decode(memory, View.FORWARD, words[:, None], self._history | lstm)
+        self._decoded = network.decode(memory, words[:, None], self._history | lstm)
         links, count = self._history["previous_links"][:, 0], len(chosen)
         known = before["states"][:, parents], links[None]
         scores = network.predict(memory, self._decoded, known)[0]
@@ -113,35 +108,14 @@ class NetworkReader:
         exact[:, _FORWARD] -= _estimates(self._translation_scores(links, columns))[:, _FORWARD]
         self._next_words, self._late = scores[:count], exact - self._quick[chosen]
 
-    def finish(self, translations: Sequence[_core.Translation], trace: bool) -> Array:
-        longest = max(len(self._positions), *(len(each.words) for each in translations))
-        batches = batched(translations, 1 + _WORDS_AT_ONCE // longest)
-        return np.concatenate([self._finish(batch, trace) for batch in batches])
-
-    def _finish(self, translations: list[_core.Translation], trace: bool) -> Array:
-        network, words = self._network, [each.words for each in translations]
-        sources = self._encoded.words[None].repeat(len(words), 0)
-        targets = np.full((len(words), max(map(len, words))), PADDING)
-        links = np.zeros((*targets.shape, sources.shape[1]), bool)
-        for row, translation in enumerate(translations):
-            targets[row, : len(words[row])] = numbered(np.array(words[row], np.int64), self._known)
-            starts, ends = np.array(translation.links, np.int64).reshape(-1, 2).T
-            links[row, ends, starts] = True
-        changes = np.zeros((len(words), len(VALUES)))
-
-        pairs = Pairs.of(View.CHANNEL, sources, targets, links)
-        memory = network.encode(1, pairs.inputs)
-        memory |= network.vocabulary(0, memory["columns"])
-        scores, columns = network.score(View.CHANNEL, pairs, memory)
-        changes[:, _CHANNEL] = scores.sum(1)
-        changes[:, _CHANNEL_OTHERS] = ((columns == OTHER) & (pairs.outputs != PADDING)).sum(1)
-
-        if trace:
-            pairs = Pairs.of(View.FORWARD, sources, targets, links)
-            scores, _ = network.score(View.FORWARD, pairs, self._memory)
-            for translation, own, row in zip(translations, words, scores, strict=True):
-                translation.word_scores = row[: len(own)].tolist()
-        return changes
+    def word_scores(self, translation: _core.Translation) -> list[float]:
+        sources = self._encoded.words[None]
+        targets = numbered(np.array([translation.words], np.int64), self._known)
+        links = np.zeros((*targets.shape, sources.size), bool)
+        starts, ends = np.array(translation.links, np.int64).reshape(-1, 2).T
+        links[0, ends, starts] = True
+        scores = self._network.score(Pairs.of(sources, targets, links), self._memory)
+        return list(map(float, scores[:-1]))
 
     def _translation_scores(self, links: Array, columns: Array) -> Array:
         scores: Array = (links * self._encoded.translations[:, columns].T).sum(1)

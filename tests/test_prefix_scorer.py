@@ -15,7 +15,6 @@ from fairseq_detg.models.prefix import Prefix, PrefixConfig
 from fairseq_detg.plugin.muon import orthogonalize
 from fairseq_detg.tasks.pair_dataset import PairDataset, count_lexicon
 from fairseq_detg.text.corpus import AlignedCorpus
-from fairseq_detg.training.tuning.tying import tie_weights
 
 
 def training_pairs():
@@ -131,24 +130,3 @@ def test_muon_evens_out_the_singular_values_and_keeps_the_vectors(shape):
     found = left.T @ orthogonalize(left * values @ right) @ right.T
     torch.testing.assert_close(found, found.diag().diag(), atol=1e-3, rtol=0)
     assert 0.6 < found.diag().min() < found.diag().max() < 1.3
-
-
-def test_tuning_moves_the_rules_weights_as_one_and_starts_from_longer_translations(
-    trained, tmp_path
-):
-    folder = build_system(training_pairs(), tmp_path, scorers=["prefix"], name="spans")
-    decoder = decoder_with(folder, trained[2])
-    initial = decoder.weights
-    for tuned, is_new in (((), True), (initial, False)):
-        tying, first = tie_weights(initial, tuned, decoder.second_pass)
-        start = dict(zip(initial, tying @ first, strict=True))
-        assert (start.pop("target_words") > initial["target_words"]) == is_new
-        assert start == pytest.approx({name: initial[name] for name in start})
-    moved = dict(zip(initial, tying @ np.arange(1, len(first) + 1), strict=True))
-    gain = {name: moved[name] / weight for name, weight in initial.items() if weight}
-    assert gain["edge_order"] == pytest.approx(gain["phrase_forward"])
-    assert gain["prefix_link"] == pytest.approx(gain["prefix_word"])
-    assert (
-        len({gain[n] for n in ("edge_order", "prefix_word", "prefix_others", "language_model")})
-        == 4
-    )

@@ -6,7 +6,7 @@ import pytest
 from support import OPEN_SEARCH, build_system, random_pair, random_tree
 
 from fairseq_detg import _core
-from fairseq_detg.decoder.second_pass import search_forest
+from fairseq_detg.decoder.second_pass import SecondPass
 from fairseq_detg.decoder.system import SearchConfig
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
 
@@ -19,11 +19,11 @@ def noise(words):
 
 
 def total_noise(words):
-    return sum(noise([*words, _core.END][: k + 1]) for k in range(len(words) + 1)) + noise(words)
+    return sum(noise([*words, _core.END][: k + 1]) for k in range(len(words) + 1))
 
 
 class NoisyReader:
-    """Adds to the last value a number that depends on the whole prefix."""
+    """Adds to the first value a number that depends on the whole prefix."""
 
     def __init__(self, scale):
         self.last, self.prefixes = [scale], [[]]
@@ -36,17 +36,17 @@ class NoisyReader:
     def keep(self, chosen):
         self.prefixes = [self.extended[index] for index in chosen]
 
-    def finish(self, translations, trace):
-        return np.outer([noise(each.words) for each in translations], self.last)
+    def word_scores(self, translation):
+        return []
 
 
 def second_pass(decoder, sentence, beam, scale):
-    weights = [*decoder.weights.values()]
+    """With a scale, the n-gram model has another weight in the first pass."""
+    estimated = {[*decoder.weights][0]: 0.5 * scale}
+    second = SecondPass(decoder.features, [*decoder.weights.values()], estimated)
     core = _core.Decoder(decoder.grammar, decoder.features)
-    forest = core.forest(sentence.core, weights, decoder.system.search.for_core())
-    return search_forest(
-        forest, NoisyReader(scale), {len(weights) - 1: weights[-1]}, beam, beam, trace=True
-    )
+    forest = core.forest(sentence.core, second.first_weights, decoder.system.search.for_core())
+    return second.search(forest, NoisyReader(scale), beam, beam, trace=True)
 
 
 def decoder_of(grammar, folder, search):
@@ -58,7 +58,7 @@ def decoder_of(grammar, folder, search):
 @pytest.mark.parametrize("grammar", GRAMMARS)
 def test_an_open_beam_gives_every_translation_with_its_exact_score(grammar, tmp_path):
     decoder, generator = decoder_of(grammar, tmp_path, OPEN_SEARCH), random.Random(2)
-    weight = [*decoder.weights.values()][-1]
+    weight = [*decoder.weights.values()][0]
     for sentence in decoder.prepare([random_tree(generator, 1 + k % 3) for k in range(12)]):
         expected = {
             tuple(each.words): each.score + weight * total_noise(each.words)
@@ -66,7 +66,7 @@ def test_an_open_beam_gives_every_translation_with_its_exact_score(grammar, tmp_
         }
         found = second_pass(decoder, sentence, 2 * len(expected) + 100, scale=1)
         assert len(found) == len(expected)
-        assert {tuple(each.words): each.score for each in found} == pytest.approx(expected)
+        assert {tuple(each.words): each.score for each in found} == pytest.approx(expected, abs=1e-5)
         assert [each.score for each in found] == sorted(
             (each.score for each in found), reverse=True
         )

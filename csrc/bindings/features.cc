@@ -25,7 +25,8 @@ void bind_count_based_features(py::module_& module) {
   FeatureClass<WordOrder>(module, "WordOrder").def(py::init<OrderModel>(), "model"_a);
   FeatureClass<WordChoice>(module, "WordChoice").def(py::init<ChoiceModel>(), "model"_a);
   FeatureClass<LanguageModel>(module, "LanguageModel")
-      .def(py::init<const NgramModel&, Array<WordId>>(), "model"_a, "word_map"_a);
+      .def(py::init<const NgramModel&, Array<WordId>>(), "model"_a, "word_map"_a)
+      .def("next_words", &LanguageModel::next_words, "histories"_a, "parents"_a, "words"_a);
   FeatureClass<ReferenceNgrams>(module, "ReferenceNgrams").def(py::init());
   AnnotationClass<Reference>(module, "Reference").def(py::init<Array<WordId>>(), "words"_a);
 }

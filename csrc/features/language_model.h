@@ -1,6 +1,7 @@
 // The n-gram model's log probability of the translation, as a natural logarithm.
 #pragma once
 
+#include "base/checks.h"
 #include "lm/ngram_model.h"
 #include "search/feature.h"
 
@@ -18,7 +19,27 @@ class LanguageModel : public Feature {
     return std::make_unique<NgramFunction>(model_, word_map_);
   }
 
+  // The score of each word after its parent, which is a row of `histories`. A row starts at the
+  // sentence's start, or else has kMaxOrder - 1 words. A negative word is the sentence's end.
+  Array<float> next_words(const Array2D<WordId>& histories, const Array<int64_t>& parents,
+                          const Array<WordId>& words) const {
+    check_length("words", words.size(), parents.size());
+    const NgramFunction function(model_, word_map_);
+    std::vector<LmState> states(histories.rows(), model_.sentence_start());
+    for (size_t row = 0; row < states.size(); ++row) {
+      for (const WordId word : histories[row]) function.append(states[row], word);
+    }
+    std::vector<float> scores;
+    for (size_t index = 0; index < words.size(); ++index) {
+      LmState state = states.at(parents[index]);
+      scores.push_back(function.append(state, words[index]) * kLn10);
+    }
+    return scores;
+  }
+
  private:
+  static constexpr float kLn10 = 2.302585093f;
+
   class NgramFunction : public FeatureFunction {
    public:
     NgramFunction(const NgramModel& model, Span<const WordId> word_map)
@@ -65,13 +86,12 @@ class LanguageModel : public Feature {
       }
     }
 
-   private:
-    static constexpr float kLn10 = 2.302585093f;
-
     float append(LmState& state, WordId word) const {
+      if (word < 0) return model_.append(state, kSentenceEnd);
       return model_.append(state, word < length(word_map_) ? word_map_[word] : kUnknownWord);
     }
 
+   private:
     const NgramModel& model_;
     const Span<const WordId> word_map_;
   };

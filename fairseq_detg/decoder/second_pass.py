@@ -5,7 +5,7 @@ prefix is ranked by the score of its best whole translation, and prefixes that h
 different parts of the source can be compared.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -13,14 +13,15 @@ import numpy as np
 from fairseq_detg import _core
 from fairseq_detg.storage import Array
 
-_WAYS_PER_PREFIX = 16  # through the forest, that are followed to a next word
+_WAYS_PER_PREFIX = 32  # through the forest, that are followed to a next word
+_HISTORY = 5  # words; no n-gram model looks further back
 
 
 class PrefixReader(Protocol):
-    """Scores the prefixes of one sentence. A result has a column for each of its values."""
+    """Scores the prefixes of one sentence."""
 
     def score(self, extensions: _core.Extensions) -> Array:
-        """How each extension changes the values. The first call extends the empty prefix."""
+        """How each extension changes each value. The first call extends the empty prefix."""
 
     def keep(self, chosen: Array) -> None:
         """These of the extensions are the prefixes that the next ones extend."""
@@ -29,63 +30,85 @@ class PrefixReader(Protocol):
         """For the trace."""
 
 
-def search_forest(
-    forest: _core.Forest,
-    reader: PrefixReader,
-    weights: Mapping[int, float],
-    beam: int,
-    count: int,
-    trace: bool,
-) -> list[_core.Translation]:
-    """Up to `count` translations with distinct words, best first.
+class SecondPass:
+    """The n-gram model knows which words follow each other, so it is a part of the estimates.
 
-    `weights` are those of the reader's values, by their places among all the system's.
+    For that it gets more weight in the first pass, which this pass takes back word by word.
     """
-    finalists = count
-    places, own_weights = list(weights), np.array(list(weights.values()))
-    limit = (beam + finalists) * _WAYS_PER_PREFIX
-    extensions, changes = forest.start(limit), np.zeros((1, len(places)))
-    endings: list[tuple[float, int, Array]] = []
-    last_words = np.zeros(1, np.int64)
-    while True:
-        changes = changes[extensions.parents] + reader.score(extensions)
-        bonuses = changes @ own_weights
-        scores, is_end = extensions.scores + bonuses, extensions.words == _core.END
-        if is_end.any():
-            endings += zip(scores[is_end], extensions.numbers[is_end], changes[is_end], strict=True)
-            endings = sorted(endings, key=lambda ending: -ending[0])[:finalists]
-        floor = endings[-1][0] if len(endings) == finalists else -np.inf
-        (hopeful,) = np.nonzero(~is_end & (scores > floor))
-        if not len(hopeful):
-            break
-        ranked = hopeful[np.argsort(-scores[hopeful], kind="stable")]
-        chosen = ranked[_survivors(_states(extensions, last_words)[ranked], beam, finalists - 1)]
-        reader.keep(chosen)
-        changes, last_words = changes[chosen], extensions.words[chosen].astype(np.int64)
-        extensions = forest.extend(extensions.numbers[chosen], bonuses[chosen], limit)
 
-    translations = [forest.translation(number, trace) for _, number, _ in endings]
-    for translation, (_, _, own) in zip(translations, endings, strict=True):
-        if trace:
-            translation.word_scores = reader.word_scores(translation)
-        values = np.array(translation.values)
-        values[places] += own
-        translation.values = values.tolist()
-        translation.score += own @ own_weights
-    return sorted(translations, key=lambda translation: -translation.score)[:count]
+    def __init__(
+        self,
+        features: Sequence[_core.Feature],
+        weights: Sequence[float],
+        estimated: Mapping[str, float],
+    ) -> None:
+        """`estimated` names a reader's values, each with the n-gram model's share in its estimate."""
+        names = [name for feature in features for name, _ in feature.initial_weights()]
+        self._places = [*map(names.index, estimated)]
+        self._weights = np.take(weights, self._places)
+        self._ngrams = next((f for f in features if isinstance(f, _core.LanguageModel)), None)
+        self._lent = float(self._weights @ [*estimated.values()])
+        self.first_weights = [*weights]
+        if self._ngrams:
+            self.first_weights[names.index("language_model")] += self._lent
+
+    def search(
+        self, forest: _core.Forest, reader: PrefixReader, beam: int, count: int, trace: bool
+    ) -> list[_core.Translation]:
+        """Up to `count` translations with distinct words, best first."""
+        translations = []
+        for score, number, changes in self._endings(forest, reader, max(beam, count), count):
+            translation = forest.translation(number, trace)
+            values = np.array(translation.values)
+            values[self._places] += changes
+            translation.values, translation.score = values.tolist(), score
+            if trace:
+                translation.word_scores = reader.word_scores(translation)
+            translations.append(translation)
+        return translations
+
+    def _endings(
+        self, forest: _core.Forest, reader: PrefixReader, beam: int, count: int
+    ) -> list[tuple[float, int, Array]]:
+        """Each has its score, its number in the forest, and the changes to the reader's values."""
+        limit = (beam + count // 2) * _WAYS_PER_PREFIX
+        extensions, endings = forest.start(limit), list[tuple[float, int, Array]]()
+        changes, bonuses = np.zeros((1, len(self._places))), np.zeros(1)
+        histories = np.zeros((1, 0), np.int32)
+        while True:
+            parents, words, step = extensions.parents, extensions.words, reader.score(extensions)
+            changes, bonuses = changes[parents] + step, bonuses[parents] + step @ self._weights
+            if self._ngrams:
+                bonuses -= self._lent * self._ngrams.next_words(histories, parents, words)
+            scores, is_end = extensions.scores + bonuses, words == _core.END
+            if is_end.any():
+                found = scores[is_end], extensions.numbers[is_end], changes[is_end]
+                endings += zip(*found, strict=True)
+                endings = sorted(endings, key=lambda ending: -ending[0])[:count]
+            floor = endings[-1][0] if len(endings) == count else -np.inf
+            (hopeful,) = np.nonzero(~is_end & (scores > floor))
+            if not len(hopeful):
+                return endings
+            ranked = hopeful[np.argsort(-scores[hopeful], kind="stable")]
+            chosen = ranked[_survivors(_states(extensions, histories)[ranked], beam, count - 1)]
+            reader.keep(chosen)
+            changes, bonuses = changes[chosen], bonuses[chosen]
+            histories = np.column_stack([histories[parents[chosen], 1 - _HISTORY :], words[chosen]])
+            extensions = forest.extend(extensions.numbers[chosen], bonuses, limit)
 
 
-def _states(extensions: _core.Extensions, last_words: Array) -> Array:
+def _states(extensions: _core.Extensions, histories: Array) -> Array:
     """Prefixes mostly go on alike if they end in the same two words, with the same last link."""
-    states: Array = last_words[extensions.parents] << 42 ^ extensions.links.astype(np.int64) << 21
-    return states ^ extensions.words
+    before = histories[:, -1:].sum(1, np.int64)[extensions.parents]
+    states: Array = before << 42 ^ extensions.links.astype(np.int64) << 21 ^ extensions.words
+    return states
 
 
 def _survivors(states: Array, beam: int, variants: int) -> Array:
     """Flags the first prefix of each of the first `beam` states, and the first of the others.
 
     Those others differ from a better prefix further back. In a beam of their own they leave room
-    for new choices, and new choices cannot push them out. So the finalists differ throughout.
+    for new choices, and new choices cannot push them out. So an n-best list differs throughout.
     """
     leads = np.zeros(len(states), bool)
     leads[np.unique(states, return_index=True)[1]] = True

@@ -11,7 +11,7 @@ from fairseq_detg.decoder.features.python import PythonFeature
 from fairseq_detg.decoder.grammars import STORED_GRAMMARS, load_grammar
 from fairseq_detg.decoder.negation_guard import NegationGuard
 from fairseq_detg.decoder.rescorer import Rescorer
-from fairseq_detg.decoder.second_pass import search_forest
+from fairseq_detg.decoder.second_pass import SecondPass
 from fairseq_detg.decoder.sentence_encoder import Prepared, SentenceEncoder
 from fairseq_detg.decoder.system import NMT_FEATURE, SYSTEM_FILE, SearchConfig
 from fairseq_detg.decoder.system_folder import SystemFolder
@@ -80,7 +80,8 @@ class TreeDecoder:
     def with_feature(self, feature: _core.Feature) -> "TreeDecoder":
         """For `search_ids`, which must then be given this feature's weights after the others."""
         extended = copy.copy(self)
-        extended._decoder = _core.Decoder(self.grammar, [*self.features, feature])
+        extended.features = [*self.features, feature]
+        extended._decoder = _core.Decoder(self.grammar, extended.features)
         return extended
 
     def translate(
@@ -195,14 +196,15 @@ class TreeDecoder:
             cores = [each.core for each in sentences]
             return self._decoder.translate(cores, chosen, options, nbest, trace)
 
+        second = SecondPass(self.features, chosen, scorer.estimated)
+
         def in_two_passes(sentence: Prepared, own: _core.SearchOptions) -> list[_core.Translation]:
             if not len(sentence.core.words):
                 return self._decoder.translate([sentence.core], chosen, [own], nbest, trace)[0]
-            forest = self._decoder.forest(sentence.core, chosen, own)
+            forest = self._decoder.forest(sentence.core, second.first_weights, own)
             reader = scorer.prefix_reader(sentence)
-            return search_forest(forest, reader, by_place, search.prefix_beam, nbest, trace)
+            return second.search(forest, reader, search.prefix_beam, nbest, trace)
 
-        by_place = {k: chosen[k] for k, name in enumerate(self.weights) if name in self._estimated}
         return [*map(in_two_passes, sentences, options)]
 
     def _beam_fraction(self, sentence: Prepared) -> float:

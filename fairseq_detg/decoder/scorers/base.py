@@ -1,6 +1,6 @@
 """What a scorer is, and the registry of scorers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fairseq_detg import _core
@@ -23,8 +23,9 @@ class Scorer(Feature):
     reads_edge_examples = False  # whether training needs the strings of the edges
     needs_candidates = True  # whether `annotate` is called; otherwise `prepare` does all
     needs_strings = False  # whether `Candidates` must list the target strings
-    estimated: Sequence[str] = ()  # the values that the first pass leaves for a second to correct
-    untied: Sequence[str] = ()  # those of them that tuning weighs one by one
+    # The values that a second pass corrects, each with the n-gram model's share in its estimate.
+    estimated: Mapping[str, float] = {}
+    word_cost = 0.0  # about what its first weights charge for a word; tuning starts by refunding it
 
     def __init__(self, network: Network, vocabularies: Vocabularies) -> None:
         self.network, self.vocabularies = network, vocabularies

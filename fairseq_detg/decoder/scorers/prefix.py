@@ -20,7 +20,7 @@ class PrefixScorer(Scorer):
     architecture = "fairseq_detg.models.prefix:Prefix"
     config_group = "prefix"
     needs_candidates = False
-    word_cost = 0.06
+    word_cost = 0.07
 
     def __init__(self, network: Network, vocabularies: Vocabularies) -> None:
         super().__init__(network, vocabularies)
@@ -34,7 +34,7 @@ class PrefixScorer(Scorer):
             _core.NeuralOrder(name),
             _core.NeuralFertility(name),
         ]
-        self.estimated = [name for name, _ in weights]
+        self.estimated = {f"{name}_{each}": value.ngram_share for each, value in VALUES.items()}
 
     def core_features(self) -> list[_core.Feature]:
         return self.features

@@ -15,15 +15,16 @@ from fairseq_detg.storage import Array, Arrays
 class Value(NamedTuple):
     weight: float  # where tuning starts
     estimate: tuple[float, float, float]  # see csrc/features/word_estimates.h
+    ngram_share: float = 0  # see decoder/second_pass.py
 
 
-# A word costs about 0.3 less than its estimate if its link is given, and 0.3 more if it is not.
+# The estimates were fitted to the best scores that search finds. A link makes a word cheaper.
 VALUES = {
-    "word": Value(0.035, (1, -0.3, 0)),
-    "linked_word": Value(0.01, (1, 0.3, 0)),
-    "link": Value(0.005, (0, -1, 0)),
+    "word": Value(0.045, (0.7, 0.85, 0), 0.3),
+    "linked_word": Value(0.015, (0.7, 1.4, 0), 0.3),
+    "link": Value(0.002, (0, -1, 0)),
     "translation": Value(0.0, (1, 0, 0)),
-    "others": Value(-0.07, (0, 0, 1)),
+    "others": Value(-0.08, (0, 0, 1)),
 }
 _WORD, _LINKED_WORD, _LINK = range(3)
 _FORWARD = slice(3)

@@ -13,6 +13,7 @@ from fairseq_detg.training.metrics.base import Floats
 from fairseq_detg.training.tuning.pool import Pool
 
 _FLATNESS = 5e-4  # a penalty on the variance of scores within a list keeps the softmax smooth
+_NEARNESS = 3e-2  # the same penalty, on the change in those scores
 _PSEUDOCOUNT = 0.1  # added to each expected statistic, so that none is zero on a tiny set
 _SMALL_SCORE = 1e-3
 
@@ -46,20 +47,24 @@ class ExpectedLoss:
         return reduction.reduceat(items, self._starts).repeat(self._sizes)
 
 
-def smooth_optimum(pool: Pool, start: Floats, covariance: Floats) -> Floats:
-    """`covariance` is that of the features within an n-best list."""
+def smooth_optimum(pool: Pool, start: Floats, covariance: Floats, nearby: bool = False) -> Floats:
+    """`covariance` is that of the features within an n-best list.
+
+    With `nearby`, the penalty is on the distance from `start`. Short lists hold only near ties, so
+    they show in which direction better weights lie, but not why the present ones are good.
+    """
     expected_loss = ExpectedLoss(pool)
     # Features are correlated and differ in scale, so the search runs in whitened coordinates.
     root = np.linalg.cholesky(covariance)
-    to_weights = np.linalg.inv(root)
+    to_weights, first = np.linalg.inv(root), start @ root
+    first *= 2 / (np.linalg.norm(first) or 1)
+    center, strength = (first, _NEARNESS) if nearby else (0, _FLATNESS)
 
     def objective(point: Floats) -> tuple[float, Floats]:
         loss, gradient = expected_loss(point @ to_weights)
-        penalty = _FLATNESS / 2 * float(point @ point)
-        return loss + penalty, to_weights @ gradient + _FLATNESS * point
+        offset = point - center
+        return loss + strength / 2 * float(offset @ offset), to_weights @ gradient + strength * offset
 
-    point = start @ root
-    point *= 2 / (np.linalg.norm(point) or 1)
-    result = minimize(objective, point, jac=True, method="L-BFGS-B", options={"maxiter": 60})
+    result = minimize(objective, first, jac=True, method="L-BFGS-B", options={"maxiter": 60})
     weights: Floats = result.x @ to_weights
     return weights

@@ -26,6 +26,7 @@ class Problem:
     threads: int
     restarts: int
     random_directions: int
+    has_short_lists: bool = False
 
 
 def normalized(weights: Weights) -> Weights:
@@ -35,7 +36,8 @@ def normalized(weights: Weights) -> Weights:
 
 def expected_score(problem: Problem) -> Weights:
     start = np.array(problem.start)
-    return normalized(smooth_optimum(problem.pool, start, problem.covariance).tolist())
+    found = smooth_optimum(problem.pool, start, problem.covariance, problem.has_short_lists)
+    return normalized(found.tolist())
 
 
 def mert(problem: Problem) -> Weights:

@@ -60,8 +60,13 @@ def tune(
     initial: Weights,
     config: TuningConfig,
     threads: int,
+    has_short_lists: bool = False,
+    rival: Weights | None = None,
 ) -> list[Round]:
-    """`references` has a list for each sentence. `translate` gives n-best lists, best first."""
+    """`references` has a list for each sentence. `translate` gives n-best lists, best first.
+
+    The `rival` weights get the second round, so that the result is no worse than they are.
+    """
     pool = Pool(METRICS[config.metric](), references, len(initial))
     random = np.random.default_rng(config.seed)
     weights = normalized(initial)
@@ -85,10 +90,13 @@ def tune(
         rounds.append(Round(weights, score))
         if is_last or not new:
             return rounds
+        if rival and len(rounds) == 1:
+            weights = normalized(rival)
+            continue
         leader = max(rounds, key=lambda tried: tried.score)
         covariance = scatter / (len(rounds) * len(references))
         covariance += _MIN_VARIANCE * np.eye(len(initial))
-        settings = random, threads, config.restarts, config.random_directions
+        settings = random, threads, config.restarts, config.random_directions, has_short_lists
         problem = Problem(pool, leader.weights, covariance, *settings)
         # The number of BLAS threads changes the rounding, and later rounds would amplify that.
         with threadpool_limits(1, "blas"):

@@ -25,9 +25,10 @@ from fairseq_detg.training.metrics import METRICS, Words
 from fairseq_detg.training.tuning.history import History
 from fairseq_detg.training.tuning.optimizers import Weights
 from fairseq_detg.training.tuning.rounds import Candidate, Round, TuningConfig, tune
-from fairseq_detg.training.tuning.tying import tie_weights
 
 logger = logging.getLogger(__name__)
+
+_WORD_COUNT = "target_words"
 
 
 def tune_system(
@@ -42,11 +43,14 @@ def tune_system(
     system = folder.system
     decoder = TreeDecoder(folder.having(replace(system, rescored=0)))
     initial = {name: (start or {}).get(name, weight) for name, weight in decoder.weights.items()}
-    tying, first = np.eye(len(initial)), list(initial.values())
-    if decoder.second_pass:
+    rival = None
+    if scorer := decoder.second_pass:
         # A longer list would widen its beam, and so tune another search.
         config = replace(config, nbest=min(config.nbest, system.search.prefix_beam))
-        tying, first = tie_weights(initial, start or (), decoder.second_pass)
+        if start and not start.keys() & scorer.estimated.keys():
+            rival = [start.get(name, 0) for name in initial]  # the system without its scorers
+            if _WORD_COUNT in initial:
+                initial[_WORD_COUNT] += scorer.word_cost
     # What the neural scorers compute before search is the same in every round.
     batches = ordered_map(decoder.prepare, batched(dev.trees, BATCH_SIZE), threads)
     sentences = list(tracked(chain.from_iterable(batches), "scoring dev", len(dev.trees)))
@@ -57,23 +61,19 @@ def tune_system(
 
     def translate(weights: Weights, nbest: int) -> Iterator[list[Candidate]]:
         nonlocal is_checked
-        search = partial(decoder.search_ids_batch, nbest=nbest, weights=(tying @ weights).tolist())
+        search = partial(decoder.search_ids_batch, nbest=nbest, weights=weights)
         lists = chain.from_iterable(ordered_map(search, batched(sentences, BATCH_SIZE), threads))
         best = []
         for sentence, found, own in zip(sentences, lists, references, strict=True):
             candidates = _cut_like(own, _candidates(found, sentence, known), sentence, text)
             best.append(candidates[0][0])
-            if decoder.second_pass:
-                candidates = [
-                    (words, np.dot(values, tying).tolist()) for words, values in candidates
-                ]
             yield candidates
         if not is_checked:
             check_tuning_set(best, dev.reference_words[0], dev_file)
             is_checked = True
 
-    rounds = tune(translate, references, first, config, threads)
-    rounds = [replace(tried, weights=(tying @ tried.weights).tolist()) for tried in rounds]
+    first, has_short_lists = list(initial.values()), bool(decoder.second_pass)
+    rounds = tune(translate, references, first, config, threads, has_short_lists, rival)
     system = replace(system, weights=_best(rounds, initial, config))
     if system.rescored:
         system = tune_rescoring(folder.having(system), dev, config, threads)

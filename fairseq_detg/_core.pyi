@@ -422,6 +422,12 @@ class WordChoice(Feature):
 
 class LanguageModel(Feature):
     def __init__(self, model: NgramModel, word_map: numpy.typing.NDArray[numpy.int32]) -> None: ...
+    def next_words(
+        self,
+        histories: numpy.typing.NDArray[numpy.int32],
+        parents: numpy.typing.NDArray[numpy.int64],
+        words: numpy.typing.NDArray[numpy.int32],
+    ) -> numpy.typing.NDArray[numpy.float32]: ...
 
 class ReferenceNgrams(Feature):
     def __init__(self) -> None: ...

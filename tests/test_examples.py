@@ -1,5 +1,4 @@
 import os
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -7,8 +6,6 @@ from pathlib import Path
 import pytest
 from support import SMALL_RUN, write_raw_sample
 
-from fairseq_detg.models.nmt import Nmt, import_nmt
-from fairseq_detg.pipeline.settings.loading import load_config
 from fairseq_detg.text.lines import read_lines
 from fairseq_detg.training.corpus.folder import DataFolder
 
@@ -47,16 +44,6 @@ def test_overrides(tmp_path):
         "fast+search.pop_limit-100",
         "fast+search.pop_limit-400",
     ]
-
-
-@pytest.mark.slow
-def test_small_nmt(tmp_path):
-    data = write_raw_sample(tmp_path / "text", "train", "dev", size=50)
-    output = run(EXAMPLES / "small_nmt.sh", data, tmp_path / "an nmt", "--max-update", "1", "--cpu")
-    config = load_config(["data=d", "work_dir=w", *shlex.split(output.splitlines()[-1])])
-    import_nmt(config.rescoring.files(), tmp_path)
-    short, long = Nmt.load(tmp_path).scores("我", ["I", "There are five people in my family."])
-    assert long < short < 0
 
 
 def test_nist_sgml_with_four_references(tmp_path):

@@ -42,7 +42,7 @@ class NoisyReader:
 
 def second_pass(decoder, sentence, beam, scale):
     """With a scale, the n-gram model has another weight in the first pass."""
-    estimated = {[*decoder.weights][0]: 0.5 * scale}
+    estimated = {next(iter(decoder.weights)): 0.5 * scale}
     second = SecondPass(decoder.features, [*decoder.weights.values()], estimated)
     core = _core.Decoder(decoder.grammar, decoder.features)
     forest = core.forest(sentence.core, second.first_weights, decoder.system.search.for_core())
@@ -58,7 +58,7 @@ def decoder_of(grammar, folder, search):
 @pytest.mark.parametrize("grammar", GRAMMARS)
 def test_an_open_beam_gives_every_translation_with_its_exact_score(grammar, tmp_path):
     decoder, generator = decoder_of(grammar, tmp_path, OPEN_SEARCH), random.Random(2)
-    weight = [*decoder.weights.values()][0]
+    weight = next(iter(decoder.weights.values()))
     for sentence in decoder.prepare([random_tree(generator, 1 + k % 3) for k in range(12)]):
         expected = {
             tuple(each.words): each.score + weight * total_noise(each.words)
@@ -66,7 +66,9 @@ def test_an_open_beam_gives_every_translation_with_its_exact_score(grammar, tmp_
         }
         found = second_pass(decoder, sentence, 2 * len(expected) + 100, scale=1)
         assert len(found) == len(expected)
-        assert {tuple(each.words): each.score for each in found} == pytest.approx(expected, abs=1e-5)
+        assert {tuple(each.words): each.score for each in found} == pytest.approx(
+            expected, abs=1e-5
+        )
         assert [each.score for each in found] == sorted(
             (each.score for each in found), reverse=True
         )

@@ -119,6 +119,25 @@ def test_tuning_recovers_hidden_weights_and_is_repeatable(method, metric):
     assert first == rounds(1, 2)
 
 
+def test_short_lists_are_followed_by_small_steps_and_a_rival_gets_the_second_round():
+    random = np.random.default_rng(1)
+    lists = [
+        [([chr(ord("A") + k)] * 6, random.normal(size=4).tolist()) for k in range(40)]
+        for _ in range(30)
+    ]
+    references = [[words] for words in winners(lists, [1, -2, 0.5, 0])]
+
+    def translate(weights, nbest):
+        return [sorted(found, key=lambda c: -np.dot(c[1], weights))[:nbest] for found in lists]
+
+    config, start = TuningConfig("expected_bleu", rounds=2, nbest=10), [1, -1, 1, 1]
+    free, near = (tune(translate, references, start, config, 1, short) for short in (False, True))
+    steps = [np.abs(np.subtract(r[1].weights, r[0].weights)).sum() for r in (free, near)]
+    assert 0 < steps[1] < steps[0] and near[1].score > near[0].score
+    _, second, _ = tune(translate, references, start, config, 1, rival=[2, -4, 1, 0])
+    assert second.score == pytest.approx(100)
+
+
 def test_optimizers_get_one_blas_thread_however_many_there_are(monkeypatch):
     _, references, lists, _ = problem(1)
     seen = set()

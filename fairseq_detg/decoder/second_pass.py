@@ -42,7 +42,7 @@ class SecondPass:
         weights: Sequence[float],
         estimated: Mapping[str, float],
     ) -> None:
-        """`estimated` names a reader's values, each with the n-gram model's share in its estimate."""
+        """`estimated` has the n-gram model's share in each of a reader's values, by name."""
         names = [name for feature in features for name, _ in feature.initial_weights()]
         self._places = [*map(names.index, estimated)]
         self._weights = np.take(weights, self._places)

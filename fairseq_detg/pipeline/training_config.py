@@ -26,7 +26,7 @@ def fit_schedule(config: dict[str, Any], examples: int) -> dict[str, Any]:
     fitted = copy.deepcopy(config)
     dataset, optimization = fitted["dataset"], fitted["optimization"]
     size = "max_tokens" if dataset.get("max_tokens") else "batch_size"
-    if "update_freq" not in optimization:  # with that, the batches were chosen together with it
+    if not needs_plan(config):  # a plan has chosen its batches
         dataset[size] = min(dataset[size], max(_MIN_BATCH, examples // _MIN_BATCHES_PER_EPOCH))
     per_update = dataset[size] * optimization.get("update_freq", [1])[0]
     updates = optimization["max_epoch"] * math.ceil(examples / per_update)

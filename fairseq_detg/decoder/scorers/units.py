@@ -52,6 +52,8 @@ class Units:
         units = np.full((len(words), len(SHARES)), self._no_affix, np.int32)
         units[:, 0] = UNKNOWN
         for row, word in zip(units, words, strict=True):
-            found = [self._rows[each] for each in dict.fromkeys(affixes_of(word)) if each in self._rows]
+            found = [
+                self._rows[each] for each in dict.fromkeys(affixes_of(word)) if each in self._rows
+            ]
             row[1 : 1 + len(found)] = found
         return units

@@ -14,7 +14,7 @@ _GPU_SPEED = 100  # times a core's
 _OPERATIONS, _OVERHEAD = 215, 23_000
 # A network is undertrained unless it sees this many words, times its size squared.
 _WORDS_TO_LEARN = 400
-_MAX_EPOCHS = 12
+_SMALL_CORPUS_EPOCHS = 6  # with more, a network learns its examples by heart, despite any dropout
 _MIN_UPDATES = 50  # in an epoch; with fewer, decay grows no further
 _MIN_SIZE, _MAX_SIZE, _SIZE_STEP = 32, 512, 32
 
@@ -54,11 +54,12 @@ def plan_training(
     budget = (minutes * 60 * _CORE_SPEED or _CPU_BUDGET) * (_GPU_SPEED if has_gpu else 1)
 
     # The first is what the corpus can teach, and the second what there is time for.
-    size = min(2.5 * words ** (1 / 3), (budget / (_OPERATIONS * _WORDS_TO_LEARN)) ** (1 / 4))
+    size = min(2.1 * words ** (1 / 3), (budget / (_OPERATIONS * _WORDS_TO_LEARN)) ** (1 / 4))
     size = _fill(model, "size", _clip(round(size / _SIZE_STEP) * _SIZE_STEP, _MIN_SIZE, _MAX_SIZE))
     epochs = budget / (_OPERATIONS * (size**2 + _OVERHEAD) * words)
     if not minutes:
-        epochs = optimization.get("max_epoch") or min(epochs, _MAX_EPOCHS)
+        useful = max(_SMALL_CORPUS_EPOCHS, words**0.2 / 2)
+        epochs = optimization.get("max_epoch") or min(epochs, useful)
     _fill(optimization, "max_epoch", math.ceil(epochs))
 
     # Only a network that sees its examples many times can learn them by heart.

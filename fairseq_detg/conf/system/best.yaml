@@ -1,8 +1,11 @@
 # @package _global_
-# All that helps on dev: `fast`, and a second pass with the prefix scorer.
+# All that helps on dev: `fast` with a wider search, and a second pass with the prefix scorer.
 defaults:
   - fast
   - _self_
 system:
   name: best
   scorers: [prefix]
+search:
+  beam: 150
+  pop_limit: 700

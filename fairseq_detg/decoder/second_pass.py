@@ -71,7 +71,7 @@ class SecondPass:
         self, forest: _core.Forest, reader: PrefixReader, beam: int, count: int
     ) -> list[tuple[float, int, Array]]:
         """Each has its score, its number in the forest, and the changes to the reader's values."""
-        limit = (beam + count // 2) * _WAYS_PER_PREFIX
+        limit, variants = beam * _WAYS_PER_PREFIX, max(count - 1, beam // 2)
         extensions, endings = forest.start(limit), list[tuple[float, int, Array]]()
         changes, bonuses = np.zeros((1, len(self._places))), np.zeros(1)
         histories = np.zeros((1, 0), np.int32)
@@ -90,7 +90,7 @@ class SecondPass:
             if not len(hopeful):
                 return endings
             ranked = hopeful[np.argsort(-scores[hopeful], kind="stable")]
-            chosen = ranked[_survivors(_states(extensions, histories)[ranked], beam, count - 1)]
+            chosen = ranked[_survivors(_states(extensions, histories)[ranked], beam, variants)]
             reader.keep(chosen)
             changes, bonuses = changes[chosen], bonuses[chosen]
             histories = np.column_stack([histories[parents[chosen], 1 - _HISTORY :], words[chosen]])

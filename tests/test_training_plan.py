@@ -38,7 +38,7 @@ def test_a_larger_corpus_gets_a_larger_network_and_less_dropout_within_one_budge
 
 def test_a_gpu_trains_a_larger_network_for_longer():
     cpu, gpu = (plan_training(settings(), 5 * 10**6, has_gpu, 0) for has_gpu in (False, True))
-    assert gpu["model"]["size"] > cpu["model"]["size"] and words_seen(gpu) > 5 * words_seen(cpu)
+    assert gpu["model"]["size"] > cpu["model"]["size"] and words_seen(gpu) > 2 * words_seen(cpu)
 
 
 def test_what_the_user_sets_is_kept():

@@ -14,7 +14,7 @@ _GPU_SPEED = 100  # times a core's
 _OPERATIONS, _OVERHEAD = 215, 23_000
 # A network is undertrained unless it sees this many words, times its size squared.
 _WORDS_TO_LEARN = 400
-_SMALL_CORPUS_EPOCHS = 6  # with more, a network learns its examples by heart, despite any dropout
+_FEW_EPOCHS = 4  # with more, a network learns a small corpus by heart, despite any dropout
 _MIN_UPDATES = 50  # in an epoch; with fewer, decay grows no further
 _MIN_SIZE, _MAX_SIZE, _SIZE_STEP = 32, 512, 32
 
@@ -58,12 +58,12 @@ def plan_training(
     size = _fill(model, "size", _clip(round(size / _SIZE_STEP) * _SIZE_STEP, _MIN_SIZE, _MAX_SIZE))
     epochs = budget / (_OPERATIONS * (size**2 + _OVERHEAD) * words)
     if not minutes:
-        useful = max(_SMALL_CORPUS_EPOCHS, words**0.2 / 2)
+        useful = max(_FEW_EPOCHS, words**0.2 / 3)
         epochs = optimization.get("max_epoch") or min(epochs, useful)
     _fill(optimization, "max_epoch", math.ceil(epochs))
 
     # Only a network that sees its examples many times can learn them by heart.
-    _fill(model, "dropout", round(_clip(0.1 * math.log(epochs / 4), 0, 0.15), 2))
+    _fill(model, "dropout", 0.1 if epochs >= _FEW_EPOCHS else 0.0)
 
     # A batch has sentences of one length. Several make up an update, so that it is a fair sample.
     per_update = _clip(round(3 * math.sqrt(words)), 256, 8192 if has_gpu else 3072)

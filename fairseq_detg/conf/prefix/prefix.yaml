@@ -22,7 +22,7 @@ optimization:
   lr: [0.006]
   update_freq: [3]
   clip_norm: 1
-  max_epoch: 12
+  max_epoch: 4
   max_update: 5000
 optimizer:
   _name: muon

@@ -65,7 +65,8 @@ def tune(
 ) -> list[Round]:
     """`references` has a list for each sentence. `translate` gives n-best lists, best first.
 
-    The `rival` weights get the second round, so that the result is no worse than they are.
+    The `rival` weights get the second round, so that the result is no worse than they are. No
+    later round starts from them.
     """
     pool = Pool(METRICS[config.metric](), references, len(initial))
     random = np.random.default_rng(config.seed)
@@ -93,7 +94,8 @@ def tune(
         if rival and len(rounds) == 1:
             weights = normalized(rival)
             continue
-        leader = max(rounds, key=lambda tried: tried.score)
+        own = [rounds[0], *rounds[2:]] if rival else rounds
+        leader = max(own, key=lambda tried: tried.score)
         covariance = scatter / (len(rounds) * len(references))
         covariance += _MIN_VARIANCE * np.eye(len(initial))
         settings = random, threads, config.restarts, config.random_directions, has_short_lists

@@ -12,7 +12,7 @@ from fairseq_detg.decoder.scorers import lexicon as lexicon_module
 from fairseq_detg.decoder.scorers.lexicon import OTHER, Lexicon, Links
 from fairseq_detg.models.export import export
 from fairseq_detg.models.prefix import Prefix, PrefixConfig
-from fairseq_detg.plugin.muon import orthogonalize
+from fairseq_detg.plugin.muon import Muon, MuonConfig, orthogonalize
 from fairseq_detg.tasks.pair_dataset import PairDataset, count_lexicon
 from fairseq_detg.text.corpus import AlignedCorpus
 
@@ -130,3 +130,12 @@ def test_muon_evens_out_the_singular_values_and_keeps_the_vectors(shape):
     found = left.T @ orthogonalize(left * values @ right) @ right.T
     torch.testing.assert_close(found, found.diag().diag(), atol=1e-3, rtol=0)
     assert 0.6 < found.diag().min() < found.diag().max() < 1.3
+
+
+def test_muon_has_one_decay_for_layers_and_one_for_embeddings():
+    layer, table, bias = (torch.nn.Parameter(torch.ones(s)) for s in ((32, 16), (99, 16), (16,)))
+    config = MuonConfig(weight_decay=0.2, embedding_decay=0.4, lr=[0.5])
+    optimizer = Muon(config, [layer, table, bias])
+    (0 * (layer.sum() + table.sum() + bias.sum())).backward()
+    optimizer.step()
+    assert [each.mean().item() for each in (layer, table, bias)] == pytest.approx([0.9, 0.8, 1])

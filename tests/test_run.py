@@ -51,7 +51,7 @@ def test_systems_share_their_common_stages(work):
     shared = ["corpus", "examples", "lm", "sets", "detg", "tagcnn", "incnn", "rules", "rules"]
     shared += ["casing", "checks", "rules", "word_order", "prefix", "negation", "unknown"]
     shared += ["word_choice"]
-    shared += ["tuning"]  # without its scorers, for the preset with a wider search
+    shared += ["tuning"] * 2  # without their scorers, for the presets with a wider search
     assert kinds(stages(work)) == sorted(
         shared + len(SYSTEMS) * ["tuning", "system", "outputs", "record"]
     )

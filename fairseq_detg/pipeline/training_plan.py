@@ -63,7 +63,7 @@ def plan_training(
     _fill(optimization, "max_epoch", math.ceil(epochs))
 
     # Only a network that sees its examples many times can learn them by heart.
-    _fill(model, "dropout", 0.1 if epochs >= _FEW_EPOCHS else 0.0)
+    _fill(model, "dropout", 0.1 if epochs >= _FEW_EPOCHS else 0)
 
     # A batch has sentences of one length. Several make up an update, so that it is a fair sample.
     per_update = _clip(round(3 * math.sqrt(words)), 256, 8192 if has_gpu else 3072)

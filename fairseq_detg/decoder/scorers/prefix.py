@@ -53,10 +53,8 @@ class PrefixScorer(Scorer):
         ids = np.array(core.words, np.int64)
         ids[unknown] = known + np.arange(len(unknown))
         spellings = [sentence.source.tree.words[position] for position in unknown]
-        network, words = (
-            self.runner.with_words(spellings, [*sentence.new_ids]),
-            numbered(ids, known),
-        )
+        network = self.runner.with_words(spellings, [*sentence.new_ids])
+        words = numbered(ids, known)
         tree = {n: np.r_[0, getattr(core, n) + 1][None].astype(np.int64) for n in TREE_COLUMNS}
         memory = network.encode(words, tree)
         inputs = {**memory, **tree, **network.vocabulary(memory["columns"])}

@@ -21,12 +21,13 @@ SHARES = np.array([1] + [0.6] * len(_STARTS + _ENDS), np.float32)  # of each uni
 
 def affixes_of(word: str) -> list[str]:
     start, end = ("", "") if word >= _FIRST_IDEOGRAPH else ("<", ">")
-    return [start + word[:n] for n in _STARTS] + [word[-n:] + end for n in _ENDS]
+    affixes = [start + word[:n] for n in _STARTS] + [word[-n:] + end for n in _ENDS]
+    return [*dict.fromkeys(affixes)]
 
 
 def shared_affixes(words: Iterable[str], limit: int) -> list[str]:
     """The commonest of those that several words have."""
-    counts = Counter(chain.from_iterable(dict.fromkeys(affixes_of(word)) for word in words))
+    counts = Counter(chain.from_iterable(map(affixes_of, words)))
     return [affix for affix, count in counts.most_common(limit) if count > 1]
 
 
@@ -52,8 +53,6 @@ class Units:
         units = np.full((len(words), len(SHARES)), self._no_affix, np.int32)
         units[:, 0] = UNKNOWN
         for row, word in zip(units, words, strict=True):
-            found = [
-                self._rows[each] for each in dict.fromkeys(affixes_of(word)) if each in self._rows
-            ]
+            found = [self._rows[each] for each in affixes_of(word) if each in self._rows]
             row[1 : 1 + len(found)] = found
         return units

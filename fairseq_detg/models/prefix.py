@@ -105,7 +105,7 @@ class Prefix(ScorerModel, WordPairOrder):
         table, rows = self.embeddings[side].get_parameter("weight"), units.flatten(0, -2)
         shares = table.new_tensor(SHARES).expand(rows.shape)
         vectors = F.embedding_bag(rows, table, mode="sum", per_sample_weights=shares)
-        return vectors.unflatten(0, units.shape[:-1])
+        return vectors.view(*units.shape[:-1], -1)
 
     def _contexts(self, inputs: Tensors) -> Tensor:
         x = inputs["input_words"] + self.tags(inputs["tags"]) + self.relations(inputs["relations"])

@@ -97,8 +97,7 @@ def test_merging_drops_only_repeats():
     assert pool.core.values().tolist() == [[1, 2, 1]]
 
 
-@pytest.mark.parametrize("method", OPTIMIZERS)
-def test_tuning_recovers_hidden_weights_and_is_repeatable(method, metric):
+def hidden_weights_problem():
     random = np.random.default_rng(1)
     lists = [
         [([chr(ord("A") + k)] * 6, random.normal(size=4).tolist()) for k in range(40)]
@@ -108,6 +107,13 @@ def test_tuning_recovers_hidden_weights_and_is_repeatable(method, metric):
 
     def translate(weights, nbest):
         return [sorted(found, key=lambda c: -np.dot(c[1], weights))[:nbest] for found in lists]
+
+    return translate, references
+
+
+@pytest.mark.parametrize("method", OPTIMIZERS)
+def test_tuning_recovers_hidden_weights_and_is_repeatable(method, metric):
+    translate, references = hidden_weights_problem()
 
     def rounds(seed, threads):
         config = TuningConfig(method, seed, nbest=10, metric=metric)
@@ -120,15 +126,7 @@ def test_tuning_recovers_hidden_weights_and_is_repeatable(method, metric):
 
 
 def test_short_lists_are_followed_by_small_steps_and_a_rival_gets_the_second_round():
-    random = np.random.default_rng(1)
-    lists = [
-        [([chr(ord("A") + k)] * 6, random.normal(size=4).tolist()) for k in range(40)]
-        for _ in range(30)
-    ]
-    references = [[words] for words in winners(lists, [1, -2, 0.5, 0])]
-
-    def translate(weights, nbest):
-        return [sorted(found, key=lambda c: -np.dot(c[1], weights))[:nbest] for found in lists]
+    translate, references = hidden_weights_problem()
 
     config, start = TuningConfig("expected_bleu", rounds=2, nbest=10), [1, -1, 1, 1]
     free, near = (tune(translate, references, start, config, 1, short) for short in (False, True))

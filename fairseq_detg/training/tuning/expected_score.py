@@ -63,9 +63,8 @@ def smooth_optimum(pool: Pool, start: Floats, covariance: Floats, nearby: bool =
     def objective(point: Floats) -> tuple[float, Floats]:
         loss, gradient = expected_loss(point @ to_weights)
         offset = point - center
-        return loss + strength / 2 * float(
-            offset @ offset
-        ), to_weights @ gradient + strength * offset
+        penalty = strength / 2 * float(offset @ offset)
+        return loss + penalty, to_weights @ gradient + strength * offset
 
     result = minimize(objective, first, jac=True, method="L-BFGS-B", options={"maxiter": 60})
     weights: Floats = result.x @ to_weights

@@ -19,6 +19,22 @@ from fairseq_detg.pipeline.publishing import publish
 from fairseq_detg.pipeline.work_folder import WorkFolder
 
 FILES = {"rules.bin": "rules", "tuning.json": "rounds"}
+# A stage may be over before a signal from outside arrives, so the run sends its own.
+DIE_ONCE_IN_EACH_STAGE = """
+import os, signal
+from pathlib import Path
+from fairseq_detg.pipeline.work_folder import WorkFolder
+
+def stage(self, name, inputs, build, code=(), plain=WorkFolder.stage):
+    def build_and_die(folder):
+        build(folder)
+        if not (mark := Path("deaths", folder.stem)).exists():
+            mark.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+    return plain(self, name, inputs, build_and_die, code)
+
+WorkFolder.stage = stage
+"""
 
 
 def start(*arguments, **options):
@@ -61,28 +77,28 @@ def test_a_run_killed_in_each_stage_ends_as_an_unbroken_one(tmp_path, spacy):
     settings += ["detg.checkpoint.save_interval_updates=5", "detg.common.log_interval=7"]
     command = ["detg", "run", *SMALL_RUN, *settings]
     unbroken = start_tool(*command, "work_dir=unbroken", cwd=tmp_path)
-    killed_in = set()
+    (tmp_path / "deaths").mkdir()
+    killed_in_training = False
     for attempt in count():
         log = tmp_path / f"log{attempt}"
         os.mkfifo(log)
-        redirect = f"import os; os.dup2(os.open({str(log)!r}, os.O_WRONLY), 2)"
-        run = start_tool(*command, "work_dir=killed", cwd=tmp_path, prelude=redirect)
+        prelude = f"{DIE_ONCE_IN_EACH_STAGE}os.dup2(os.open({str(log)!r}, os.O_WRONLY), 2)"
+        run = start_tool(*command, "work_dir=killed", cwd=tmp_path, prelude=prelude)
         with log.open(encoding="utf-8") as lines:
-            done = []
             for line in lines:
-                name, _, event = line[9:].partition(": ")
-                done += [name] * event.startswith(("reused", "done"))
-                moment = name, len(done), event.startswith("epoch")
-                if event.startswith(("started", "epoch")) and moment not in killed_in:
-                    killed_in.add(moment)
+                if ": epoch" in line and not killed_in_training:
+                    killed_in_training = True
                     run.kill()
                     break
             status, _ = run.finish()
         if status >= 0:
             break
-    assert (status, unbroken.finish()[0]) == (0, 0)
-    stages = {path.name.split("-")[0] for path in (tmp_path / "unbroken/stages").glob("[!.]*-*")}
-    assert {name for name, _, _ in killed_in} == stages
+    assert (status, unbroken.finish()[0], killed_in_training) == (0, 0, True)
+    stages, deaths = (
+        {path.name.split("-")[0] for path in (tmp_path / name).glob("[!.]*-*")}
+        for name in ("unbroken/stages", "deaths")
+    )
+    assert deaths == stages
     assert results(tmp_path / "killed") == results(tmp_path / "unbroken")
 
 

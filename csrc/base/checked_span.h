@@ -62,6 +62,7 @@ class CheckedSpan {
 
   const T& operator[](size_t index) const { return checked(items_[index]); }
   const T& at(size_t index) const { return checked(items_.at(index)); }
+  void prefetch(size_t index) const { __builtin_prefetch(&items_[index]); }
   Span<const T> slice(size_t from, size_t to) const {
     const Span<const T> part = items_.slice(from, to);
     if (blocks_) blocks_->check(part.begin(), part.size() * sizeof(T));

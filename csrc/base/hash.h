@@ -2,6 +2,7 @@
 // changing anything here changes their formats.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace detg {
@@ -17,6 +18,9 @@ inline Key extend(Key key, uint64_t id) {
   key ^= key >> 29;
   return key ? key : 1;
 }
+
+// Spreads keys over a table by their high bits.
+inline size_t first_slot(Key key, size_t slots) { return ((key >> 32) * slots) >> 32; }
 
 template <typename... Ids>
 Key key_of(Ids... ids) {

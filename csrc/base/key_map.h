@@ -17,8 +17,6 @@ struct Slot {
 
 constexpr size_t kPrefetchAhead = 16;  // look-ups
 
-inline size_t first_slot(Key key, size_t slots) { return ((key >> 32) * slots) >> 32; }
-
 // The slot that has a key, or else the free slot where it belongs; null if there is neither.
 template <typename Slots>
 auto probe(Slots& slots, Key key) -> decltype(&slots[0]) {

@@ -60,9 +60,9 @@ template <typename T>
 pybind11::object kind_of(const LazyArray<T>*) {
   return pybind11::dtype::of<T>();
 }
-template <typename T>
-pybind11::object kind_of(const std::optional<LazyArray<T>>*) {
-  return pybind11::dtype::of<T>();
+template <typename Value>
+pybind11::object kind_of(const std::optional<Value>*) {
+  return kind_of(static_cast<const Value*>(nullptr));
 }
 
 // Like bind_fields, for a struct that holds only arrays and other such structs. It adds `fields()`,

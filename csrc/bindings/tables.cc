@@ -35,6 +35,12 @@ void bind_rule_table(py::module_& module, const char* name, More... more) {
                      Field{"entries", &Table::entries}, Field{"origins", &Table::origins}, more...);
 }
 
+template <typename Slot>
+void bind_perfect_hash(py::module_& module, const char* name) {
+  using Hash = PerfectHash<Slot>;
+  bind_stored<Hash>(module, name, Field{"pilots", &Hash::pilots}, Field{"slots", &Hash::slots});
+}
+
 void bind_tables(py::module_& module) {
   module.attr("MAX_PHRASE_WORDS") = kMaxPhraseWords;
   PYBIND11_NUMPY_DTYPE(TargetWordBytes, word, links);
@@ -46,11 +52,20 @@ void bind_tables(py::module_& module) {
   bind_stored<OpenClasses>(module, "OpenClasses", Field{"tags", &OpenClasses::tags},
                            Field{"upos", &OpenClasses::upos});
   bind_stored<SpanTables>(module, "SpanTables", Field{"phrases", &SpanTables::phrases});
+  PYBIND11_NUMPY_DTYPE(RecordSlot, fingerprint, offset);
+  bind_perfect_hash<RecordSlot>(module, "RecordIndex");
+  bind_stored<PackedPhrases>(module, "PackedPhrases", Field{"index", &PackedPhrases::index},
+                             Field{"records", &PackedPhrases::records},
+                             Field{"pattern_links", &PackedPhrases::pattern_links},
+                             Field{"pattern_offsets", &PackedPhrases::pattern_offsets});
   bind_stored<EdgeTables>(module, "EdgeTables", Field{"phrases", &EdgeTables::phrases},
                           Field{"edges", &EdgeTables::edges});
   bind_stored<FragmentTables>(module, "FragmentTables", Field{"phrases", &FragmentTables::phrases},
                               Field{"fragments", &FragmentTables::fragments},
                               Field{"open", &FragmentTables::open});
+  bind_stored<StoredWeights>(module, "StoredWeights", Field{"exact", &StoredWeights::exact},
+                             Field{"codes", &StoredWeights::codes},
+                             Field{"step", &StoredWeights::step});
   bind_stored<OrderModel>(module, "OrderModel", Field{"weights", &OrderModel::weights});
   bind_stored<ChoiceModel>(module, "ChoiceModel", Field{"offsets", &ChoiceModel::offsets},
                            Field{"targets", &ChoiceModel::targets},
@@ -78,8 +93,8 @@ void bind_extraction(py::module_& module) {
              WithoutGil());
   module.def("extract_fragment_grammar", &extract_fragment_grammar, "corpus"_a, "open_classes"_a,
              "options"_a, "progress"_a, WithoutGil());
-  module.def("extract_span_grammar", &extract_span_grammar, "corpus"_a, "same_words"_a, "options"_a,
-             "progress"_a, WithoutGil());
+  module.def("extract_span_grammar", &extract_span_grammar, "corpus"_a, "same_words"_a,
+             "max_rare_rules"_a, "options"_a, "progress"_a, WithoutGil());
   module.def("train_order_model", &train_order_model, "corpus"_a, "progress"_a, WithoutGil());
   module.def("train_choice_model", &train_choice_model, "corpus"_a, "progress"_a, WithoutGil());
   module.def("count_edges", &count_edges, "corpus"_a, WithoutGil());
@@ -111,6 +126,7 @@ void bind_grammar(py::module_& module) {
   py::class_<EdgeGrammar, Grammar, std::shared_ptr<EdgeGrammar>>(module, "EdgeGrammar")
       .def(py::init<const EdgeTables&>(), "tables"_a);
   py::class_<SpanGrammar, Grammar, std::shared_ptr<SpanGrammar>>(module, "SpanGrammar")
+      .def(py::init<const PackedPhrases&>(), "tables"_a)
       .def(py::init<const SpanTables&>(), "tables"_a);
   py::class_<FragmentGrammar, Grammar, std::shared_ptr<FragmentGrammar>>(module, "FragmentGrammar")
       .def(py::init<const FragmentTables&>(), "tables"_a);
@@ -126,6 +142,13 @@ void bind_language_model(py::module_& module) {
       Field{"order4", &NgramTables::order4}, Field{"order5", &NgramTables::order5},
       Field{"order6", &NgramTables::order6}, Field{"order", &NgramTables::order},
       Field{"vocabulary", &NgramTables::vocabulary});
+  PYBIND11_NUMPY_DTYPE(NgramSlot, fingerprint, probability, backoff);
+  bind_perfect_hash<NgramSlot>(module, "NgramIndex");
+  bind_stored<PackedNgrams>(
+      module, "PackedNgrams", Field{"order1", &PackedNgrams::order1},
+      Field{"longer", &PackedNgrams::longer}, Field{"levels", &PackedNgrams::levels},
+      Field{"order", &PackedNgrams::order}, Field{"vocabulary", &PackedNgrams::vocabulary})
+      .def_static("of", &PackedNgrams::of, "tables"_a, WithoutGil());
   py::class_<NgramList>(module, "NgramList")
       .def_readonly("vocabulary", &NgramList::vocabulary)
       .def("compile", &NgramModel::compile, WithoutGil())
@@ -148,6 +171,7 @@ void bind_language_model(py::module_& module) {
       .def("finish", &ArpaReader::finish);
   py::class_<LmState>(module, "LmState").def(py::init([] { return LmState{}; }));
   py::class_<NgramModel>(module, "NgramModel")
+      .def(py::init<const PackedNgrams&>(), "tables"_a)
       .def(py::init<const NgramTables&>(), "tables"_a)
       .def("sentence_start", &NgramModel::sentence_start)
       .def("append_word", py::overload_cast<LmState&, WordId>(&NgramModel::append, py::const_),

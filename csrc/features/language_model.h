@@ -25,14 +25,17 @@ class LanguageModel : public Feature {
                           const Array<WordId>& words) const {
     check_length("words", words.size(), parents.size());
     const NgramFunction function(model_, word_map_);
+    const auto append = [&](LmState& state, WordId word) {
+      return word < 0 ? model_.append(state, kSentenceEnd) : function.append(state, word);
+    };
     std::vector<LmState> states(histories.rows(), model_.sentence_start());
     for (size_t row = 0; row < states.size(); ++row) {
-      for (const WordId word : histories[row]) function.append(states[row], word);
+      for (const WordId word : histories[row]) append(states[row], word);
     }
     std::vector<float> scores;
     for (size_t index = 0; index < words.size(); ++index) {
       LmState state = states.at(parents[index]);
-      scores.push_back(function.append(state, words[index]) * kLn10);
+      scores.push_back(append(state, words[index]) * kLn10);
     }
     return scores;
   }
@@ -61,6 +64,12 @@ class LanguageModel : public Feature {
     void combine(const Batch& batch) override {
       for (size_t index = 0; index < batch.size(); ++index) {
         const Span<const Symbol> target = batch.rule(index).target;
+        if (target.size() < 2 || !target[0].is_slot() || !target[1].is_slot()) continue;
+        model_.prefetch(batch.tail_state<LmState>(index, target[0].tail()),
+                        batch.tail_state<LmState>(index, target[1].tail()));
+      }
+      for (size_t index = 0; index < batch.size(); ++index) {
+        const Span<const Symbol> target = batch.rule(index).target;
         LmState state = batch.rule(index).is_start ? model_.sentence_start() : LmState{};
         float change = 0;
         for (const Symbol& symbol : target) {
@@ -87,7 +96,6 @@ class LanguageModel : public Feature {
     }
 
     float append(LmState& state, WordId word) const {
-      if (word < 0) return model_.append(state, kSentenceEnd);
       return model_.append(state, word < length(word_map_) ? word_map_[word] : kUnknownWord);
     }
 

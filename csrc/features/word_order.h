@@ -6,6 +6,7 @@
 
 #include <numeric>
 
+#include "corpus/cohesion.h"
 #include "grammar/order_model.h"
 #include "grammar/rule_table.h"
 #include "search/feature.h"
@@ -16,7 +17,11 @@ class SwapFunction : public FeatureFunction {
  public:
   // With `counts`, three more values say how many pairs of each kind change places.
   SwapFunction(std::vector<WordPair> pairs, std::vector<float> odds, int words, bool counts)
-      : pairs_(std::move(pairs)), odds_(std::move(odds)), starts_(words + 1), counts_(counts) {
+      : pairs_(std::move(pairs)),
+        odds_(std::move(odds)),
+        starts_(words + 1),
+        counts_(counts),
+        reach_(std::min(words, Cohesion::kMaxWords)) {
     if (odds_.size() != pairs_.size()) throw std::invalid_argument("each pair needs its odds");
     for (const WordPair& pair : pairs_) ++starts_[pair.left + 1];
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
@@ -25,9 +30,11 @@ class SwapFunction : public FeatureFunction {
   void score_rule(const Rule& rule, float* values) override {
     if (rule.kind == RuleKind::kSwap) {
       const SpanRule& swap = *SpanRule::of(rule);
-      for (int index = starts_[swap.first]; index < starts_[swap.middle]; ++index) {
-        const int right = pairs_[index].right;
-        if (right >= swap.middle && right < swap.end) charge(index, values);
+      if (inside_.empty()) sum_spans();
+      const Sums &whole = inside(swap.first, swap.end), &left = inside(swap.first, swap.middle),
+                 &right = inside(swap.middle, swap.end);
+      for (int k = 0; k < (counts_ ? 2 : 1) * kPairKinds; ++k) {
+        values[k] = static_cast<float>(whole[k] - left[k] - right[k]);
       }
     } else if (rule.kind == RuleKind::kPhrase) {
       score_phrase(rule, values);
@@ -35,6 +42,26 @@ class SwapFunction : public FeatureFunction {
   }
 
  private:
+  using Sums = std::array<double, 2 * kPairKinds>;
+
+  // The values of all the pairs within a span. A swap's pairs lie in neither of its halves.
+  Sums& inside(int first, int end) { return inside_[first * (reach_ + 1) + end - first]; }
+
+  void sum_spans() {
+    const int words = length(starts_) - 1;
+    inside_.resize((words + 1) * (reach_ + 1));
+    for (int first = words - 1; first >= 0; --first) {
+      Sums own{};
+      for (int end = first + 1, next = starts_[first]; end <= std::min(words, first + reach_);
+           ++end) {
+        for (; next < starts_[first + 1] && pairs_[next].right < end; ++next)
+          charge(next, own.data());
+        for (size_t k = 0; k < own.size(); ++k)
+          inside(first, end)[k] = own[k] + inside(first + 1, end)[k];
+      }
+    }
+  }
+
   void score_phrase(const Rule& rule, float* values) const {
     const int first = rule.source[0], end = first + length(rule.source);
     int sums[kMaxPhraseWords]{}, links[kMaxPhraseWords]{};
@@ -53,7 +80,8 @@ class SwapFunction : public FeatureFunction {
     }
   }
 
-  void charge(int index, float* values) const {
+  template <typename Number>
+  void charge(int index, Number* values) const {
     values[pairs_[index].kind] += odds_[index];
     if (counts_) ++values[kPairKinds + pairs_[index].kind];
   }
@@ -62,6 +90,8 @@ class SwapFunction : public FeatureFunction {
   const std::vector<float> odds_;
   std::vector<int> starts_;  // of each word's pairs
   const bool counts_;
+  const int reach_;
+  std::vector<Sums> inside_;
 };
 
 class WordOrder : public Feature {

@@ -208,9 +208,12 @@ ChoiceModel train_choice_model(const Corpus& corpus, const Progress& progress) {
   }
   for_each_shuffled_pair(corpus, kEpochs, progress,
                          [&](const AlignedPair& pair) { Chooser(model, pair.tree).learn(pair); });
-  return {std::move(model.offsets),        std::move(model.targets),
-          std::move(model.counts),         values_of(model.weights),
-          values_of(model.source_vectors), values_of(model.target_vectors)};
+  return {std::move(model.offsets),
+          std::move(model.targets),
+          std::move(model.counts),
+          StoredWeights::of(model.weights),
+          StoredWeights::of(model.source_vectors),
+          StoredWeights::of(model.target_vectors)};
 }
 
 std::vector<std::vector<ChoiceGain>> choice_gains(const ChoiceModel& model, const Tree& tree) {

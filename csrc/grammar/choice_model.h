@@ -8,6 +8,7 @@
 
 #include "base/progress.h"
 #include "corpus/corpus.h"
+#include "grammar/stored_weights.h"
 
 namespace detg {
 
@@ -18,13 +19,12 @@ struct ChoiceModel {
   LazyArray<int32_t> offsets;
   LazyArray<WordId> targets;
   LazyArray<float> counts;
-  LazyArray<float> weights;  // indexed by a hash of the feature
+  StoredWeights weights;  // indexed by a hash of the feature
   // A vector for each word, end to end. The last serves all words that have none of their own.
-  LazyArray<float> source_vectors, target_vectors;
+  StoredWeights source_vectors, target_vectors;
 
   void check() const {
     check_length("counts", counts.size(), targets.size());
-    if (weights.empty()) throw std::invalid_argument("'weights' is empty");
     if (std::min(source_vectors.size(), target_vectors.size()) < kDimensions) {
       throw std::invalid_argument("the words have no vectors");
     }

@@ -54,15 +54,16 @@ struct Coverage {
 static_assert(sizeof(Coverage) == sizeof(GrammarState) && kMaxSentenceWords < 1 << 14);
 
 // The word rules that this sentence's lexical edge rules are made of.
-std::vector<std::vector<uint32_t>> words_of_edges(const RuleTable<EdgeEntry>& table,
-                                                  const Tree& tree, int rule_limit) {
-  std::vector<std::vector<uint32_t>> entries(tree.size());
+std::vector<std::vector<StoredPhrase>> words_of_edges(const EdgeTable& table,
+                                                      const PhraseTable& words, const Tree& tree,
+                                                      int rule_limit) {
+  std::vector<std::vector<StoredPhrase>> entries(tree.size());
   for (int dependent = 0; dependent < tree.size(); ++dependent) {
     if (dependent == tree.root()) continue;
     const Key key = edge_key(tree, dependent, RuleKind::kLexicalEdge);
     for (const EdgeEntry& entry : table.find(key, rule_limit)) {
-      entries[tree.heads[dependent]].push_back(entry.head);
-      if (entry.dependent != kVariable) entries[dependent].push_back(entry.dependent);
+      entries[tree.heads[dependent]].push_back(words.phrase(entry.head));
+      if (entry.dependent != kVariable) entries[dependent].push_back(words.phrase(entry.dependent));
     }
   }
   return entries;
@@ -79,7 +80,7 @@ class EdgeProposer : public Proposer {
         rule_limit_(rule_limit),
         arena_(arena),
         phrases_(phrases, sentence, rule_limit, SentencePhrases::kFixedSpans,
-                 words_of_edges(edges, tree_, rule_limit), arena) {}
+                 words_of_edges(edges, phrases, tree_, rule_limit), arena) {}
 
   std::vector<Rule*> lexical_rules() const override { return phrases_.all(); }
 

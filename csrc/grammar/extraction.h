@@ -10,6 +10,7 @@
 #include "base/progress.h"
 #include "base/spill.h"
 #include "corpus/aligned_pair.h"
+#include "grammar/packed_phrases.h"
 #include "grammar/word_translations.h"
 
 namespace detg {
@@ -44,15 +45,20 @@ struct ExtractedPhrases {
 };
 
 // Extracts word rules, deletions and phrases. Word rules are exempt from the rule limit, since edge
-// rules point at them. Each of `same_words` counts as one more occurrence of a word rule.
+// rules point at them.
 ExtractedPhrases extract_phrases(const Corpus& corpus, const WordTranslations& translations,
                                  PhraseShapes shapes, const ExtractionOptions& options,
-                                 const Progress& progress, const SameWords& same_words = {});
+                                 const Progress& progress);
 
 // The tables that these return are only for saving: each array lacks the beginning that has
 // spilled to the scratch folder, if any (see Column).
-SpanTables extract_span_grammar(const Corpus& corpus, const SameWords& same_words,
-                                const ExtractionOptions& options, const Progress& progress);
+//
+// Each of `same_words` counts as one more occurrence of a word rule. Long phrases that were seen
+// once are most of a large table, and search hardly ever picks them. So they are kept, shortest
+// first, only while their sizes have at most `max_rare_rules` occurrences in all.
+PackedPhrases extract_span_grammar(const Corpus& corpus, const SameWords& same_words,
+                                   size_t max_rare_rules, const ExtractionOptions& options,
+                                   const Progress& progress);
 EdgeTables extract_edge_grammar(const Corpus& corpus, const ExtractionOptions& options,
                                 const Progress& progress);
 FragmentTables extract_fragment_grammar(const Corpus& corpus, const OpenClasses& open_classes,

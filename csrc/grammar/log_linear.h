@@ -31,10 +31,6 @@ class LearntWeight {
   float squares_ = 0.5f;  // starting above 0 damps rare features
 };
 
-inline std::vector<float> values_of(const std::vector<LearntWeight>& weights) {
-  return {weights.begin(), weights.end()};
-}
-
 // The size of a table of hashed weights, which grows with the corpus up to a limit.
 inline size_t hashed_weight_count(const Corpus& corpus) {
   return std::min<size_t>(1 << 22, 16 * corpus.words.size() + 1);

@@ -108,7 +108,7 @@ OrderModel train_order_model(const Corpus& corpus, const Progress& progress) {
       for (const uint32_t slot : slots) weights[slot].learn(error);
     }
   });
-  return {values_of(weights)};
+  return {StoredWeights::of(weights)};
 }
 
 std::vector<float> swap_odds(const OrderModel& model, const Tree& tree,
@@ -117,7 +117,7 @@ std::vector<float> swap_odds(const OrderModel& model, const Tree& tree,
   std::vector<float> odds;
   for (const WordPair& pair : pairs) {
     float& sum = odds.emplace_back();
-    for (const uint32_t slot : features(pair)) sum += model.weights.at(slot);
+    for (const uint32_t slot : features(pair)) sum += model.weights[slot];
   }
   return odds;
 }

@@ -3,15 +3,12 @@
 #pragma once
 
 #include "corpus/word_pairs.h"
+#include "grammar/stored_weights.h"
 
 namespace detg {
 
 struct OrderModel {
-  LazyArray<float> weights;  // indexed by a hash of the feature
-
-  void check() const {
-    if (weights.empty()) throw std::invalid_argument("'weights' is empty");
-  }
+  StoredWeights weights;  // indexed by a hash of the feature
 };
 
 OrderModel train_order_model(const Corpus& corpus, const Progress& progress);

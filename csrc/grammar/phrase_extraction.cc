@@ -25,7 +25,75 @@ class PhraseExtractor {
         any_span_(shapes == PhraseShapes::kAnySpan),
         max_source_words_(shapes == PhraseShapes::kWords ? 1 : options.max_phrase_words),
         options_(options),
-        counter_(options.scratch) {}
+        counter_(options.scratch) {
+    if (options.max_phrase_words < 1 || options.max_phrase_words > kMaxPhraseWords) {
+      throw std::invalid_argument("phrases have 1 to " + std::to_string(kMaxPhraseWords) +
+                                  " words");
+    }
+  }
+
+  void read(const Corpus& corpus, const Progress& progress) {
+    for_each_linked_pair(corpus, [&](const AlignedPair& pair) { survey(pair); });
+    for_each_linked_pair(corpus, [&](const AlignedPair& pair) { extract(pair); }, progress);
+  }
+
+  void add_same_words(const SameWords& same_words) {
+    if (same_words.empty()) return;
+    // A Place points into the corpus, and any occurrence of the target word will do.
+    KeyMap<uint32_t> positions;
+    for (size_t at = 0; at < target_.size(); ++at) positions[key_of(target_[at])] = at;
+    for (const auto& [source, target] : same_words) {
+      const uint32_t* position = positions.find(key_of(target));
+      if (!position) continue;
+      Place place{*position, 1, 1, id_of({1}), 0, 0};
+      std::tie(place.lexical_forward, place.lexical_backward) =
+          translations_.lexical_weights({&source, 1}, linked_words(place));
+      counter_.add_unseen(key_of(source), key_of(target), place);
+    }
+  }
+
+  ExtractedPhrases finish() && {
+    WordRuleIndex word_rules;
+    RuleTableBuilder<PhraseEntry> table(options_.scratch, "phrases");
+    Column<TargetWord> targets(options_.scratch, "phrases.targets");
+    std::move(counter_).finish([&](const auto& rule, int rank, float forward, float backward) {
+      const Place& place = rule.detail;
+      if (place.source_size > 1 && rank >= options_.rule_limit) return;
+      const uint32_t begin = targets.size();
+      for (const TargetWord word : linked_words(place)) targets.push_back(word);
+      const PhraseEntry scored{begin,
+                               static_cast<uint32_t>(targets.size()),
+                               {forward, backward, place.lexical_forward, place.lexical_backward}};
+      const uint32_t entry = table.add(rule.source, scored, rule.origin);
+      if (place.source_size == 1) word_rules.add(rule.source, rule.target, entry);
+    });
+    return {{std::move(table).finish(), targets.take_rest(), {}}, std::move(word_rules)};
+  }
+
+  PackedPhrases pack(size_t max_rare_rules) && {
+    int longest = kAlwaysKept;
+    for (size_t rare = 0; longest + 1 < length(occurrences_); ++longest) {
+      if ((rare += occurrences_[longest + 1]) > max_rare_rules) break;
+    }
+    PhrasePacker packer(options_.scratch, options_.rule_limit);
+    std::move(counter_).finish([&](const auto& rule, int, float forward, float) {
+      const Place& place = rule.detail;
+      if (rule.count == 1 && size_of(place) > longest) return;
+      packer.add(rule.source, std::llround(rule.count / std::exp(double{forward})),
+                 {static_cast<uint64_t>(rule.count), static_cast<uint64_t>(rule.target_total),
+                  place.lexical_forward, place.lexical_backward, rule.origin, linked_words(place)});
+    });
+    return std::move(packer).finish();
+  }
+
+ private:
+  static constexpr int kAlwaysKept = 2;  // by size_of
+
+  // For pruning. Unaligned words at the target's ends count as one more source word.
+  int size_of(const Place& place) const {
+    const std::vector<uint8_t>& links = alignments_[place.alignment];
+    return place.source_size + (!links.empty() && !(links.front() && links.back()));
+  }
 
   void survey(const AlignedPair& pair) {
     for (int word = 0; word < pair.tree.size(); ++word) {
@@ -52,44 +120,6 @@ class PhraseExtractor {
     }
   }
 
-  void add_same_words(const SameWords& same_words) {
-    if (same_words.empty()) return;
-    // A Place points into the corpus, and any occurrence of the target word will do.
-    KeyMap<uint32_t> positions;
-    for (size_t at = 0; at < target_.size(); ++at) positions[key_of(target_[at])] = at;
-    for (const auto& [source, target] : same_words) {
-      const uint32_t* position = positions.find(key_of(target));
-      if (!position) continue;
-      Place place{*position, 1, 1, id_of({1}), 0, 0};
-      std::tie(place.lexical_forward, place.lexical_backward) =
-          translations_.lexical_weights({&source, 1}, linked_words(place));
-      counter_.add_unseen(key_of(source), key_of(target), place);
-    }
-  }
-
-  ExtractedPhrases finish() && {
-    WordRuleIndex word_rules;
-    RuleTableBuilder<PhraseEntry> table(options_.scratch, "phrases");
-    Column<TargetWord> targets(options_.scratch, "phrases.targets");
-    Column<float> counts(options_.scratch, "phrases.counts");
-    std::move(counter_).finish([&](const auto& rule, int rank, float forward, float backward) {
-      const Place& place = rule.detail;
-      if (place.source_size > 1 && rank >= options_.rule_limit) return;
-      const uint32_t begin = targets.size();
-      for (const TargetWord word : linked_words(place)) targets.push_back(word);
-      const PhraseEntry scored{begin,
-                               static_cast<uint32_t>(targets.size()),
-                               {forward, backward, place.lexical_forward, place.lexical_backward}};
-      const uint32_t entry = table.add(rule.source, scored, rule.origin);
-      if (any_span_) counts.push_back(rule.count);
-      if (place.source_size == 1) word_rules.add(rule.source, rule.target, entry);
-    });
-    PhraseTable phrases{std::move(table).finish(), targets.take_rest(), {}};
-    if (any_span_) phrases.counts = counts.take_rest();
-    return {std::move(phrases), std::move(word_rules)};
-  }
-
- private:
   // A word that never has a consistent span would otherwise have to be copied.
   static std::vector<Range> single_links(const AlignedPair& pair, int word) {
     std::vector<Range> spans;
@@ -112,6 +142,7 @@ class PhraseExtractor {
       // These are computed now, while the counts of this pair's words are in the CPU's cache.
       std::tie(place.lexical_forward, place.lexical_backward) = translations_.lexical_weights(
           pair.tree.words.slice(source.first, source.last + 1), linked_words(place));
+      ++occurrences_[size_of(place)];
       counter_.add(pair, phrase_key(pair.tree, source.first, source.last), sequence_key(words),
                    any_span_ ? 1 : 1.0f / variants.size(), place);
     }
@@ -151,6 +182,7 @@ class PhraseExtractor {
   const ExtractionOptions options_;
   KeyMap<bool> has_word_rule_;
   RuleCounter<Place> counter_;
+  std::array<size_t, kMaxPhraseWords + 2> occurrences_{};  // by size_of
   std::vector<std::vector<uint8_t>> alignments_;
   KeyMap<uint32_t> alignment_ids_;
   std::vector<uint8_t> links_;
@@ -161,24 +193,21 @@ class PhraseExtractor {
 
 ExtractedPhrases extract_phrases(const Corpus& corpus, const WordTranslations& translations,
                                  PhraseShapes shapes, const ExtractionOptions& options,
-                                 const Progress& progress, const SameWords& same_words) {
-  if (options.max_phrase_words < 1 || options.max_phrase_words > kMaxPhraseWords) {
-    throw std::invalid_argument("phrases have 1 to " + std::to_string(kMaxPhraseWords) + " words");
-  }
+                                 const Progress& progress) {
   PhraseExtractor extractor(corpus, translations, shapes, options);
-  for_each_linked_pair(corpus, [&](const AlignedPair& pair) { extractor.survey(pair); });
-  for_each_linked_pair(corpus, [&](const AlignedPair& pair) { extractor.extract(pair); }, progress);
-  extractor.add_same_words(same_words);
+  extractor.read(corpus, progress);
   return std::move(extractor).finish();
 }
 
-SpanTables extract_span_grammar(const Corpus& corpus, const SameWords& same_words,
-                                const ExtractionOptions& options, const Progress& progress) {
+PackedPhrases extract_span_grammar(const Corpus& corpus, const SameWords& same_words,
+                                   size_t max_rare_rules, const ExtractionOptions& options,
+                                   const Progress& progress) {
   WordTranslations translations(corpus);
   for (const auto& [source, target] : same_words) translations.add(source, target);
-  return {
-      extract_phrases(corpus, translations, PhraseShapes::kAnySpan, options, progress, same_words)
-          .table};
+  PhraseExtractor extractor(corpus, translations, PhraseShapes::kAnySpan, options);
+  extractor.read(corpus, progress);
+  extractor.add_same_words(same_words);
+  return std::move(extractor).pack(max_rare_rules);
 }
 
 }  // namespace detg

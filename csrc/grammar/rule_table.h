@@ -28,6 +28,15 @@ struct PhraseEntry {
   Probabilities probabilities;
 };
 
+// A phrase as read from either sort of table.
+struct StoredPhrase {
+  uint32_t index;  // rises within a source side
+  Probabilities probabilities;
+  float count;  // 0 if the table has no counts
+  Origin origin;
+  Span<const TargetWord> target;
+};
+
 // An edge rule names the strings of its head and its dependent by their word rules.
 constexpr uint32_t kVariable = UINT32_MAX;
 
@@ -81,17 +90,27 @@ using EdgeTable = RuleTable<EdgeEntry>;
 
 struct PhraseTable : RuleTable<PhraseEntry> {
   LazyArray<TargetWord> targets;
-  std::optional<LazyArray<float>> counts;  // for each entry; only the span grammar keeps them
+  std::optional<LazyArray<float>> counts;  // for each entry, in version 1 of the span rules
 
   void check() const {
     RuleTable::check();
     if (counts) check_length("counts", counts->size(), entries.size());
   }
 
-  float count(const PhraseEntry& entry) const { return counts ? counts->at(index_of(entry)) : 0; }
-
   Span<const TargetWord> target(const PhraseEntry& entry) const {
     return targets.slice(entry.target_begin, entry.target_end);
+  }
+
+  StoredPhrase phrase(uint32_t index) const {
+    const PhraseEntry& entry = at(index);
+    return {index, entry.probabilities, counts ? counts->at(index) : 0, origin(entry),
+            target(entry)};
+  }
+
+  // These two are as in PackedPhrases. A binary search has no one place to prefetch.
+  void prefetch(Key) const {}
+  void read(Key source, size_t limit, std::vector<StoredPhrase>& phrases, Arena&) const {
+    for (const PhraseEntry& entry : find(source, limit)) phrases.push_back(phrase(index_of(entry)));
   }
 };
 
@@ -107,6 +126,7 @@ struct OpenClasses {
 
 // What each grammar stores.
 
+// Version 1. Later ones are PackedPhrases.
 struct SpanTables {
   PhraseTable phrases;
 };

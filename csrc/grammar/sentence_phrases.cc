@@ -52,23 +52,46 @@ Span<const Symbol> instantiate(Span<const TargetWord> stored, Span<const int> pa
   return target;
 }
 
-SentencePhrases::SentencePhrases(const PhraseTable& table, const Sentence& sentence, int rule_limit,
-                                 Shapes shapes, std::vector<std::vector<uint32_t>> wanted,
+template <typename Table>
+SentencePhrases::SentencePhrases(const Table& table, const Sentence& sentence, int rule_limit,
+                                 Shapes shapes, std::vector<std::vector<StoredPhrase>> wanted,
                                  Arena& arena)
-    : table_(table),
-      sentence_(sentence),
-      rule_limit_(rule_limit),
+    : sentence_(sentence),
       shapes_(shapes),
       arena_(arena),
-      entries_(std::move(wanted)),
+      entries_(sentence.tree.size()),
       words_(sentence.tree.size()),
       phrases_(sentence.tree.size()) {
-  entries_.resize(sentence.tree.size());
-  for (int position = 0; position < sentence.tree.size(); ++position) {
-    load_words(position);
-    load_phrases(position);
+  const Tree& tree = sentence.tree;
+  std::vector<std::tuple<int, FixedSpan, Key>> sources;
+  for (int head = 0; head < tree.size(); ++head) {
+    for (const FixedSpan& span : shapes == kAnySpan ? tree.spans_from(head, kMaxPhraseWords)
+                                                    : tree.fixed_spans(head, kMaxPhraseWords)) {
+      sources.emplace_back(head, span, phrase_key(tree, span.first, span.last));
+    }
   }
+  for (const auto& [head, span, key] : sources) table.prefetch(key);
+
+  wanted.resize(tree.size());
+  std::vector<StoredPhrase> stored;
+  for (const auto& [head, span, key] : sources) {
+    const bool is_word = span.first == span.last;
+    stored.clear();
+    if (is_word) stored = wanted[head];
+    table.read(key, rule_limit, stored, arena);
+    if (is_word) {
+      load_words(head, stored);
+    } else if (!stored.empty()) {
+      load_phrases(head, span, stored);
+    }
+  }
+  for (int head = 0; shapes == kFixedSpans && head < tree.size(); ++head) find_head_words(head);
 }
+
+template SentencePhrases::SentencePhrases(const PhraseTable&, const Sentence&, int, Shapes,
+                                          std::vector<std::vector<StoredPhrase>>, Arena&);
+template SentencePhrases::SentencePhrases(const PackedPhrases&, const Sentence&, int, Shapes,
+                                          std::vector<std::vector<StoredPhrase>>, Arena&);
 
 int SentencePhrases::word_of(int position, uint32_t entry) const {
   const std::vector<uint32_t>& entries = entries_[position];
@@ -90,26 +113,23 @@ std::vector<Rule*> SentencePhrases::all() const {
   return rules;
 }
 
-void SentencePhrases::load_words(int position) {
+void SentencePhrases::load_words(int position, std::vector<StoredPhrase>& stored) {
   const Tree& tree = sentence_.tree;
-  std::vector<uint32_t>& entries = entries_[position];
-  for (const PhraseEntry& entry : table_.find(phrase_key(tree, position, position), rule_limit_)) {
-    entries.push_back(table_.index_of(entry));
-  }
-  std::sort(entries.begin(), entries.end());
-  entries.erase(std::unique(entries.begin(), entries.end()), entries.end());
+  std::sort(stored.begin(), stored.end(), [](auto& a, auto& b) { return a.index < b.index; });
+  const auto is_same = [](auto& a, auto& b) { return a.index == b.index; };
+  stored.erase(std::unique(stored.begin(), stored.end(), is_same), stored.end());
 
   // The root is never deleted. In a grammar over tree nodes, neither is any other head.
   const bool may_vanish =
       (shapes_ == kAnySpan || tree.is_leaf(position)) && position != tree.root();
   const Span<const int> source = positions(position, position);
   bool needs_copy = true;
-  for (const uint32_t index : std::exchange(entries, {})) {
-    Rule* rule = make_rule(table_.at(index), position, source);
+  for (const StoredPhrase& phrase : stored) {
+    Rule* rule = make_rule(phrase, position, source);
     const bool deletes = rule->target.empty();
     if (deletes && !(may_vanish && rule->probabilities[kForward] >= kMinLogDeletionShare)) continue;
     if (!sentence_.permits(*rule)) continue;
-    entries.push_back(index);
+    entries_[position].push_back(phrase.index);
     words_[position].push_back(rule);
     // A constraint must also be available as it is, with no words added.
     needs_copy &= sentence_.is_required(position)
@@ -131,29 +151,24 @@ Rule* SentencePhrases::make_copy(int position, Span<const int> source) {
   return arena_.keep(rule);
 }
 
-void SentencePhrases::load_phrases(int head) {
-  const Tree& tree = sentence_.tree;
-  std::vector<FixedSpan> spans = shapes_ == kAnySpan ? tree.spans_from(head, kMaxPhraseWords)
-                                                     : tree.fixed_spans(head, kMaxPhraseWords);
+void SentencePhrases::load_phrases(int head, const FixedSpan& span,
+                                   const std::vector<StoredPhrase>& stored) {
+  const Span<const int> source = positions(span.first, span.last);
+  for (const StoredPhrase& phrase : stored) {
+    PhraseRule* rule = make_rule(phrase, head, source);
+    if (sentence_.permits(*rule)) phrases_[head].push_back({rule, span, kNoWord});
+  }
+}
+
+void SentencePhrases::find_head_words(int head) {
+  if (phrases_[head].empty()) return;
   KeyMap<int> head_words;
-  for (const FixedSpan& span : spans) {
-    if (span.first == span.last) continue;
-    const auto entries = table_.find(phrase_key(tree, span.first, span.last), rule_limit_);
-    const Span<const int> source =
-        entries.empty() ? Span<const int>() : positions(span.first, span.last);
-    for (const PhraseEntry& entry : entries) {
-      PhraseRule* rule = make_rule(entry, head, source);
-      if (!sentence_.permits(*rule)) continue;
-      if (shapes_ == kAnySpan) {
-        phrases_[head].push_back({rule, span, kNoWord});
-        continue;
-      }
-      for (int word = 0; phrases_[head].empty() && word < length(words_[head]); ++word) {
-        head_words[words_[head][word]->word_string_key(head)] = word;
-      }
-      const int* word = head_words.find(rule->word_string_key(head));
-      phrases_[head].push_back({rule, span, word ? *word : kNoWord});
-    }
+  for (int word = 0; word < length(words_[head]); ++word) {
+    head_words[words_[head][word]->word_string_key(head)] = word;
+  }
+  for (Phrase& phrase : phrases_[head]) {
+    const int* word = head_words.find(phrase.rule->word_string_key(head));
+    if (word) phrase.head_word = *word;
   }
 }
 
@@ -163,13 +178,14 @@ Span<const int> SentencePhrases::positions(int first, int last) {
   return run;
 }
 
-PhraseRule* SentencePhrases::make_rule(const PhraseEntry& entry, int head, Span<const int> source) {
+PhraseRule* SentencePhrases::make_rule(const StoredPhrase& stored, int head,
+                                       Span<const int> source) {
   PhraseRule rule(source.size() > 1 ? RuleKind::kPhrase : RuleKind::kWord, head);
-  rule.probabilities = entry.probabilities;
-  rule.count = table_.count(entry);
-  rule.origin = table_.origin(entry);
+  rule.probabilities = stored.probabilities;
+  rule.count = stored.count;
+  rule.origin = stored.origin;
   rule.source = source;
-  rule.target = instantiate(table_.target(entry), source, arena_);
+  rule.target = instantiate(stored.target, source, arena_);
   if (rule.target.empty()) rule.kind = RuleKind::kDeletion;
   return arena_.keep(rule);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "grammar/rule_table.h"
+#include "grammar/packed_phrases.h"
 #include "search/sentence.h"
 
 namespace detg {
@@ -25,9 +25,11 @@ class SentencePhrases {
 
   static constexpr int kNoWord = -1;
 
-  // `wanted` names, for each position, table entries to load even if they are past the limit.
-  SentencePhrases(const PhraseTable& table, const Sentence& sentence, int rule_limit, Shapes shapes,
-                  std::vector<std::vector<uint32_t>> wanted, Arena& arena);
+  // The table is a PhraseTable or PackedPhrases. `wanted` has, for each position, word rules to
+  // load even if they are past the limit.
+  template <typename Table>
+  SentencePhrases(const Table& table, const Sentence& sentence, int rule_limit, Shapes shapes,
+                  std::vector<std::vector<StoredPhrase>> wanted, Arena& arena);
 
   // The rules for one word. At least one has target words, if only by copying.
   const std::vector<Rule*>& words(int position) const { return words_[position]; }
@@ -38,15 +40,14 @@ class SentencePhrases {
   std::vector<Rule*> all() const;
 
  private:
-  void load_words(int position);
-  void load_phrases(int head);
-  PhraseRule* make_rule(const PhraseEntry& entry, int head, Span<const int> source);
+  void load_words(int position, std::vector<StoredPhrase>& stored);
+  void load_phrases(int head, const FixedSpan& span, const std::vector<StoredPhrase>& stored);
+  void find_head_words(int head);
+  PhraseRule* make_rule(const StoredPhrase& stored, int head, Span<const int> source);
   Rule* make_copy(int position, Span<const int> source);
   Span<const int> positions(int first, int last);
 
-  const PhraseTable& table_;
   const Sentence& sentence_;
-  const int rule_limit_;
   const Shapes shapes_;
   Arena& arena_;
   std::vector<std::vector<uint32_t>> entries_;  // rising, and parallel to words_

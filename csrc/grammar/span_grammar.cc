@@ -10,8 +10,10 @@ namespace detg {
 namespace {
 
 constexpr size_t kSwapsPerWord = 2;
-constexpr double kInnerBeamFraction = 0.2;  // for every cell that is not a prefix
-constexpr double kTriedShare = 0.4;         // the share of the rule limit that is scored in context
+constexpr size_t kUsualSwapsPerWord = 64;  // that there are to choose from
+// A cell with phrases keeps them all, since only their neighbours can tell which is best.
+constexpr Share kPhraseCellShare{1, 0.1}, kInnerCellShare{0.4, 0.1};
+constexpr double kTriedShare = 0.5;  // the share of the rule limit that is scored in context
 
 SpanRule make_rule(RuleKind kind, Span<const Symbol> target) {
   SpanRule rule(kind, 0);
@@ -28,7 +30,8 @@ SpanRule placed(SpanRule rule, int first, int middle, int end) {
 
 class SpanProposer : public Proposer {
  public:
-  SpanProposer(const PhraseTable& table, const Sentence& sentence, int rule_limit, Arena& arena)
+  template <typename Table>
+  SpanProposer(const Table& table, const Sentence& sentence, int rule_limit, Arena& arena)
       : sentence_(sentence),
         size_(sentence.tree.size()),
         tried_(std::max(1, static_cast<int>(rule_limit * kTriedShare))),
@@ -69,8 +72,9 @@ class SpanProposer : public Proposer {
   }
 
   int stages(int) const override { return 1; }
-  double beam_fraction(int node) const override {
-    return cells_[node].sort == kPrefix ? 1 : kInnerBeamFraction;
+  Share share(int node) const override {
+    if (cells_[node].sort == kPrefix) return {};
+    return cells_[node].phrases.empty() ? kInnerCellShare : kPhraseCellShare;
   }
 
   void propose(int node, int, Chart& chart) override {
@@ -143,6 +147,7 @@ class SpanProposer : public Proposer {
   std::vector<SpanRule*> best_swaps(Chart& chart) {
     const SpanRule any_swap = make_rule(RuleKind::kSwap, {kSecondTailLeft, 2});
     std::vector<SpanRule> swaps;
+    swaps.reserve(kUsualSwapsPerWord * size_);
     for (int first = 0; first < size_; ++first) {
       for (int end = first + 2; end <= std::min(size_, first + Cohesion::kMaxWords); ++end) {
         for (int middle = first + 1; middle < end; ++middle) {
@@ -211,7 +216,11 @@ class SpanProposer : public Proposer {
 
 std::unique_ptr<Proposer> SpanGrammar::prepare(const Sentence& sentence, int rule_limit,
                                                Arena& arena) const {
-  return std::make_unique<SpanProposer>(phrases_, sentence, rule_limit, arena);
+  return std::visit(
+      [&](const auto& table) {
+        return std::make_unique<SpanProposer>(table, sentence, rule_limit, arena);
+      },
+      phrases_);
 }
 
 std::optional<Step> SpanGrammar::describe(const Hypothesis& hypothesis) const {

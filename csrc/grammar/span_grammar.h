@@ -8,13 +8,16 @@
 // mark of a zone. Only the swaps that the features like best get to be searched.
 #pragma once
 
-#include "grammar/rule_table.h"
+#include <variant>
+
+#include "grammar/packed_phrases.h"
 #include "search/grammar.h"
 
 namespace detg {
 
 class SpanGrammar : public Grammar {
  public:
+  explicit SpanGrammar(const PackedPhrases& phrases) : phrases_(phrases) {}
   explicit SpanGrammar(const SpanTables& tables) : phrases_(tables.phrases) {}
 
   std::unique_ptr<Proposer> prepare(const Sentence& sentence, int rule_limit,
@@ -22,7 +25,7 @@ class SpanGrammar : public Grammar {
   std::optional<Step> describe(const Hypothesis& hypothesis) const override;
 
  private:
-  const PhraseTable phrases_;
+  const std::variant<PackedPhrases, PhraseTable> phrases_;
 };
 
 }  // namespace detg

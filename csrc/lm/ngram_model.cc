@@ -1,5 +1,6 @@
 #include "lm/ngram_model.h"
 
+#include <cmath>
 #include <numeric>
 
 #include "base/checks.h"
@@ -73,6 +74,33 @@ class Compiler {
   std::vector<KeyMap<Weights>> tables_;
 };
 
+constexpr int kLevels = 256;
+
+// Cuts the range of one of an n-gram's two values into equal steps.
+class Quantiser {
+ public:
+  void include(float value) {
+    low_ = std::min(low_, std::max(value, kFloor));
+    high_ = std::max(high_, std::min(value, -kFloor));
+  }
+  uint8_t code(float value) const {
+    return std::lround((high_ - std::clamp(value, low_, high_)) / step());
+  }
+  float level(int code) const { return high_ - code * step(); }
+
+ private:
+  static constexpr float kFloor = -12;  // ARPA files write -99 for what never happens
+
+  float step() const { return (high_ - low_) / (kLevels - 1); }
+
+  float low_ = -1, high_ = 0;
+};
+
+void check_order(const Array<int32_t>& order) {
+  check_length("order", order.size(), 1);
+  check_range("order", order, 1, kMaxOrder + 1);
+}
+
 }  // namespace
 
 Key LmState::signature() const {
@@ -82,12 +110,44 @@ Key LmState::signature() const {
 }
 
 void NgramTables::check() const {
-  check_length("order", order.size(), 1);
-  check_range("order", order, 1, kMaxOrder + 1);
+  check_order(order);
   for (int n = 2; n <= order[0]; ++n) {
     if (this->*kHashTables[n - 2]) continue;
     throw std::invalid_argument("the " + std::to_string(n) + "-grams are missing");
   }
+}
+
+PackedNgrams PackedNgrams::of(const NgramTables& tables) {
+  const auto for_each_ngram = [&](const auto& visit) {
+    for (int n = 2; n <= tables.order[0]; ++n) {
+      for (const auto& [key, weights] : (tables.*kHashTables[n - 2])->verified()) {
+        if (key) visit(key, weights);
+      }
+    }
+  };
+  Quantiser probabilities, backoffs;
+  size_t count = 0;
+  for_each_ngram([&](Key, const Weights& weights) {
+    probabilities.include(weights.probability);
+    backoffs.include(weights.backoff);
+    ++count;
+  });
+  auto items = large_room<std::pair<Key, NgramSlot>>(count);
+  for_each_ngram([&](Key key, const Weights& weights) {
+    items.push_back(
+        {key, {0, probabilities.code(weights.probability), backoffs.code(weights.backoff)}});
+  });
+  std::vector<Weights> levels;
+  for (int code = 0; code < kLevels; ++code) {
+    levels.push_back({probabilities.level(code), backoffs.level(code)});
+  }
+  return {tables.order1, PerfectHash<NgramSlot>::build(items), std::move(levels), tables.order,
+          tables.vocabulary};
+}
+
+void PackedNgrams::check() const {
+  check_order(order);
+  check_length("levels", levels.size(), kLevels);
 }
 
 NgramTables NgramModel::compile(const NgramList& list) {
@@ -104,6 +164,30 @@ NgramTables NgramModel::compile(const NgramList& list) {
 NgramModel::NgramModel(const NgramTables& tables)
     : order_(tables.order[0]), unigrams_(tables.order1) {
   for (int n = 2; n <= order_; ++n) tables_.push_back(*(tables.*kHashTables[n - 2]));
+}
+
+NgramModel::NgramModel(const PackedNgrams& packed)
+    : order_(packed.order[0]),
+      unigrams_(packed.order1),
+      longer_(packed.longer),
+      levels_(packed.levels) {}
+
+inline std::optional<Weights> NgramModel::look_up(Key key, int order) const {
+  if (levels_.empty()) {
+    const Weights* weights = find(tables_[order - 2], key);
+    return weights ? std::optional(*weights) : std::nullopt;
+  }
+  const NgramSlot* slot = longer_.find(key);
+  if (!slot) return {};
+  return Weights{levels_[slot->probability].probability, levels_[slot->backoff].backoff};
+}
+
+void NgramModel::prefetch(const LmState& state, const LmState& next) const {
+  if (levels_.empty() || !state.history_size || !next.prefix_size) return;
+  const Key bigram = extend(next.prefix_keys[0], state.history[0]);
+  longer_.prefetch(bigram);
+  if (state.history_size > 1) longer_.prefetch(extend(bigram, state.history[1]));
+  if (next.prefix_size > 1) longer_.prefetch(extend(next.prefix_keys[1], state.history[0]));
 }
 
 LmState NgramModel::sentence_start() const {
@@ -137,7 +221,7 @@ float NgramModel::append(LmState& state, const LmState& next) const {
     int matched = 0;
     for (; matched < reach; ++matched) {
       const Key longer = extend(key, state.history[matched]);
-      const Weights* weights = find(tables_[taken + matched - 1], longer);
+      const std::optional<Weights> weights = look_up(longer, taken + matched + 1);
       if (!weights) break;
       key = longer;
       probability = weights->probability;

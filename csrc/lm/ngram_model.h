@@ -20,6 +20,7 @@
 
 #include "base/array.h"
 #include "base/key_map.h"
+#include "base/perfect_hash.h"
 #include "lm/ngram_list.h"
 
 namespace detg {
@@ -45,7 +46,7 @@ struct NgramWeights {
   float probability, backoff;
 };
 
-// The stored form of a model.
+// A model with exact values. Version 1 of the stored form is this.
 struct NgramTables {
   // A hash table of the n-grams of one order. A key hashes the words from the last to the first.
   using Table = LazyArray<Slot<NgramWeights>>;
@@ -58,21 +59,47 @@ struct NgramTables {
   void check() const;
 };
 
+struct NgramSlot {
+  uint16_t fingerprint;
+  uint8_t probability, backoff;
+};
+
+// The stored form of a model, at 4.75 bytes an n-gram. Of 65,536 n-grams that it lacks, it takes
+// one for another that it has (as in Talbot and Brants 2008).
+struct PackedNgrams {
+  LazyArray<NgramWeights> order1;
+  PerfectHash<NgramSlot> longer;  // keyed as in NgramTables
+  Array<NgramWeights> levels;     // what each of a byte's 256 values stands for
+  Array<int32_t> order;
+  LazyArray<uint8_t> vocabulary;
+
+  static PackedNgrams of(const NgramTables& tables);
+  void check() const;
+};
+
 class NgramModel {
  public:
   static NgramTables compile(const NgramList& list);
 
   explicit NgramModel(const NgramTables& tables);
+  explicit NgramModel(const PackedNgrams& packed);
 
   LmState sentence_start() const;
   // Both extend `state` to the right, and return the change in the total score.
   float append(LmState& state, WordId word) const;
   float append(LmState& state, const LmState& next) const;
+  // Starts to load what appending `next` will most likely look up.
+  void prefetch(const LmState& state, const LmState& next) const;
 
  private:
+  std::optional<NgramWeights> look_up(Key key, int order) const;
+
   int order_;
   LazyArray<NgramWeights> unigrams_;
-  std::vector<NgramTables::Table> tables_;  // bigrams first
+  // A model has either these, with bigrams first, or the other two.
+  std::vector<NgramTables::Table> tables_;
+  PerfectHash<NgramSlot> longer_;
+  Array<NgramWeights> levels_;
 };
 
 }  // namespace detg

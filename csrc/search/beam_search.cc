@@ -28,7 +28,7 @@ BeamSearch::BeamSearch(const Grammar& grammar, const Features& features, Span<co
 bool BeamSearch::propose() {
   if (nodes_done_ == nodes_.size()) return false;
   const int node = nodes_[nodes_done_];
-  beam_fraction_ = proposer_->beam_fraction(node);
+  share_ = proposer_->share(node);
   proposer_->propose(node, stage_, *this);
   pop_cubes();
   score_candidates(&FeatureFunction::combine);
@@ -109,7 +109,7 @@ void BeamSearch::add_candidate(const Rule* rule, size_t tail_count, GrammarState
 }
 
 void BeamSearch::pop_cubes() {
-  queue_.pop(share_of(options_.pop_limit), *proposer_,
+  queue_.pop(std::ceil(share_.pops * options_.pop_limit), *proposer_,
              [&](const Cube& cube, const Option& option, const uint32_t* places) {
                for (size_t k = 0; k < cube.tails.size(); ++k) {
                  tails_.push_back(cube.tails[k][places[k]]);
@@ -167,7 +167,7 @@ void BeamSearch::prune(Ranked& ranked, double best) const {
   const auto better = [](const auto& a, const auto& b) {
     return a.first != b.first ? a.first > b.first : a.second < b.second;
   };
-  if (const size_t beam = share_of(options_.beam); ranked.size() > beam) {
+  if (const size_t beam = std::ceil(share_.beam * options_.beam); ranked.size() > beam) {
     std::nth_element(ranked.begin(), ranked.begin() + beam, ranked.end(), better);
     ranked.resize(beam);
   }

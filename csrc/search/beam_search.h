@@ -62,7 +62,6 @@ class BeamSearch final : private Chart {
   void offer(const Rule& rule, GrammarState state, double future_cost) override;
   void offer(const Cube& cube) override { queue_.add(cube); }
 
-  size_t share_of(size_t limit) const { return std::ceil(beam_fraction_ * limit); }
   void add_candidate(const Rule* rule, size_t tail_count, GrammarState state, double future_cost);
   void pop_cubes();
   void score_candidates(void (FeatureFunction::*step)(const Batch&));
@@ -86,7 +85,7 @@ class BeamSearch final : private Chart {
   // Where the search stands.
   size_t nodes_done_ = 0;
   int stage_ = 0;
-  double beam_fraction_ = 1;
+  Share share_;
 
   // One stage's candidates. The buffers are reused; only survivors move to the arena.
   CubeQueue queue_;

@@ -51,6 +51,11 @@ class Chart {
   virtual void offer(const Cube& cube) = 0;
 };
 
+// How much of the beam and of the pop limit a node gets.
+struct Share {
+  double beam = 1, pops = 1;
+};
+
 class Proposer {
  public:
   virtual ~Proposer() = default;
@@ -62,8 +67,7 @@ class Proposer {
   // one covers the sentence.
   virtual std::vector<int> plan(Chart& chart) = 0;
   virtual int stages(int node) const = 0;
-  // The share of the beam and of the pop limit that a node gets.
-  virtual double beam_fraction(int /*node*/) const { return 1; }
+  virtual Share share(int /*node*/) const { return {}; }
   // Must offer something that can be completed, whatever survived the stage before.
   virtual void propose(int node, int stage, Chart& chart) = 0;
   // The options of a rule list, best first. They stay valid until the node is done.

@@ -62,12 +62,13 @@ struct Symbol {
   }
 };
 
-// Points to the number of a training pair that a rule came from. Only a trace reads it.
+// Holds or points to the number of a training pair that a rule came from. Only a trace reads it.
 struct Origin {
   const CheckedSpan<int32_t>* pairs = nullptr;
-  uint32_t index = 0;
+  uint32_t index = UINT32_MAX;  // without `pairs`, the number itself
 
-  int32_t pair() const { return pairs ? pairs->at(index) : -1; }
+  static Origin of(int32_t pair) { return {nullptr, static_cast<uint32_t>(pair)}; }
+  int32_t pair() const { return pairs ? pairs->at(index) : static_cast<int32_t>(index); }
 };
 
 struct Rule {

@@ -1,6 +1,6 @@
 """The stored rule tables of the three grammars."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ from fairseq_detg.storage import ArrayFormat, Folder, Struct, load_struct
 @dataclass(frozen=True)
 class StoredGrammar:
     format: ArrayFormat
-    tables: type[Struct]
+    tables: type[Struct] | Mapping[int, type[Struct]]  # by version, if that matters
     grammar: Callable[[Any], _core.Grammar]  # made from those tables
     follows_tree: bool = True  # whether it translates subtree by subtree
 
@@ -25,7 +25,7 @@ STORED_GRAMMARS = {
         ArrayFormat("dep2str rules", 2, oldest=2), _core.FragmentTables, _core.FragmentGrammar
     ),
     "spans": StoredGrammar(
-        ArrayFormat("span rules", 1), _core.SpanTables, _core.SpanGrammar, follows_tree=False
+        ArrayFormat("span rules", 2), {1: _core.SpanTables, 2: _core.PackedPhrases}, _core.SpanGrammar, follows_tree=False,
     ),
 }
 GRAMMARS = tuple(STORED_GRAMMARS)

@@ -15,11 +15,13 @@ LM_FILE = "lm.bin"
 RESERVED = ("<unk>", "<s>", "</s>")
 UNKNOWN, SENTENCE_START, SENTENCE_END = range(len(RESERVED))
 
-_FORMAT = ArrayFormat("language model", 1)
+_FORMAT = ArrayFormat("language model", 2)
+_Tables = _core.NgramTables | _core.PackedNgrams
+_STRUCTS: dict[int, type[_Tables]] = {1: _core.NgramTables, 2: _core.PackedNgrams}
 
 
 class LanguageModel:
-    def __init__(self, tables: _core.NgramTables) -> None:
+    def __init__(self, tables: _Tables) -> None:
         self._tables = tables
         self.native = _core.NgramModel(tables)
 
@@ -29,10 +31,13 @@ class LanguageModel:
 
     @classmethod
     def load(cls, source: Path | StoredFile) -> "LanguageModel":
-        return cls(load_struct(_FORMAT, source, _core.NgramTables))
+        return cls(load_struct(_FORMAT, source, _STRUCTS))
 
     def save(self, path: Path) -> None:
-        _FORMAT.save(path, arrays_of(self._tables))
+        """Rounds the values of all but the unigrams to one byte each."""
+        tables = self._tables
+        packed = _core.PackedNgrams.of(tables) if isinstance(tables, _core.NgramTables) else tables
+        _FORMAT.save(path, arrays_of(packed))
 
     @cached_property
     def _ids(self) -> dict[str, int]:

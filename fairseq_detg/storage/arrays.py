@@ -83,6 +83,10 @@ class ArrayFormat:
 
     def load_lazily(self, source: Path | StoredFile) -> dict[str, LazyArray]:
         """Verifies only the header, so that a larger file takes no longer to open."""
+        return self.open(source)[1]
+
+    def open(self, source: Path | StoredFile) -> tuple[int, dict[str, LazyArray]]:
+        """The file's version, and its arrays as `load_lazily` gives them."""
         file = StoredFile.of(source)
         path, data = file.path, file.data
         if not (head := _HEAD.match(data)):
@@ -105,4 +109,4 @@ class ArrayFormat:
                 offset += array.nbytes
         except (ValueError, KeyError, TypeError) as error:
             raise FileError(path, None, DAMAGED) from error
-        return arrays
+        return header["version"], arrays

@@ -6,6 +6,7 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from fairseq_detg import _core
 from fairseq_detg.errors import FileError
 from fairseq_detg.storage.arrays import Array, ArrayFormat, LazyArray
 from fairseq_detg.storage.stored_file import StoredFile
@@ -34,12 +35,20 @@ def arrays_of(struct: Struct, prefix: str = "") -> dict[str, Array]:
     return arrays
 
 
-def load_struct(form: ArrayFormat, source: Path | StoredFile, cls: type[_S], **more: object) -> _S:
-    """`more` goes to the constructor too. A large table is verified later, as the core reads it."""
+def load_struct(
+    form: ArrayFormat,
+    source: Path | StoredFile,
+    cls: type[_S] | Mapping[int, type[_S]],
+    **more: object,
+) -> _S:
+    """A large table is verified later, as the core reads it.
+
+    Where versions differ in their structs, `cls` has each one's. `more` goes to the constructor.
+    """
     file = StoredFile.of(source)
-    arrays = form.load_lazily(file)
+    version, arrays = form.open(file)
     try:
-        return _construct(cls, arrays, "", **more)
+        return _construct(cls[version] if isinstance(cls, Mapping) else cls, arrays, "", **more)
     except (TypeError, ValueError) as error:
         # pybind11's TypeError only lists the arguments.
         cause = error if isinstance(error, ValueError) else "an array is missing or mistyped"
@@ -48,7 +57,9 @@ def load_struct(form: ArrayFormat, source: Path | StoredFile, cls: type[_S], **m
 
 def _construct(cls: type[_S], arrays: Mapping[str, LazyArray], prefix: str, **more: object) -> _S:
     for name, kind in cls.fields().items():
-        if not isinstance(kind, np.dtype):
+        if kind is _core.StoredWeights and prefix + name in arrays:  # version 1 has exact ones
+            more[name] = kind(arrays[prefix + name], None, None)
+        elif not isinstance(kind, np.dtype):
             more[name] = _construct(kind, arrays, f"{prefix}{name}.")
         else:
             more[name] = _migrated(arrays.get(prefix + name), kind)

@@ -20,6 +20,7 @@ class GrammarConfig:
     max_phrase_words: int = 7  # on either side
     max_growth: int = 2  # unaligned target words that a span may take in
     rule_limit: int = 100  # rules kept for each source side
+    max_rare_rules: int = 3_000_000  # longer phrases that were seen once, in the span grammar
     # Leaves that Dep2Str may match by part of speech: UPOS tags, or the parser's own.
     open_classes: list[str] = field(
         default_factory=lambda: ["ADJ", "ADV", "DET", "NOUN", "NUM", "PRON", "PROPN", "X"]
@@ -53,7 +54,8 @@ def _extract(
         if name == "edges":
             return _core.extract_edge_grammar(corpus, options, report)
         if name == "spans":
-            return _core.extract_span_grammar(corpus, _same_words(corpus), options, report)
+            same, rare = _same_words(corpus), config.max_rare_rules
+            return _core.extract_span_grammar(corpus, same, rare, options, report)
         known = corpus.vocabularies
         open_classes = _core.OpenClasses(
             tags=np.isin(known.tags.words, config.open_classes),

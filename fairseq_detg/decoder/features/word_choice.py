@@ -10,7 +10,7 @@ from fairseq_detg.text.corpus import AlignedCorpus
 from fairseq_detg.text.vocabulary import Vocabularies
 
 _FILE = "choice.bin"
-_FORMAT = ArrayFormat("word choice", 1)
+_FORMAT = ArrayFormat("word choice", 2)
 
 
 class WordChoice(Feature):

@@ -10,7 +10,7 @@ from fairseq_detg.text.corpus import AlignedCorpus
 from fairseq_detg.text.vocabulary import Vocabularies
 
 _FILE = "order.bin"
-_FORMAT = ArrayFormat("word order", 1)
+_FORMAT = ArrayFormat("word order", 2)
 
 
 class WordOrder(Feature):

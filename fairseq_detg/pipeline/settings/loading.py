@@ -24,6 +24,7 @@ T = TypeVar("T")
 _RANGES = {
     "grammar.max_phrase_words": Meta(ge=1, le=_core.MAX_PHRASE_WORDS),
     "grammar.max_growth": Meta(ge=0, le=_core.MAX_PHRASE_WORDS),
+    "grammar.max_rare_rules": Meta(ge=0, le=2**62),
     "grammar.rule_limit": Meta(ge=1, le=2**31 - 1),
 }
 

@@ -9,3 +9,4 @@ MAX_THREADS = 1024
 MAX_SEED = 2**31 - 1
 
 BATCH_SIZE = 16  # segments that a thread takes at a time
+CACHED_WORDS = 1 << 15  # most of a text is repeats of words that it has had before

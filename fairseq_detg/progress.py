@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from tqdm import tqdm
-
 T = TypeVar("T")
 
 
 def _bar(title: str, **options: Any) -> Any:
+    from tqdm import tqdm  # slow to import, and translating to a pipe shows no bar
+
     # A log file gets a line now and then, not ten a second.
     seconds = 0.2 if sys.stderr.isatty() else 20
     return tqdm(desc=title, leave=False, delay=max(seconds, 2), mininterval=seconds, **options)

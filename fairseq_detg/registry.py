@@ -9,11 +9,14 @@ import os
 import pkgutil
 import sys
 from collections.abc import Callable, Mapping
-from importlib import import_module, metadata
+from importlib import import_module
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from fairseq_detg.errors import DetgError
+
+if TYPE_CHECKING:
+    from importlib import metadata
 
 # Training processes and cluster jobs inherit this, and so find the same extensions.
 _USER_DIR_VARIABLE = "DETG_USER_DIR"
@@ -95,7 +98,9 @@ class Registry(Generic[T]):
             raise DetgError(f"the {self.kind} {name!r} must be a subclass of {self._base.__name__}")
         cls.name, self._classes[name] = name, cls
 
-    def _entry_points(self) -> metadata.EntryPoints:
+    def _entry_points(self) -> "metadata.EntryPoints":
+        from importlib import metadata  # slow to import
+
         return metadata.entry_points(group=self._group)
 
 
@@ -117,7 +122,7 @@ def _import_inherited_user_dir() -> None:
         raise DetgError(f"--user-dir {folder} has the name of another module; rename it")
 
 
-def _load(point: metadata.EntryPoint) -> type:
+def _load(point: "metadata.EntryPoint") -> type:
     try:
         loaded: type = point.load()
     except (ImportError, AttributeError) as error:

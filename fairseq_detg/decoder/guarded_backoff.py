@@ -1,6 +1,9 @@
 """Keeps a negator or a bracket that is stuck in a word from being lost with that word."""
 
+from functools import lru_cache
+
 from fairseq_detg.decoder.negation_guard import NegationGuard
+from fairseq_detg.limits import CACHED_WORDS
 from fairseq_detg.text.constraints.source import Place
 from fairseq_detg.text.unknown.backoff import Backoff, Guess
 from fairseq_detg.text.unknown.names import NAME_TAG
@@ -13,6 +16,8 @@ class GuardedBackoff(Backoff):
 
     def __init__(self, backoff: Backoff, negation: NegationGuard, known: Vocabulary) -> None:
         self._backoff, self._negation, self._known = backoff, negation, known
+        self._guess = lru_cache(CACHED_WORDS)(backoff.guess)
+        self._find_negator = lru_cache(CACHED_WORDS)(negation.find_inside)
 
     def parts(self, word: str, upos: str) -> list[Place]:
         if not (kept := find_stuck_mark(word) or self._negator(word, upos)):
@@ -26,7 +31,7 @@ class GuardedBackoff(Backoff):
 
     def better_cut(self, word: str, following: str) -> int | None:
         """A parser may hide a negator by cutting 不 过敏, "not allergic", as 不过 敏."""
-        place = self._negation.find_inside(word)
+        place = self._find_negator(word)
         if (
             place
             and not place[0]
@@ -36,7 +41,7 @@ class GuardedBackoff(Backoff):
         return None
 
     def guess(self, word: str, upos: str) -> Guess | None:
-        guess = self._backoff.guess(word, upos)
+        guess = self._guess(word, upos)
         return None if guess and self._negation.is_negator(guess.text) else guess
 
     def _negator(self, word: str, upos: str) -> Place | None:

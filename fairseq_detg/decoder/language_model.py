@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -41,10 +42,15 @@ class LanguageModel:
 
     @cached_property
     def _ids(self) -> dict[str, int]:
-        words = unpack_words(self._tables.vocabulary)
-        return {word: index for index, word in enumerate(words) if index >= len(RESERVED)}
+        return dict(zip(self._words, count(len(RESERVED))))
 
-    def encode(self, words: Iterable[str]) -> Int32Array:
+    @cached_property
+    def _words(self) -> list[str]:
+        return unpack_words(self._tables.vocabulary)[len(RESERVED) :]
+
+    def encode(self, words: Sequence[str]) -> Int32Array:
+        if self._words[: len(words)] == words:  # as it is for a system's target vocabulary
+            return np.arange(len(RESERVED), len(RESERVED) + len(words), dtype=np.int32)
         return np.array([self._ids.get(word, UNKNOWN) for word in words], np.int32)
 
     def word_scores(self, sentence: Sequence[str]) -> list[float]:

@@ -70,7 +70,7 @@ class Postprocessor:
             spaced = self._spacing(words, WrittenSource.of(given), links)
         kept = []
         for number, unit in enumerate(units):
-            if unit.is_fixed:
+            if unit.reason and unit.is_fixed:
                 text = self._spacing.form(unit.text) if unit.reason == "unknown" else unit.text
                 kept.append((text, unit.reason != "verbatim"))
                 spaced[number] = Piece(spaced[number].gap, PLACEHOLDER)

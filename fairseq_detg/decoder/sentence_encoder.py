@@ -15,6 +15,7 @@ from fairseq_detg.decoder.negation_guard import NegationGuard
 from fairseq_detg.decoder.target_text import TargetText
 from fairseq_detg.decoder.zone_guard import Zones
 from fairseq_detg.errors import DetgError
+from fairseq_detg.limits import CACHED_WORDS
 from fairseq_detg.text.constraints.finder import ConstraintFinder
 from fairseq_detg.text.constraints.glossary import Glossary
 from fairseq_detg.text.constraints.source import Constraint, Source
@@ -25,7 +26,6 @@ from fairseq_detg.text.vocabulary import UNKNOWN, Vocabularies, Vocabulary
 _CONTENT_TAGS = {"ADJ", "NOUN", "PROPN", "VERB"}
 _ONE_WORD = re.compile(r"^[0-9A-Za-z]+$|://|^<\S+>$")
 _MAX_COPY_WORDS = 30  # the language model sees a longer constraint as one word
-_CACHED_WORDS = 1 << 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +71,9 @@ class SentenceEncoder:
         self._backoff = backoff
         self.foreign_scripts = self._find_constraints.foreign_scripts
         self.target_text = target_text
-        # Most of a text is repeats of words that it has had before.
-        remembered = lru_cache(_CACHED_WORDS)
-        self._plain_copy = remembered(lambda word: Constraint(target_text.copy(word), "unknown"))
+        remembered = lru_cache(CACHED_WORDS)
+        self._copy, self._lower = remembered(self._copy_of), remembered(target_text.lower)
+        self._source_id = remembered(vocabularies.words.nearest_id)
         self._alternatives = remembered(self._writable_alternatives)
 
     def __call__(self, given: Tree) -> Prepared:
@@ -87,23 +87,22 @@ class SentenceEncoder:
             tree = source.tree
         guesses = self._backoff.guesses(source)
         # If a word that is guessed at has rules, they could only delete it or leave it as it is.
-        numbers = [
-            UNKNOWN if k in guesses else known.words.nearest_id(word)
-            for k, word in enumerate(tree.words)
-        ]
+        numbers = list(map(self._source_id, tree.words))
+        for k in guesses:
+            numbers[k] = UNKNOWN
         negations, fallbacks = self._negation(tree.words, numbers, source.constraints)
         guesses |= fallbacks
         texts = zones.marks | {k: guess.text for k, guess in guesses.items()}
-        copies = [
-            self._copy(texts.get(k, word), source.constraints.get(k))
-            for k, word in enumerate(tree.words)
-        ]
-        required = {*source.constraints, *zones.marks}
+        positions = range(len(tree))
+        written = map(texts.get, positions, tree.words)
+        copies = list(map(self._copy, written, map(source.constraints.get, positions)))
+        required = np.zeros(len(tree), bool)
+        required[[*source.constraints, *zones.marks]] = True
         new: dict[str, int] = {}
         ids = known.target.ids
         copied = [
             ids[word] if word in ids else new.setdefault(word, len(ids) + len(new))
-            for word in self.target_text.lower(word for _, words in copies for word in words)
+            for word in map(self._lower, [word for _, words in copies for word in words])
         ]
         core = _core.Sentence(
             words=np.array(numbers, np.int32),
@@ -113,7 +112,7 @@ class SentenceEncoder:
             heads=np.array(tree.heads, np.int32),
             copies=np.array(copied, np.int32),
             copy_offsets=np.array([0, *accumulate(len(words) for _, words in copies)], np.int64),
-            required=np.array([k in required for k in range(len(tree))], bool),
+            required=required,
             punctuation=np.array(
                 [tag == "PUNCT" or k in zones.marks for k, tag in enumerate(tree.upos)], bool
             ),
@@ -138,9 +137,9 @@ class SentenceEncoder:
         forms = (self.target_text.tokenizer(text) for text in constraint.alternatives)
         return [[ids[w] for w in words] for words in forms if all(w in ids for w in words)]
 
-    def _copy(self, word: str, constraint: Constraint | None) -> tuple[Constraint, list[str]]:
+    def _copy_of(self, word: str, constraint: Constraint | None) -> tuple[Constraint, list[str]]:
         if not constraint:
-            plain = self._plain_copy(word)
+            plain = Constraint(self.target_text.copy(word), "unknown")
             return plain, [plain.text]
         words = [constraint.text]
         if not _ONE_WORD.search(constraint.text):

@@ -1,6 +1,5 @@
 """How text from outside a system becomes words of its target vocabulary."""
 
-from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -30,8 +29,8 @@ class TargetText:
 
         return MosesTokenizer(self._language)
 
-    def lower(self, words: Iterable[str]) -> list[str]:
-        return list(map(self._case.lower, words))
+    def lower(self, word: str) -> str:
+        return self._case.lower(word)
 
     def copy(self, word: str) -> str:
         """A source word that no rule translates, with the target's punctuation."""

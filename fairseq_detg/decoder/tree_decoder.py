@@ -250,7 +250,7 @@ class TreeDecoder:
             head=step.head,
             positions=positions,
             source=[sentence.source.tree.words[position] for position in positions],
-            target=sentence.copies[step.head][1] if is_copy else self._spelt(step.words),
+            target=[*sentence.copies[step.head][1]] if is_copy else self._spelt(step.words),
             orientation=step.orientation,
             values={n: value for n, value in values if value and n not in self._estimated},
             slots=step.slots,

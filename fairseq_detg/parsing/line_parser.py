@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from importlib import metadata
 from pathlib import Path
 
 import regex
@@ -40,6 +39,8 @@ class ParserName:
 
     def identity(self) -> list[object]:
         """Changes whenever the trees might."""
+        from importlib import metadata  # slow to import
+
         is_folder = Path(self.model).is_absolute()
         files = sorted(Path(self.model).rglob("*")) if is_folder else []
         packages = [self.library] if is_folder or not self.model else [self.library, self.model]

@@ -161,10 +161,11 @@ class TrainingStages:
         def build(folder: Path) -> None:
             more = map(self.tokenizer, tracked(self._monolingual_lines(), "reading text"))
             text = chain(self._loaded().sentences("target"), more)
-            model = LanguageModel.compile(read_arpa(arpa) if arpa else estimate(text, order))
+            target = Vocabularies.load(self.corpus.folder).target
+            ngrams = read_arpa(arpa) if arpa else estimate(text, order, target.words)
+            model = LanguageModel.compile(ngrams)
             model.save(folder / LM_FILE)
             if arpa:
-                target = Vocabularies.load(self.corpus.folder).target
                 missed = target.counts[model.encode(target.words) == UNKNOWN].sum()
                 logger.info(
                     "%s lacks %.1f%% of the words", arpa, 100 * missed / target.counts.sum()

@@ -1,13 +1,16 @@
 """Learns from the target text how words are capitalised, and restores that in a translation."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import accumulate
 from pathlib import Path
 
 import regex
 
+from fairseq_detg.limits import CACHED_WORDS
 from fairseq_detg.storage import ArrayFormat, Folder
 from fairseq_detg.text.letter_case import LetterCase
 from fairseq_detg.text.marks import straighten, visible
@@ -97,19 +100,21 @@ class Casing:
         self, pieces: Sequence[Piece], kept: Iterable[tuple[str, bool]] = ()
     ) -> list[Piece]:
         """`kept` has the text for each placeholder, and whether it may get a capital."""
-        plain = "".join(" " * len(piece.gap) + straighten(piece.text) for piece in pieces)
+        plain = straighten("".join([" " * len(gap) + text for gap, text in pieces]))
         # One entry for each character of the line, so that every piece keeps its place.
         letters = list(join(pieces))
-        for start, word, form in self._changes(plain, iter(kept)):
+        changes = list(self._changes(plain, iter(kept)))
+        for start, word, form in changes:
             is_parallel = len(form) == len(word)
             letters[start : start + len(word)] = (
                 form if is_parallel else [form, *[""] * len(word[1:])]
             )
-        restored, end = [], 0
-        for gap, text in pieces:
-            start = end + len(gap)
-            end = start + len(text)
-            restored.append(Piece(gap, "".join(letters[start:end])))
+        restored = list(pieces)
+        ends = list(accumulate([len(gap) + len(text) for gap, text in pieces]))
+        for start, word, _ in changes:
+            for k in range(bisect_right(ends, start), bisect_left(ends, start + len(word)) + 1):
+                gap, text = pieces[k]
+                restored[k] = Piece(gap, "".join(letters[ends[k] - len(text) : ends[k]]))
         return restored
 
     def _changes(
@@ -118,10 +123,10 @@ class Casing:
         """Each word that gets another form, with its place and that form."""
         parts = _split(line)
         gaps, words = parts[::2], parts[1::2]
-        forms = [self._forms.get(word, word) for word in words]
+        forms = list(map(self._forms.get, words, words))
         for k in range(1, len(words)):
             if gaps[k] in _PAIR_GAPS and (
-                pair := self._forms.get("".join(parts[2 * k - 1 : 2 * k + 2]))
+                pair := self._forms.get(words[k - 1] + gaps[k] + words[k])
             ):
                 forms[k - 1 : k + 1] = pair.split(gaps[k])
         start = -len(_LINE_START)
@@ -155,7 +160,11 @@ class Casing:
         # Version 1 kept guillemets as they were.
         return {straighten(gap): opens for gap, opens in gaps.items()} | gaps
 
-    def _opens(self, gap: str) -> bool:
+    @cached_property
+    def _opens(self) -> Callable[[str], bool]:
+        return lru_cache(CACHED_WORDS)(self._opens_sentence)
+
+    def _opens_sentence(self, gap: str) -> bool:
         # Text that has no capitals at the start of a line has none after a rarer gap either.
         return self._gaps.get(gap, _ends_sentence(gap) and self._gaps.get(_LINE_START, True))
 

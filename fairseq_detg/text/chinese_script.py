@@ -41,7 +41,8 @@ def is_traditional(counts: Mapping[str, int]) -> bool:
 def script_converter(counts: Mapping[str, int]) -> Callable[[str], str]:
     """It writes Chinese in the script that most of these words have, and leaves other text."""
     convert: Callable[[str], str] = simplified
-    if is_traditional(counts):
+    to_traditional = is_traditional(counts)
+    if to_traditional:
         words, plain = _chinese(counts), _converter("t2s")
         standards = map(_converter, _TRADITIONAL_STANDARDS)
         standard = min(standards, key=lambda each: _changes(words, lambda text: each(plain(text))))
@@ -50,7 +51,12 @@ def script_converter(counts: Mapping[str, int]) -> Callable[[str], str]:
             # One simplified character may stand for several, so traditional text is best left.
             return standard(run) if plain(run) == run else run
 
-    return lambda line: _RUN.sub(lambda m: m[0] if _KANA.search(m[0]) else convert(m[0]), line)
+    def convert_line(line: str) -> str:
+        if not to_traditional and simplified(line) == line:
+            return line
+        return _RUN.sub(lambda m: m[0] if _KANA.search(m[0]) else convert(m[0]), line)
+
+    return convert_line
 
 
 def _chinese(counts: Mapping[str, int]) -> dict[str, int]:

@@ -68,6 +68,10 @@ class Context(NamedTuple):
         return self.left_shape not in _ATTACH_RIGHT and self.right_shape not in _ATTACH_LEFT
 
 
+# Nearly all gaps are like one of these, and none of them is in doubt.
+_BETWEEN_WORDS = {each: Context("", "", each, each, "", "", "", False) for each in _WORD_SHAPES}
+
+
 @dataclass(frozen=True)
 class WrittenSource:
     """The source's words with the spaces between them."""
@@ -106,19 +110,19 @@ def contexts(
     words: Sequence[str], roles: dict[int, bool], source: WrittenSource, links: Iterable[Link]
 ) -> Iterator[Context]:
     """One for each gap between two of the words."""
-    shapes = [
-        (_QUOTE_SHAPES[roles[k]],) * 2 if k in roles else _shapes(w) for k, w in enumerate(words)
-    ]
+    shapes = list(map(_shapes, words))
+    for k, opens in roles.items():
+        shapes[k] = _QUOTE_SHAPES[opens], _QUOTE_SHAPES[opens]
     linked: list[list[int]] = [[] for _ in words]
     for position, word in links if source.gaps else ():
         linked[word].append(position)
     for k in range(1, len(words)):
         left, right = words[k - 1], words[k]
         left_shape, right_shape = shapes[k - 1][1], shapes[k][0]
-        are_words = left_shape == "caseless" or (left[-1:] + right[:1]).isalpha()
-        if left_shape == right_shape in _WORD_SHAPES and are_words:
-            # Nearly all gaps are like this one, and none of them is in doubt.
-            yield Context("", "", left_shape, right_shape, "", "", "", False)
+        if left_shape == right_shape in _WORD_SHAPES and (
+            left_shape == "caseless" or (left[-1:] + right[:1]).isalpha()
+        ):
+            yield _BETWEEN_WORDS[left_shape]
             continue
         yield Context(
             left,

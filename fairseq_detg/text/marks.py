@@ -74,7 +74,7 @@ def opening_quotes(tokens: Sequence[str], gaps: Sequence[str] | None = None) -> 
     """For each quotation mark, whether it opens. `gaps` has what stands before each token."""
     opens: dict[int, bool] = {}
     kinds = list(map(mark_kind, tokens))
-    for quote in QUOTES:
+    for quote in filter(kinds.__contains__, QUOTES):
         places = [k for k, kind in enumerate(kinds) if kind == quote]
         depth = 0
         for number, k in enumerate(places):
@@ -111,7 +111,7 @@ class TargetMarks:
     def __init__(self, target: Vocabulary) -> None:
         self._counts: dict[str, int] = {}
         self._usual: dict[str, str] = {}
-        for word, number in target.ids.items():
+        for number, word in target.non_words:
             if not word[:1].isalnum() and (kind := mark_kind(word)):
                 self._counts[word] = int(target.counts[number])
                 self._usual.setdefault(kind, word)

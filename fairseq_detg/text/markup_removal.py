@@ -60,6 +60,8 @@ def take_apart(line: str, foreign: ForeignScripts | None = None) -> BareLine:
     pieces = _pieces(line, foreign)
     if not _TRANSLATABLE.search("".join(p.written for p in pieces if _is_text(p)).strip()):
         return BareLine("", Markup(line if clean(line) else ""), [])
+    if len(pieces) == 1 and not _has_layout(line):  # as most lines are
+        return BareLine(unicodedata.normalize("NFC", clean(line)), Markup(), [])
     prefix, inner, suffix = _peel(pieces)
     bare = _joined(inner)
     return replace(bare, markup=replace(bare.markup, prefix=prefix, suffix=suffix))
@@ -85,6 +87,10 @@ def without_tags(line: str) -> str:
     return "".join(parts)
 
 
+def _has_layout(text: str) -> bool:
+    return any(found and found[0] for found in (_LEAD.match(text), _TRAIL.match(text)))
+
+
 def _is_text(piece: _Piece) -> bool:
     return not piece.role and not piece.is_literal
 
@@ -94,6 +100,8 @@ def _pieces(line: str, foreign: ForeignScripts | None = None) -> list[_Piece]:
     if foreign:
         places = foreign.find(blanked(line, [(each.start, each.end) for each in found]))
         found = sorted([*found, *(Found(*place, "literal") for place in places)])
+    if not found:
+        return [_Piece(line)] if line else []
     paired = _paired(line, found)
     pieces, done = [], 0
     for each in found:

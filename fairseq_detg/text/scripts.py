@@ -18,6 +18,7 @@ _WIDE_IN_NUMBER = regex.compile(
     r"(?<![0-9]|[0-9]，)(?![0-9]+(?:，[1-9][0-9]{2}){2,}+(?!，0))[0-9]{1,3}(?:，[0-9]{3})++(?!，?[0-9])"
     r"|(?<=(?<![0-9])[0-9]{1,3})：(?=[0-9])"
 )
+_MAY_NARROW = re.compile(f"[{''.join(map(chr, _NARROW_IN_WORDS))}]|[，：][0-9]")
 _PLAIN_MARKS = {
     **dict(zip("。｡、､【】〔〕〖〗‘’", "..,,[][][]''", strict=True)),
     **dict.fromkeys("《》〈〉「」『』“”", '"'),
@@ -34,6 +35,8 @@ def clean(text: str) -> str:
 
 def narrow(text: str) -> str:
     """Full-width letters, digits and signs as ASCII. The length stays the same."""
+    if not _MAY_NARROW.search(text):
+        return text
     return _WIDE_IN_NUMBER.sub(
         lambda mark: mark[0].translate(_NARROW), text.translate(_NARROW_IN_WORDS)
     )

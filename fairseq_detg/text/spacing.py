@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -86,9 +87,9 @@ class Spacing:
     def _decide(self, context: Context) -> str:
         features = context.features()
         usual = USUAL_LOG_ODDS if context.is_usually_spaced() else -USUAL_LOG_ODDS
-        if usual + sum(self.spaced.get(feature, 0) for feature in features) < 0:
+        if usual + sum(map(self.spaced.get, features, repeat(0))) < 0:
             return ""
-        is_fixed = sum(self.fixed.get(feature, 0) for feature in features) > USUAL_LOG_ODDS
+        is_fixed = sum(map(self.fixed.get, features, repeat(0))) > USUAL_LOG_ODDS
         return self.forms[FIXED_SPACE] if is_fixed else " "
 
 

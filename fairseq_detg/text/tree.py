@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from fairseq_detg.text.markup import Markup
 
@@ -72,6 +72,8 @@ class Tree:
 
     def layout(self) -> tuple[str, list[tuple[int, int]]]:
         """The text, and where each word is in it. The words of a contraction share its place."""
+        if self.words and not self.contractions and "".join(self.words) == self.text:
+            return self.text, list(pairwise(accumulate(map(len, self.words), initial=0)))
         tokens = self._tokens()
         if places := _places(self.text, tokens):
             return self.text, places
@@ -120,8 +122,8 @@ def _places(text: str, tokens: list[tuple[int, str]]) -> list[tuple[int, int]]:
     """None at all unless the tokens spell the text."""
     places, end = [], 0
     for size, form in tokens:
-        start = end + (not text.startswith(form, end) and text.startswith(" ", end))
-        if not text.startswith(form, start):
+        start = text.find(form, end, end + 1 + len(form))
+        if start < 0 or (start > end and text[end] != " "):
             return []
         end = start + len(form)
         places += [(start, end)] * size

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, count, pairwise, repeat
+from operator import not_
 from pathlib import Path
 
 import numpy as np
@@ -51,7 +52,12 @@ class Vocabulary:
 
     @cached_property
     def ids(self) -> dict[str, int]:
-        return {word: index for index, word in enumerate(self.words)}
+        return dict(zip(self.words, count()))
+
+    @cached_property
+    def non_words(self) -> list[tuple[int, str]]:
+        """Those that have anything but letters in them, with their ids."""
+        return list(compress(enumerate(self.words), map(not_, map(str.isalpha, self.words))))
 
     def nearest_id(self, word: str) -> int:
         """The id of the word, or else of its form in another spelling."""
@@ -90,7 +96,7 @@ class Vocabulary:
         return {keys[k]: numbers[k] for k in np.argsort(-weights, kind="stable")[::-1].tolist()}
 
     def encode(self, words: Sequence[str]) -> Int32Array:
-        return np.array([self.ids.get(word, UNKNOWN) for word in words], np.int32)
+        return np.fromiter(map(self.ids.get, words, repeat(UNKNOWN)), np.int32, len(words))
 
     def decode_rows(self, ids: Int32Array, offsets: Int64Array) -> Iterator[list[str]]:
         """The words of each row. Row i is ids[offsets[i]:offsets[i + 1]]."""

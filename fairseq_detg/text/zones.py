@@ -30,7 +30,8 @@ def is_paired_mark(word: str) -> bool:
 def find_stuck_mark(word: str) -> tuple[int, int] | None:
     """The place of the first bracket or quotation mark that a longer word has."""
     if len(word) > 1 and not word.isalnum():
-        for at, mark in enumerate(word):
+        for found in MARK.finditer(word):
+            at, mark = found.start(), found[0]
             # Hebrew writes its acronyms with a quotation mark inside.
             is_inner = mark == '"' and len(_IN_WORD.findall(word[max(at - 1, 0) : at + 2])) == 2
             if is_paired_mark(mark) and not is_inner:

@@ -11,9 +11,15 @@ from fairseq_detg.text.lines import read_lines, writing
 from fairseq_detg.training.corpus.columns import NumberColumn
 
 
-def estimate(sentences: Iterable[Sequence[str]], order: int) -> _core.NgramList:
-    """Modified Kneser-Ney. Empty sentences are skipped."""
+def estimate(sentences: Iterable[Sequence[str]], order: int, first_words: Iterable[str] = ()
+) -> _core.NgramList:
+    """Modified Kneser-Ney. Empty sentences are skipped.
+
+    `first_words` are words of the text, and come first in the model's vocabulary.
+    """
     ids = dict.fromkeys(RESERVED, UNKNOWN)
+    for word in first_words:
+        ids.setdefault(word, len(ids))
     text = NumberColumn()
     for sentence in sentences:
         if sentence:

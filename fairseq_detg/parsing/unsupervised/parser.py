@@ -3,12 +3,14 @@
 import sys
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from fairseq_detg.errors import DetgError
+from fairseq_detg.limits import CACHED_WORDS
 from fairseq_detg.parsing.base import Parser
 from fairseq_detg.parsing.unsupervised.words import split_words, with_clitics_apart
 from fairseq_detg.storage import ArrayFormat, StoredFile
@@ -59,34 +61,44 @@ class UnsupervisedParser(Parser):
         self._words = Vocabulary(unpack_words(arrays["words"]), arrays["counts"])
         self._classes = arrays["classes"].tolist()
         self._truecaser = Truecaser(self._words)
+        self._analysed = lru_cache(CACHED_WORDS)(self._analyse)
 
     def parse(self, lines: Sequence[str]) -> list[Tree]:
         return [self._tree(line) for line in lines]
-
-    def _split(self, line: str) -> list[str]:
-        return [
-            part for word in split_words(line) for part in with_clitics_apart(word, self._count)
-        ]
 
     def _count(self, word: str) -> int:
         number = self._words.folded_id(word)
         return 0 if number == UNKNOWN else int(self._words.counts[number])
 
     def _tree(self, line: str) -> Tree:
-        words, upos, tags, relations, text, end = [], [], [], [], [], 0
-        for written in self._split(line):
+        parts = [part for word in split_words(line) for part in self._analysed(word)]
+        if not parts:
+            return Tree.empty()
+        written, words, upos, tags, relations = map(list, zip(*parts, strict=True))
+        if written != words:
+            line = _respelt(line, written, words)
+        return Tree(words, upos, tags, _heads(upos), relations, line)
+
+    def _analyse(self, whole: str) -> list[tuple[str, str, str, str, str]]:
+        """Each part as it is written and as it is known, with its tags and its relation."""
+        parts = []
+        for written in with_clitics_apart(whole, self._count):
             word = written if written in self._words.ids else self._truecaser.as_usual(written)
-            start = line.index(written, end)
-            text += [line[end:start], word]
-            end = start + len(written)
             number = self._words.ids.get(word, UNKNOWN)
             word_class = "rare" if number == UNKNOWN else f"class{self._classes[number]}"
             is_function_word = 0 <= number < _FUNCTION_WORDS
-            words.append(word)
-            upos.append(_upos(word, is_function_word))
-            tags.append(word if is_function_word else word_class)
-            relations.append(word_class)
-        return Tree(words, upos, tags, _heads(upos), relations, "".join(text))
+            tag = word if is_function_word else word_class
+            parts.append((written, word, _upos(word, is_function_word), tag, word_class))
+        return parts
+
+
+def _respelt(line: str, written: list[str], words: list[str]) -> str:
+    text, end = [], 0
+    for old, new in zip(written, words, strict=True):
+        start = line.index(old, end)
+        text += [line[end:start], new]
+        end = start + len(old)
+    return "".join(text)
 
 
 def _known_forms(counts: Counter[str]) -> dict[str, list[str]]:

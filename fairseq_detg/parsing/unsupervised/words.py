@@ -21,12 +21,18 @@ _NUMBER_START = regex.compile(f"(?<!{_NUMERAL}|^)(?=[{_DIGITS}][{_POWERS}]{_NUME
 
 
 def split_words(line: str) -> list[str]:
-    words: list[str] = []
-    for index, part in enumerate(_UNSPACED_RUN.split(line)):
-        if index % 2:
-            words += (w for piece in _NUMBER_START.split(part) for w in WordBreaker(piece, "und"))
-        else:
-            words += split_tokens(part)
+    first, *parts = _UNSPACED_RUN.split(line)
+    words = split_tokens(first)
+    if not parts:
+        return words
+    # A breaker is slow to make, so one gets all the runs, with a line feed after each.
+    runs = "".join(f"{_NUMBER_START.sub(' ', run)}\n" for run in parts[::2])
+    between = iter(parts[1::2])
+    for word in WordBreaker(runs, "und"):
+        if word == "\n":
+            words += split_tokens(next(between))
+        elif word != " ":
+            words.append(word)
     return words
 
 

@@ -3,10 +3,11 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
+from fairseq_detg.limits import CACHED_WORDS
 from fairseq_detg.storage import Array
 from fairseq_detg.text.constraints.glossary import Glossary
 from fairseq_detg.text.constraints.literals import find_literals
@@ -25,7 +26,6 @@ from fairseq_detg.text.vocabulary import UNKNOWN, Vocabularies
 # Shorter terms turn up by chance inside other words: 猫 is "cat", but 熊猫 is "panda".
 _SURE_TERM_CHARACTERS = 3
 _TRUSTED_COUNT = 10
-_CACHED_WORDS = 1 << 15
 
 
 class ConstraintFinder:
@@ -46,8 +46,8 @@ class ConstraintFinder:
         source, target = map(Language.of, languages)
         self._names_stand_out = not is_mostly(r"\p{Latin}", vocabularies.words.words)
         self._glossary, self._better_cut = glossary, better_cut
-        self._split = lru_cache(_CACHED_WORDS)(split)
-        self._is_numeric = lru_cache(_CACHED_WORDS)(self._may_write_number)
+        self._split = lru_cache(CACHED_WORDS)(split)
+        self._is_numeric = lru_cache(CACHED_WORDS)(self._may_write_number)
         self.foreign_scripts = ForeignScripts(source, vocabularies.words.words)
         self._writer = NumberWriter(target, vocabularies.target)
         self._read = NumeralReader(source, vocabularies.words.ids, source.tag != target.tag)
@@ -92,7 +92,7 @@ class ConstraintFinder:
     def _recut(self, free: str, places: list[Place]) -> Iterator[Place]:
         done = 0
         for (start, middle), (touching, end) in pairwise(places):
-            if middle != touching or start < done or "\n" in free[start:end]:
+            if middle - start < 2 or middle != touching or start < done or "\n" in free[start:end]:
                 continue
             if cut := self._better_cut(free[start:middle], free[middle:end]):
                 yield from ((start, start + cut), (start + cut, end))
@@ -100,9 +100,12 @@ class ConstraintFinder:
 
     def _known_parts(self, tree: Tree, places: list[Place], fixed: list[Place]) -> Iterator[Place]:
         edges = [edge for place in fixed for edge in place]
-        for word, upos, (start, end) in zip(tree.words, tree.upos, places, strict=True):
+        splits = list(map(self._split, tree.words, tree.upos))
+        for word, parts, (start, end) in compress(
+            zip(tree.words, splits, places, strict=True), splits
+        ):
             # A word of a contraction is not spelt as the text in its place is.
-            if len(word) != end - start or not (parts := self._split(word, upos)):
+            if len(word) != end - start:
                 continue
             passed = bisect_right(edges, start)
             if passed % 2 == 0 and passed == bisect_right(edges, end - 1):

@@ -10,7 +10,6 @@ import regex
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.text.constraints.source import Constraint, Place
 from fairseq_detg.text.scripts import UNSPACED, clean, narrow
-from fairseq_detg.text.table.pairs import read_pairs
 
 MAX_TERM_CHARACTERS = 500
 
@@ -27,6 +26,8 @@ class Glossary:
 
     @classmethod
     def read(cls, path: Path, languages: tuple[str, str]) -> "Glossary":
+        from fairseq_detg.text.table.pairs import read_pairs  # slow to import
+
         glossary = cls()
         for row in read_pairs(path, languages, has_notes=True):
             is_comment = row.source.startswith("#") and not row.target

@@ -1,7 +1,7 @@
 """Finds the numerals of a sentence and reads their values, by its language's conventions."""
 
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 
@@ -28,6 +28,8 @@ _KOREAN = r"(?<=[\d천백])(?:[억천백]|만(?!큼)|조(?= ?[원달\d]))"
 _MORE = "多余餘几幾"
 _DIGIT = regex.compile(r"\d")
 _NUMERIC = regex.compile(rf"{_HAN}|[\p{{N}}\p{{Sc}}%半双雙俩倆仨廿卅元]")
+_NO_DIGIT = regex.compile(f"[ {_MORE}]")
+_LAST_UNITS = regex.compile(rf"(?r)[{''.join(POWERS)}]*$")
 _POINT = regex.compile(f"[{POINTS}]")
 _VAGUE = regex.compile("[几幾]|[数數][十百千万萬]")
 _TENS_AND_SOME = regex.compile("十[几幾]")
@@ -265,11 +267,11 @@ def _rough(text: str, start: int, end: int) -> Numeral | None:
 
 
 def _read(text: str, start: int, end: int) -> Numeral | None:
-    written = regex.sub(f"[ {_MORE}]", "", text[start:end])
+    written = _NO_DIGIT.sub("", text[start:end])
     value = read_numeral(written) if text[end - 1] not in f" {_MORE}" else None
     if value is None:
         return None
-    units = regex.search(rf"(?r)[{''.join(POWERS)}]*$", written)
+    units = _LAST_UNITS.search(written)
     power = sum(POWERS[unit] for unit in units[0].lstrip("十拾")) if units else 0
-    numeral = Numeral(start, end, value, power=power)
-    return replace(numeral, is_exceeded=any(more in text[start:end] for more in _MORE))
+    is_exceeded = any(more in text[start:end] for more in _MORE)
+    return Numeral(start, end, value, power=power, is_exceeded=is_exceeded)

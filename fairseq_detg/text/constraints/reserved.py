@@ -15,6 +15,7 @@ _NEEDS_LINK, _NEEDS_CONSTRAINT = 1, 2
 
 _NUMERIC = re.compile(r"^[^\w,]*\d|^[%$]$")  # mp3 and its like are names
 _PLACEHOLDER = re.compile(r"[{}]|^%[\d$.]*[a-z]|://")
+_MAY_BE_RESERVED = re.compile(r"[^\w.'-]|\d")  # a quick test that most compounds fail
 _PRINTF = re.compile(r"%[\d$.]*[sd]\b")
 
 
@@ -23,13 +24,11 @@ def reserve_words(vocabularies: Vocabularies, number_words: Iterable[str]) -> Ar
     target = vocabularies.target
     levels = np.zeros(len(target), np.uint8)
     levels[[target.ids[word] for word in number_words if word in target.ids]] = _NEEDS_LINK
-    for number, word in enumerate(target.words):
-        if not word.isalpha():
+    for number, word in target.non_words:
+        if _MAY_BE_RESERVED.search(word):
             is_fixed = _PLACEHOLDER.search(word) or has_paired_mark(unescape(word))
             levels[number] = _NEEDS_CONSTRAINT if is_fixed else bool(_NUMERIC.search(word))
     # In a corpus of program messages, a stray % would make a placeholder with the next word.
-    if "%" in target.ids and any(
-        w[:1] == "%" and _PRINTF.match(w) for w in vocabularies.words.words
-    ):
+    if "%" in target.ids and any(_PRINTF.match(w) for _, w in vocabularies.words.non_words):
         levels[target.ids["%"]] = _NEEDS_CONSTRAINT
     return levels

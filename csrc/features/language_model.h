@@ -50,6 +50,15 @@ class LanguageModel : public Feature {
 
     size_t state_size() const override { return sizeof(LmState); }
 
+    // A rule has no value by itself, but its n-grams will be needed.
+    void score_rule(const Rule& rule, float*) override {
+      words_.clear();
+      for (const Symbol& symbol : rule.target) {
+        if (!symbol.is_slot()) words_.push_back(id_of(symbol.word));
+      }
+      model_.prefetch(words_);
+    }
+
     void estimate_rule(const Rule& rule, float* values) override {
       LmState state{};
       for (const Symbol& symbol : rule.target) {
@@ -81,7 +90,10 @@ class LanguageModel : public Feature {
             change += model_.append(state, batch.tail_state<LmState>(index, symbol.tail()));
           }
         }
-        *batch.values(index) = change * kLn10;
+        for (const Symbol& symbol : target) {
+          if (symbol.is_slot()) change -= promise(batch.tail_state<LmState>(index, symbol.tail()));
+        }
+        *batch.values(index) = (change + promise(state)) * kLn10;
         batch.set_state(index, state);
       }
     }
@@ -91,17 +103,28 @@ class LanguageModel : public Feature {
         const LmState& whole = batch.tail_state<LmState>(index, 0);
         LmState state = batch.has_start(index) ? whole : model_.sentence_start();
         const float change = batch.has_start(index) ? 0 : model_.append(state, whole);
-        *batch.values(index) = (change + model_.append(state, kSentenceEnd)) * kLn10;
+        *batch.values(index) =
+            (change + model_.append(state, kSentenceEnd) - promise(whole)) * kLn10;
       }
     }
 
-    float append(LmState& state, WordId word) const {
-      return model_.append(state, word < length(word_map_) ? word_map_[word] : kUnknownWord);
-    }
+    float append(LmState& state, WordId word) const { return model_.append(state, id_of(word)); }
 
    private:
+    // The first words of a part tend to gain from their best left context. Without this advance, a
+    // narrow search would favour the parts that have fewer words.
+    static float promise(const LmState& state) {
+      static constexpr float kByPrefixSize[kMaxOrder] = {0, 0.7f, 1.4f, 1.7f, 1.7f, 1.7f};
+      return kByPrefixSize[state.prefix_size];
+    }
+
+    WordId id_of(WordId word) const {
+      return word < length(word_map_) ? word_map_[word] : kUnknownWord;
+    }
+
     const NgramModel& model_;
     const Span<const WordId> word_map_;
+    std::vector<WordId> words_;
   };
 
   const NgramModel model_;

@@ -190,6 +190,14 @@ void NgramModel::prefetch(const LmState& state, const LmState& next) const {
   if (next.prefix_size > 1) longer_.prefetch(extend(next.prefix_keys[1], state.history[0]));
 }
 
+void NgramModel::prefetch(Span<const WordId> words) const {
+  for (int last = 1; !levels_.empty() && last < length(words); ++last) {
+    const Key bigram = key_of(words[last], words[last - 1]);
+    longer_.prefetch(bigram);
+    if (last > 1) longer_.prefetch(extend(bigram, words[last - 2]));
+  }
+}
+
 LmState NgramModel::sentence_start() const {
   LmState state;
   state.closed = true;

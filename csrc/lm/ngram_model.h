@@ -90,6 +90,8 @@ class NgramModel {
   float append(LmState& state, const LmState& next) const;
   // Starts to load what appending `next` will most likely look up.
   void prefetch(const LmState& state, const LmState& next) const;
+  // Likewise for the n-grams within a run of words.
+  void prefetch(Span<const WordId> words) const;
 
  private:
   std::optional<NgramWeights> look_up(Key key, int order) const;

@@ -1,5 +1,6 @@
 // Binds the corpus and the training examples that are read from it.
 #include "bindings/bindings.h"
+#include "corpus/word_aligner.h"
 #include "corpus/word_pairs.h"
 #include "grammar/edge_examples.h"
 
@@ -14,6 +15,11 @@ void bind_corpus(py::module_& module) {
       Field{"link_sources", &Corpus::link_sources}, Field{"link_targets", &Corpus::link_targets},
       Field{"link_offsets", &Corpus::link_offsets})
       .def("__len__", &Corpus::size);
+
+  bind_fields<Sentences>(module, "Sentences", Field{"words", &Sentences::words},
+                         Field{"offsets", &Sentences::offsets});
+  module.def("align_words", &align_words, "sources"_a, "targets"_a, "seed"_a, "progress"_a,
+             WithoutGil());
 
   bind_stored<EdgeExamples>(module, "EdgeExamples", Field{"strings", &EdgeExamples::strings},
                             Field{"string_offsets", &EdgeExamples::string_offsets},

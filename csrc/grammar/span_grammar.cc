@@ -12,8 +12,10 @@ namespace {
 constexpr size_t kSwapsPerWord = 2;
 constexpr size_t kUsualSwapsPerWord = 64;  // that there are to choose from
 // A cell with phrases keeps them all, since only their neighbours can tell which is best.
-constexpr Share kPhraseCellShare{1, 0.1}, kInnerCellShare{0.4, 0.1};
-constexpr double kTriedShare = 0.5;  // the share of the rule limit that is scored in context
+constexpr Share kPhraseCellShare{1, 0.2}, kInnerCellShare{0.3, 0.2};
+// Of a cell's phrases, this share of the rule limit is scored in context, or else this many.
+constexpr double kTriedShare = 0.4;
+constexpr int kMinTried = 20;
 
 SpanRule make_rule(RuleKind kind, Span<const Symbol> target) {
   SpanRule rule(kind, 0);
@@ -34,7 +36,7 @@ class SpanProposer : public Proposer {
   SpanProposer(const Table& table, const Sentence& sentence, int rule_limit, Arena& arena)
       : sentence_(sentence),
         size_(sentence.tree.size()),
-        tried_(std::max(1, static_cast<int>(rule_limit * kTriedShare))),
+        tried_(std::max(kMinTried, static_cast<int>(rule_limit * kTriedShare))),
         arena_(arena),
         cohesion_(sentence.tree),
         phrases_(table, sentence, rule_limit, SentencePhrases::kAnySpan, {}, arena),

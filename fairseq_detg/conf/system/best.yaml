@@ -9,3 +9,4 @@ system:
 search:
   beam: 150
   pop_limit: 700
+  rule_limit: 50

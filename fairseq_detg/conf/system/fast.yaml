@@ -7,9 +7,9 @@ system:
   scorers: []
   split_unknown: true
 search:
-  beam: 100
-  pop_limit: 400
-  rule_limit: 50
+  beam: 16
+  pop_limit: 100
+  rule_limit: 20
 tuning:
   method: expected_bleu
   rounds: 8

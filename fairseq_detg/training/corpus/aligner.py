@@ -4,28 +4,29 @@ Most words of a small corpus are too rare to align by themselves. So their stems
 or in Chinese their characters. The links that the views agree on grow by grow-diag-final-and.
 """
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import pairwise, product
 
 import numpy as np
 import regex
 from anyascii import anyascii
-from thot import alignment
 
+from fairseq_detg import _core
 from fairseq_detg.parallel import ordered_map
-from fairseq_detg.progress import tracked
-from fairseq_detg.storage import Int32Array
+from fairseq_detg.progress import reporter
+from fairseq_detg.storage import Int32Array, Int64Array
 from fairseq_detg.text.links import Link
 from fairseq_detg.text.scripts import is_mostly
+from fairseq_detg.text.vocabulary import Vocabulary
 from fairseq_detg.training.corpus.columns import NumberColumn
 
-Sentences = Sequence[Sequence[str]]
+Text = tuple[Vocabulary, Int32Array, Int64Array]  # as `WordColumn.finish` gives it
 View = Callable[[str], list[str]]  # a word's pieces
 
 _HAN = regex.compile(r"\p{Han}")
 _STEM_LETTERS = 5
+_POSITION_BITS = 16
 # Each of the four alignments has two votes. Those of stems have three, so that where both agree
 # they prevail over those of words that occur once.
 _VOTES, _STEM_VOTES = 2, 3
@@ -47,73 +48,77 @@ def _stem(word: str) -> list[str]:
     return [anyascii(word).lower()[:_STEM_LETTERS] or word]
 
 
-def align(sources: Sentences, targets: Sentences, seed: int, threads: int) -> Iterator[list[Link]]:
+@dataclass(frozen=True)
+class _Pieces:
+    """One side of the corpus in one view."""
+
+    spellings: dict[str, int]
+    numbers: Int32Array
+    offsets: Int64Array  # of the sentences
+    owners: Int32Array  # for each piece, the position of its word in the sentence
+
+    @classmethod
+    def of(cls, text: Text, view: View) -> "_Pieces":
+        vocabulary, ids, offsets = text
+        spellings: dict[str, int] = {}
+        by_word = NumberColumn()
+        for word in vocabulary.words:
+            by_word.append([spellings.setdefault(each, len(spellings)) for each in view(word)])
+        sizes = np.diff(by_word.offsets())[ids]
+        starts = np.r_[0, sizes.cumsum()]
+        places = np.arange(starts[-1]) + (by_word.offsets()[ids] - starts[:-1]).repeat(sizes)
+        positions = np.arange(len(ids)) - offsets[:-1].repeat(np.diff(offsets))
+        owners = positions.astype(np.int32).repeat(sizes)
+        return cls(spellings, by_word.values()[places], starts[offsets], owners)
+
+    def with_sentences(self, pieces: list[str]) -> _core.Sentences:
+        """Each of those pieces is one more sentence."""
+        more = np.array([self.spellings[piece] for piece in pieces], np.int32)
+        ends = self.offsets[-1] + 1 + np.arange(len(more))
+        return _core.Sentences(np.r_[self.numbers, more], np.r_[self.offsets, ends])
+
+
+def align(source: Text, target: Text, seed: int, threads: int) -> Iterator[list[Link]]:
     """The same seed gives the same links. A pair with an empty side gets none."""
 
-    def run(job: tuple[View, bool]) -> list[Int32Array]:
+    def run(job: tuple[View, bool]) -> Int64Array:
         view, is_inverse = job
-        if is_inverse:
-            return [links[:, ::-1] for links in _align_view(targets, sources, view, seed)]
-        return _align_view(sources, targets, view, seed)
+        return _align_view(_Pieces.of(source, view), _Pieces.of(target, view), is_inverse, seed)
 
-    sample = [word for sentence in sources[:: len(sources) // 100 + 1] for word in sentence]
-    finer = _characters if is_mostly(_HAN.pattern, sample) else _stem
+    finer = _characters if is_mostly(_HAN.pattern, source[0].words) else _stem
     jobs = list(product((_whole, finer), (False, True)))
-    for found in zip(*ordered_map(run, jobs, threads), strict=True):
-        votes = Counter[Link]()
-        for (view, _), links in zip(jobs, found, strict=True):
-            for i, j in links.tolist():
-                votes[i, j] += _STEM_VOTES if view is _stem else _VOTES
-        yield _symmetrized(votes)
+    weights = [_STEM_VOTES if view is _stem else _VOTES for view, _ in jobs]
+    found = list(ordered_map(run, jobs, threads))
+    links, votes = np.unique(np.concatenate([*map(np.repeat, found, weights)]), return_counts=True)
+    links, votes = links[votes >= _POSSIBLE_VOTES], votes[votes >= _POSSIBLE_VOTES]
+    pairs = links >> 2 * _POSITION_BITS
+    order = np.lexsort((-votes, pairs))
+    rows = np.column_stack([links >> _POSITION_BITS, links])[order] % (1 << _POSITION_BITS)
+    starts = pairs.searchsorted(np.arange(len(source[2])))
+    sure = np.bincount(pairs[votes >= _SURE_VOTES], minlength=len(starts) - 1)
+    for (start, end), count in zip(pairwise(starts.tolist()), sure.tolist(), strict=True):
+        ranked = [(i, j) for i, j in rows[start:end].tolist()]
+        yield _symmetrized({*ranked[:count]}, ranked[count:])
 
 
-def _align_view(sources: Sentences, targets: Sentences, view: View, seed: int) -> list[Int32Array]:
-    """For each pair, one row for each link."""
-    model = alignment.EflomalAlignmentModel()
-    model.seed = seed
-    model.deterministic = True
-    model.emit_training_alignments = True
-    numbers: dict[str, str] = {}
-
-    @cache
-    def pieces(word: str) -> list[str]:
-        """thot reserves words such as NULL, so it only gets to see numbers."""
-        return [numbers.setdefault(piece, str(len(numbers))) for piece in view(word)]
-
-    usable = []
-    seen: tuple[set[str], set[str]] = set(), set()
-    for pair in zip(sources, targets, strict=True):
-        sides = [[piece for word in side for piece in pieces(word)] for side in pair]
-        usable.append(all(0 < len(side) <= model.max_sentence_length for side in sides))
-        if usable[-1]:
-            model.add_sentence_pair(sides[0], sides[1])
-            for known, side in zip(seen, sides, strict=True):
-                known.update(side)
+def _align_view(source: _Pieces, target: _Pieces, is_inverse: bool, seed: int) -> Int64Array:
+    """Each distinct link as one number, made of its pair and its two positions."""
     # What both languages spell alike, such as a name or a number, is likely its own translation.
-    for piece in sorted(seen[0] & seen[1]):
-        model.add_sentence_pair([piece], [piece])
-    model.start_training()
-    for _ in tracked(range(model.scheduled_iterations), "aligning"):
-        model.train()
-    model.end_training()
-
-    column, index = NumberColumn(), 0
-    for is_usable, *pair_words in zip(usable, sources, targets, strict=True):
-        links: set[Link] = set()
-        if is_usable:
-            own, other = ([k for k, w in enumerate(side) for _ in pieces(w)] for side in pair_words)
-            matrix = model.get_training_alignment(index)[1].to_numpy()
-            links = {(own[i], other[j]) for i, j in np.argwhere(matrix).tolist()}
-            index += 1
-        column.append(end for link in sorted(links) for end in link)
-    rows = column.values().reshape(-1, 2)
-    return [rows[start:end] for start, end in pairwise((column.offsets() // 2).tolist())]
+    shared = sorted(source.spellings.keys() & target.spellings.keys())
+    given, linked = (target, source) if is_inverse else (source, target)
+    with reporter("aligning") as report:
+        sides = given.with_sentences(shared), linked.with_sentences(shared)
+        choices = _core.align_words(*sides, seed, report)[: len(linked.numbers)]
+    (pieces,) = np.nonzero(choices >= 0)
+    pairs = linked.offsets.searchsorted(pieces, "right") - 1
+    ends = given.owners[given.offsets[pairs] + choices[pieces]], linked.owners[pieces]
+    left, right = ends[::-1] if is_inverse else ends
+    keys: Int64Array = np.sort((pairs << _POSITION_BITS | left) << _POSITION_BITS | right)
+    return keys[np.diff(keys, prepend=-1) > 0]
 
 
-def _symmetrized(votes: Counter[Link]) -> list[Link]:
-    """Grow-diag-final-and (Koehn et al. 2003), which takes the links with more votes first."""
-    links = {link for link, count in votes.items() if count >= _SURE_VOTES}
-    ranked = [link for link, count in votes.most_common() if _POSSIBLE_VOTES <= count < _SURE_VOTES]
+def _symmetrized(links: set[Link], ranked: list[Link]) -> list[Link]:
+    """Grow-diag-final-and (Koehn et al. 2003), from the sure links by the `ranked` others."""
     sources, targets = {i for i, _ in links}, {j for _, j in links}
 
     def add(i: int, j: int) -> None:

@@ -19,6 +19,7 @@ from fairseq_detg.text.links import Link, parse_links
 from fairseq_detg.text.tokenizer import Tokenizer, is_tokenized
 from fairseq_detg.text.tree import Tree
 from fairseq_detg.text.vocabulary import Vocabularies, Vocabulary
+from fairseq_detg.training.corpus import aligner
 from fairseq_detg.training.corpus.columns import NumberColumn, WordColumn
 from fairseq_detg.training.corpus.folder import SetFiles
 
@@ -90,10 +91,8 @@ def build_corpus(
     if files.links:
         links = _read_links(files.links, link_lines, kept, offsets["words"], offsets["target"])
     else:
-        sources, targets = (
-            vocabularies[n].decode_rows(ids[n], offsets[n]) for n in ("words", "target")
-        )
-        links = _align(sources, targets, seed, threads)
+        source, target = ((vocabularies[n], ids[n], offsets[n]) for n in ("words", "target"))
+        links = aligner.align(source, target, seed, threads)
     link_sources, link_targets, link_offsets = _link_arrays(links)
     if not link_sources.size:
         raise FileError(files.links or files.source, None, "no pair has a link")
@@ -174,14 +173,6 @@ def _link_arrays(rows: Iterable[list[Link]]) -> tuple[Int32Array, Int32Array, In
         sources.append(source for source, _ in links)
         targets.append(target for _, target in links)
     return sources.values(), targets.values(), sources.offsets()
-
-
-def _align(
-    sources: Iterable[list[str]], targets: Iterable[list[str]], seed: int, threads: int
-) -> Iterator[list[Link]]:
-    from fairseq_detg.training.corpus.aligner import align
-
-    return align(list(sources), list(targets), seed, threads)
 
 
 def _read_links(

@@ -15,7 +15,7 @@ from fairseq_detg.decoder.grammars import GRAMMARS
 from fairseq_detg.decoder.scorers import SCORERS
 from fairseq_detg.errors import FileError
 from fairseq_detg.limits import MAX_NBEST
-from fairseq_detg.parsing.base import PARSER_FILE, PARSERS
+from fairseq_detg.parsing.base import DISTILLED_FILE, PARSER_FILE, PARSERS
 from fairseq_detg.registry import Registry, UnknownNameError
 from fairseq_detg.storage import StoredFile, check_version
 from fairseq_detg.storage.atomic import atomic_write
@@ -70,7 +70,7 @@ class System:
     scorers: list[str]  # neural; each has a checkpoint NAME.pt
     search: SearchConfig
     weights: dict[str, float] = field(default_factory=dict)  # empty before tuning
-    parser: str = ""  # for plain text; empty if the trees were supplied
+    parser: str = ""  # that made the training trees; empty if they were supplied
     cased: bool = False  # whether there are models of casing and spacing
     moses: bool = False  # whether Moses's rules cut and space its words, as in version 2
     split_unknown: bool = False  # and guess or transliterate, if the system has that model
@@ -124,7 +124,7 @@ class System:
     def file_names(self) -> list[str]:
         """All that it may have, besides its manifest and its logs."""
         of_features = (name for cls in self.feature_classes() for name in cls.files())
-        return [*_COMMON_FILES, PARSER_FILE, *of_features]
+        return [*_COMMON_FILES, PARSER_FILE, DISTILLED_FILE, *of_features]
 
     def save(self, folder: Path) -> None:
         """As the manifest of the files that the folder holds now."""

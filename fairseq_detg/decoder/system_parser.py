@@ -10,7 +10,7 @@ from pathlib import Path
 import xxhash
 
 from fairseq_detg.decoder.system_folder import SystemFolder
-from fairseq_detg.parsing.base import PARSER_FILE, PARSERS
+from fairseq_detg.parsing.base import DISTILLED, DISTILLED_FILE, PARSER_FILE, PARSERS
 from fairseq_detg.parsing.line_parser import LineParser, ParserName
 from fairseq_detg.text.spelling import Spelling
 from fairseq_detg.text.tree import Tree
@@ -43,7 +43,10 @@ def recall_parser(folder: SystemFolder) -> str:
 
 
 def open_parser(folder: SystemFolder, name: str | None, spelling: Spelling) -> LineParser | None:
-    """The parser of that name, or else the one that the system remembers, if any."""
+    """The parser of that name, or else the distilled one, or else the one that it learnt from."""
+    if name == DISTILLED or (not name and DISTILLED_FILE in (folder.identities or ())):
+        language, file = folder.system.source_lang, folder / DISTILLED_FILE
+        return LineParser(ParserName.of(DISTILLED), language, spelling, file)
     if not (name := name or recall_parser(folder)):
         return None
     chosen = ParserName.of(name)

@@ -10,6 +10,7 @@ from fairseq_detg.text.languages import Language
 from fairseq_detg.text.tree import Tree
 
 PARSER_FILE = "parser.bin"  # in a system: what its parser learnt from the training text
+DISTILLED, DISTILLED_FILE = "distilled", "distilled_parser.bin"  # learnt from the training trees
 
 
 class NoModelError(DetgError):
@@ -52,6 +53,7 @@ PARSERS = Registry(
         "stanza": "fairseq_detg.parsing.stanza_parser:StanzaParser",
         "spacy": "fairseq_detg.parsing.spacy_parser:SpacyParser",
         "none": "fairseq_detg.parsing.unsupervised.parser:UnsupervisedParser",
+        DISTILLED: "fairseq_detg.parsing.distilled.parser:DistilledParser",
     },
 )
 register_parser = PARSERS.register

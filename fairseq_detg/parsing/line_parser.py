@@ -54,6 +54,8 @@ class ParserName:
 
 def is_too_long(line: str) -> bool:
     """Judged before parsing, which takes minutes on a line that is a whole document."""
+    if len(line) <= MAX_SEGMENT_WORDS:
+        return False
     return len(line) > MAX_SEGMENT_CHARACTERS or len(_ROUGH_WORD.findall(line)) > MAX_SEGMENT_WORDS
 
 
@@ -112,13 +114,13 @@ class LineParser:
 
     def _load(self) -> Parser:
         parser = self.implementation(self.name.model, Language.of(self.language))
-        if parser.learns:
-            if not self.learnt:
-                raise DetgError(
-                    f"the parser {self.name} learns from the training text, so it serves only a "
-                    f"system that was trained with parser={self.name}"
-                )
+        if self.learnt:
             parser.load(self.learnt)
+        elif parser.learns:
+            raise DetgError(
+                f"the parser {self.name} learns from the training text, so it serves only a "
+                f"system that was trained with parser={self.name}"
+            )
         return parser
 
     def _check_trees(self, trees: Sequence[Tree], lines: Sequence[str]) -> None:

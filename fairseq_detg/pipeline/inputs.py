@@ -40,7 +40,7 @@ class Inputs:
     dev: SetFiles
     tests: list[SetFiles]
     overlapping: list[int]  # the other training pairs that dev or a test set has, from 0
-    parser: Stage | None  # what the parser learnt, if it learns
+    parser: Stage | None  # what the system's own parser has learnt, if it has one
 
 
 class InputStages:
@@ -54,9 +54,7 @@ class InputStages:
             self._split(files) if files.form == "table" else _text_set(files) for files in given
         ]
         shared = self._checked(sets[-1], sets[:-1])
-        (*tests, train), learnt = parse_sets(
-            sets, self._parser, self._config.target_lang, self._work
-        )
+        (*tests, train), learnt = parse_sets(sets, self._parser, self._config, self._work)
         train = train.for_training()
         held_out, repeats, dev = (
             ([], [], tests.pop()) if found.dev else self._hold_out(train, shared)

@@ -24,18 +24,26 @@ def parse_with_cache(parser: LineParser, lines: Sequence[str], cache: Path) -> I
     with reporter("parsing") as report:
         for number, chunk in enumerate(batched(lines, CHUNK_LINES)):
             report(number * CHUNK_LINES, len(lines))
-            usable = ["" if is_too_long(line) else line for line in chunk]
-            key = digest_of([identity, chunk, list(map(parser.respell, usable))])
+            if parser.learnt:  # a system's own parser is quicker than the cache
+                yield from _parsed(parser, chunk)
+                continue
+            key = digest_of([identity, chunk, list(map(parser.respell, _usable(chunk)))])
             # Compressed, because gzip's checksum then vouches for it.
             path = cache / f"{key[:24]}.conllu.gz"
             if not (stored := _stored(path)):
-                trees = parse_marked(parser, list(map(with_stand_ins, usable)))
-                pairs = zip(trees, chunk, strict=True)
-                write_lines(
-                    path, (format_tree(replace(t, text=t.text or line)) for t, line in pairs)
-                )
+                write_lines(path, _parsed(parser, chunk))
                 stored = list(read_lines(path))
             yield from stored
+
+
+def _usable(lines: list[str]) -> list[str]:
+    return ["" if is_too_long(line) else line for line in lines]
+
+
+def _parsed(parser: LineParser, lines: list[str]) -> Iterator[str]:
+    trees = parse_marked(parser, list(map(with_stand_ins, _usable(lines))))
+    for tree, line in zip(trees, lines, strict=True):
+        yield format_tree(tree if tree.text else replace(tree, text=line))
 
 
 def _stored(path: Path) -> list[str]:

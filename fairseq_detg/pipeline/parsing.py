@@ -5,16 +5,20 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
-from fairseq_detg.parsing.base import PARSER_FILE
-from fairseq_detg.parsing.line_parser import LineParser
+from fairseq_detg.limits import MAX_SEGMENT_WORDS
+from fairseq_detg.parsing.base import DISTILLED, DISTILLED_FILE, PARSER_FILE
+from fairseq_detg.parsing.line_parser import LineParser, ParserName
 from fairseq_detg.pipeline.digests import file_digests
 from fairseq_detg.pipeline.input_checks import TextSet
 from fairseq_detg.pipeline.parse_cache import parse_with_cache
+from fairseq_detg.pipeline.settings.schema import RunConfig
 from fairseq_detg.pipeline.untagging import untagged
 from fairseq_detg.pipeline.work_folder import Stage, WorkFolder
+from fairseq_detg.progress import tracked
 from fairseq_detg.storage import StoredFile
 from fairseq_detg.text.conllu import read_trees
 from fairseq_detg.text.lines import write_lines
@@ -22,7 +26,9 @@ from fairseq_detg.text.scripts import clean
 from fairseq_detg.text.spelling import Spelling, plain_forms
 from fairseq_detg.text.tokens import split_tokens
 from fairseq_detg.text.vocabulary import Vocabulary
+from fairseq_detg.training.corpus.building import source_size
 from fairseq_detg.training.corpus.folder import SetFiles
+from fairseq_detg.training.distillation import distil_parser
 
 logger = logging.getLogger(__name__)
 
@@ -31,53 +37,79 @@ _COUNTS_FILE = "counts.json"
 
 
 def parse_sets(
-    sets: Sequence[TextSet], parser: LineParser | None, target_lang: str, work: WorkFolder
+    sets: Sequence[TextSet], parser: LineParser | None, config: RunConfig, work: WorkFolder
 ) -> tuple[list[SetFiles], Stage | None]:
-    """The training set comes last. Also returns what the parser has learnt, if it learns."""
-    if parser and parser.implementation.learns:
+    """The training set comes last. Also returns what the system's own parser has learnt, if any."""
+    learns = bool(parser and parser.implementation.learns)
+    if learns:
         sets = list(map(_without_trees, sets))
-    if all(each.lines is None for each in sets):
-        return [each.files for each in sets], None
-    sets = [untagged(each, work) for each in sets]
-    assert parser, "choose_parser has seen to it"
-    stages = _ParsingStages(parser, target_lang, sets[-1], work)
-    return list(map(stages.parsed, sets)), stages.learnt
+    *others, train = (untagged(each, work) for each in sets)
+    stages = _ParsingStages(config, train, work)
+    learnt = None
+    if parser and learns:
+        learnt = stages.trained(parser.name)
+        parser = stages.parser(parser.name, learnt.folder / PARSER_FILE)
+    elif parser and any(each.lines is not None for each in sets):
+        parser = stages.parser(parser.name)
+    if learns or not config.system.distil_parser:
+        return [stages.parsed(each, parser) for each in (*others, train)], learnt
+
+    # Dev and the test sets are parsed as users' text will be.
+    trees = stages.parsed(train, parser)
+    learnt = _distilled(trees, work)
+    if any(each.lines is not None for each in others):
+        parser = stages.parser(ParserName.of(DISTILLED), learnt.folder / DISTILLED_FILE)
+    return [*(stages.parsed(each, parser) for each in others), trees], learnt
 
 
 class _ParsingStages:
-    def __init__(
-        self, parser: LineParser, target_lang: str, train: TextSet, work: WorkFolder
-    ) -> None:
-        name, language, self._target_lang = parser.name, parser.language, target_lang
-        self._work, self._counts = work, _word_counts(train, work)
-        counts = json.loads((self._counts.folder / _COUNTS_FILE).read_bytes())
-        spelling = Spelling(Vocabulary.of(Counter(counts)), language, target_lang)
-        self._parser = LineParser(name, language, spelling)
-        self.learnt = None
-        if self._parser.implementation.learns:
-            self.learnt = self._trained(train.lines or [])
-            file = StoredFile.of(self.learnt.folder / PARSER_FILE)
-            self._parser = LineParser(name, language, spelling, file)
+    def __init__(self, config: RunConfig, train: TextSet, work: WorkFolder) -> None:
+        self._language, self._target_lang = config.source_lang, config.target_lang
+        self._train, self._work = train, work
 
-    def parsed(self, given: TextSet) -> SetFiles:
+    def parser(self, name: ParserName, learnt: Path | None = None) -> LineParser:
+        return LineParser(name, self._language, self._spelling, learnt and StoredFile.of(learnt))
+
+    @cached_property
+    def _counts(self) -> Stage:
+        return _word_counts(self._train, self._work)
+
+    @cached_property
+    def _spelling(self) -> Spelling:
+        counts = json.loads((self._counts.folder / _COUNTS_FILE).read_bytes())
+        return Spelling(Vocabulary.of(Counter(counts)), self._language, self._target_lang)
+
+    def parsed(self, given: TextSet, parser: LineParser | None) -> SetFiles:
         lines, name = given.lines, f"{given.files.name}.conllu"
         if lines is None:
             return given.files
+        assert parser, "choose_parser has seen to it"
 
         def build(folder: Path) -> None:
-            trees = parse_with_cache(self._parser, lines, self._work.stages / "parses")
+            trees = parse_with_cache(parser, lines, self._work.stages / "parses")
             write_lines(folder / name, trees)
 
-        inputs = [name, lines, self._counts, self._target_lang, self._parser.identity()]
+        inputs = [name, lines, self._counts, self._target_lang, parser.identity()]
         folder = self._work.stage("parsing", inputs, build, _CODE).folder
         return replace(given.files, source=folder / name, form="trees")
 
-    def _trained(self, lines: list[str]) -> Stage:
-        def build(folder: Path) -> None:
-            self._parser.train(lines, folder / PARSER_FILE)
+    def trained(self, name: ParserName) -> Stage:
+        parser, lines = self.parser(name), self._train.lines or []
 
-        inputs = [lines, self._target_lang, self._parser.identity()]
+        def build(folder: Path) -> None:
+            parser.train(lines, folder / PARSER_FILE)
+
+        inputs = [lines, self._target_lang, parser.identity()]
         return self._work.stage("parser", inputs, build, _CODE)
+
+
+def _distilled(train: SetFiles, work: WorkFolder) -> Stage:
+    def build(folder: Path) -> None:
+        trees = tracked(read_trees(train.source, any_length=True), "reading trees")
+        usable = (tree for tree in trees if source_size(tree) <= MAX_SEGMENT_WORDS)
+        distil_parser(usable, folder / DISTILLED_FILE)
+
+    return work.stage("distilling", [file_digests([train.source])], build)
 
 
 def _word_counts(train: TextSet, work: WorkFolder) -> Stage:

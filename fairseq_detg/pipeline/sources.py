@@ -56,7 +56,7 @@ def _with_lm_settings(config: RunConfig, found: DataFolder) -> DataFolder:
 def choose_parser(config: RunConfig, found: DataFolder) -> LineParser | None:
     name = config.parser or (_default_parser(config) if found.train.form != "trees" else "")
     for files in filter(None, (found.dev, *found.tests)):
-        if files.form != "trees" and not name:
+        if files.form != "trees" and not name and not config.system.distil_parser:
             cause = "name the parser that made the training trees, as in parser=stanza"
             raise FileError(files.source, None, f"this is not parsed; {cause}")
     if not name:
@@ -72,9 +72,10 @@ def choose_parser(config: RunConfig, found: DataFolder) -> LineParser | None:
 
 
 def _default_parser(config: RunConfig) -> str:
+    name, language = config.system.default_parser, config.source_lang
     try:
-        LineParser(ParserName.of("stanza"), config.source_lang).check()
+        LineParser(ParserName.of(name), language).check()
     except NoModelError:
-        logger.info("Stanza has no models for %r, so this run uses parser=none", config.source_lang)
+        logger.info("%s has no models for %r, so this run uses parser=none", name.title(), language)
         return "none"
-    return "stanza"
+    return name

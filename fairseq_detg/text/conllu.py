@@ -77,7 +77,7 @@ class _TreeBuilder:
             raise FileError(self.name, number, cause)
         identifier, form, _, upos, xpos, _, head, relation, _, misc = map(str.strip, fields)
         expected = len(self.line_numbers) + 1
-        is_unspaced = _NO_SPACE in misc.split("|")
+        is_unspaced = misc != "_" and _NO_SPACE in misc.split("|")
         if identifier != str(expected):
             if match := _RANGE_OR_EMPTY_NODE.fullmatch(identifier):
                 if match[2] == "-" and int(match[1]) == expected < int(match[3]) and clean(form):

@@ -6,6 +6,7 @@ defaults:
 system:
   name: best
   scorers: [prefix]
+  default_parser: stanza
 search:
   beam: 150
   pop_limit: 700

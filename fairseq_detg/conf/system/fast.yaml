@@ -6,6 +6,8 @@ system:
   features: [phrase_probabilities, rarity, span_counts, word_order, word_choice, language_model]
   scorers: []
   split_unknown: true
+  default_parser: none
+  distil_parser: true
 search:
   beam: 16
   pop_limit: 100

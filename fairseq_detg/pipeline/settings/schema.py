@@ -40,6 +40,8 @@ class Preset:
     features: list[str] = MISSING
     scorers: list[str] = MISSING
     split_unknown: bool = False
+    default_parser: str = "stanza"  # for training text, if `parser` names none
+    distil_parser: bool = False  # learn a small parser from the training trees, and use it for text
 
 
 @dataclass
@@ -70,7 +72,7 @@ class RunConfig:
     work_dir: OptionalText = ""
     source_lang: str = "zh"
     target_lang: str = "en"
-    parser: OptionalText = ""  # Stanza, unless the training trees are supplied
+    parser: OptionalText = ""  # the preset's default, unless the training trees are supplied
     check_tags: bool = True
     include_examples: bool = False  # copy the training pairs into the system
     columns: list[int] = field(default_factory=list)  # a table's source and target, from 1

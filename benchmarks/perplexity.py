@@ -23,6 +23,7 @@ from fairseq_detg.text.conllu import read_trees
 from fairseq_detg.text.corpus import AlignedCorpus
 from fairseq_detg.text.lines import read_lines
 from fairseq_detg.training.corpus.aligner import align
+from fairseq_detg.training.corpus.columns import WordColumn
 
 
 def joined(rows: list[list[int]]) -> Array:
@@ -37,7 +38,8 @@ def aligned_dev(data: Path, corpus: AlignedCorpus, threads: int) -> _core.Corpus
     trees, known = list(read_trees(data / "dev.conllu")), corpus.vocabularies
     targets = [line.split() for line in read_lines(data / "dev.ref")]
     sources = [*corpus.sentences("source"), *(tree.words for tree in trees)]
-    links = list(align(sources, [*corpus.sentences("target"), *targets], 1, threads))[len(corpus) :]
+    sides = WordColumn(sources), WordColumn([*corpus.sentences("target"), *targets])
+    links = list(align(sides[0].finish(), sides[1].finish(), 1, threads))[len(corpus) :]
     columns = {
         name: [getattr(known, name).encode(getattr(tree, name)).tolist() for tree in trees]
         for name in ("words", "tags", "upos", "relations")

@@ -60,6 +60,15 @@ class Corpus:
     @property
     def words(self) -> numpy.typing.NDArray[numpy.int32]: ...
 
+class Sentences:
+    def __init__(
+        self, words: numpy.typing.NDArray[numpy.int32], offsets: numpy.typing.NDArray[numpy.int64]
+    ) -> None: ...
+    @property
+    def offsets(self) -> numpy.typing.NDArray[numpy.int64]: ...
+    @property
+    def words(self) -> numpy.typing.NDArray[numpy.int32]: ...
+
 class EdgeExamples:
     @staticmethod
     def fields() -> dict[str, typing.Any]: ...
@@ -119,6 +128,47 @@ class OrderExamples:
     def rights(self) -> numpy.typing.NDArray[numpy.int64]: ...
     @property
     def swapped(self) -> numpy.typing.NDArray[numpy.bool]: ...
+
+class Characters:
+    def __init__(
+        self, codes: numpy.typing.NDArray[numpy.uint32], kinds: numpy.typing.NDArray[numpy.uint8]
+    ) -> None: ...
+    @property
+    def codes(self) -> numpy.typing.NDArray[numpy.uint32]: ...
+    @property
+    def kinds(self) -> numpy.typing.NDArray[numpy.uint8]: ...
+
+class SpeltSentences:
+    def __init__(
+        self,
+        spellings: numpy.typing.NDArray[numpy.uint32],
+        offsets: numpy.typing.NDArray[numpy.int64],
+    ) -> None: ...
+    @property
+    def offsets(self) -> numpy.typing.NDArray[numpy.int64]: ...
+    @property
+    def spellings(self) -> numpy.typing.NDArray[numpy.uint32]: ...
+
+class Parses:
+    def __init__(
+        self,
+        tags: numpy.typing.NDArray[numpy.int32],
+        heads: numpy.typing.NDArray[numpy.int32],
+        relations: numpy.typing.NDArray[numpy.int32],
+    ) -> None: ...
+    @property
+    def heads(self) -> numpy.typing.NDArray[numpy.int32]: ...
+    @property
+    def relations(self) -> numpy.typing.NDArray[numpy.int32]: ...
+    @property
+    def tags(self) -> numpy.typing.NDArray[numpy.int32]: ...
+
+class LabelCounts:
+    def __init__(self, tags: int, relations: int) -> None: ...
+    @property
+    def relations(self) -> int: ...
+    @property
+    def tags(self) -> int: ...
 
 class EdgeTable:
     @staticmethod
@@ -836,6 +886,12 @@ class LineSearch:
     def along(self, weights: collections.abc.Sequence[float], direction: int) -> Point: ...
     def climb(self, weights: collections.abc.Sequence[float]) -> Point: ...
 
+def align_words(
+    sources: Sentences,
+    targets: Sentences,
+    seed: int,
+    progress: collections.abc.Callable[[int, int], None],
+) -> numpy.typing.NDArray[numpy.int32]: ...
 def bleu(
     totals: numpy.typing.NDArray[numpy.float64], rounding: float = 0.0
 ) -> numpy.typing.NDArray[numpy.float64]: ...
@@ -882,17 +938,40 @@ def mira(
     seed: int,
 ) -> list[float]: ...
 def order_examples(corpus: Corpus, sentences: collections.abc.Sequence[int]) -> OrderExamples: ...
+def parse(
+    weights: numpy.typing.NDArray[numpy.int8] | tuple[numpy.typing.NDArray[numpy.int8], Blocks],
+    text: SpeltSentences,
+    labels: LabelCounts,
+) -> Parses: ...
+def segment(
+    weights: numpy.typing.NDArray[numpy.int8] | tuple[numpy.typing.NDArray[numpy.int8], Blocks],
+    text: Characters,
+) -> numpy.typing.NDArray[numpy.int64]: ...
 def train_choice_model(
     corpus: Corpus, progress: collections.abc.Callable[[int, int], None]
 ) -> ChoiceModel: ...
 def train_order_model(
     corpus: Corpus, progress: collections.abc.Callable[[int, int], None]
 ) -> OrderModel: ...
+def train_parser(
+    text: SpeltSentences,
+    right: Parses,
+    labels: LabelCounts,
+    size: int,
+    progress: collections.abc.Callable[[int, int], None],
+) -> numpy.typing.NDArray[numpy.int8]: ...
+def train_segmenter(
+    text: Characters,
+    starts: numpy.typing.NDArray[numpy.bool],
+    size: int,
+    progress: collections.abc.Callable[[int, int], None],
+) -> numpy.typing.NDArray[numpy.int8]: ...
 def word_pairs(heads: numpy.typing.NDArray[numpy.int32]) -> WordPairs: ...
 
 BLOCK_SIZE: int = 65536
 END: int = -1
 FERTILITIES: int = 4
+MAX_LABELS: int = 256
 MAX_ORDER: int = 6
 MAX_PHRASE_WORDS: int = 8
 MAX_SENTENCE_WORDS: int = 4000

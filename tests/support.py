@@ -13,7 +13,9 @@ from fairseq_detg.text.conllu import format_tree, read_trees
 from fairseq_detg.text.lines import read_lines, write_lines
 from fairseq_detg.text.links import format_links
 from fairseq_detg.text.tree import Tree
+from fairseq_detg.training.corpus.aligner import align
 from fairseq_detg.training.corpus.building import build_corpus
+from fairseq_detg.training.corpus.columns import WordColumn
 from fairseq_detg.training.corpus.folder import SetFiles
 from fairseq_detg.training.ngrams import estimate
 from fairseq_detg.training.rules import GrammarConfig, build_grammar
@@ -104,6 +106,10 @@ def corpus_of(pairs, folder):
     write_lines(files.tokenized, (" ".join(pair.target) for pair in pairs))
     write_lines(files.links, (format_links(pair.links) for pair in pairs))
     return build_corpus(files, "en", seed=1, threads=1).corpus
+
+
+def aligned(sources, targets, seed=1, threads=1):
+    return list(align(WordColumn(sources).finish(), WordColumn(targets).finish(), seed, threads))
 
 
 def build_system(pairs, folder, search=None, grammar=None, scorers=(), name="edges"):

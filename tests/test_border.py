@@ -12,6 +12,8 @@ from support import INPUTS, build_system, corpus_of, random_pair
 from fairseq_detg import _core
 from fairseq_detg.decoder.grammars import STORED_GRAMMARS, load_grammar
 from fairseq_detg.decoder.language_model import LanguageModel
+from fairseq_detg.decoder.system import System
+from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.errors import FileError
 from fairseq_detg.storage import ArrayFormat, arrays_of, load_struct
 from fairseq_detg.text.corpus import AlignedCorpus
@@ -92,24 +94,34 @@ def test_an_inconsistent_corpus_is_refused(corpus, tmp_path, name, change, cause
         AlignedCorpus.load(tmp_path)
 
 
-@pytest.mark.parametrize("name", ["phrases.offsets", "phrases.origins", "phrases.counts"])
+@pytest.mark.parametrize("name", ["phrases.offsets", "phrases.origins"])
 def test_a_table_with_a_short_array_is_refused(tmp_path, name):
+    build_system(PAIRS, tmp_path)
+    rewrite(STORED_GRAMMARS["edges"].format, tmp_path / "rules.bin", name, lambda a: a[:-1])
+    with pytest.raises(FileError, match=r"rules\.bin: invalid edge rules: '\w+' has"):
+        load_grammar("edges", tmp_path)
+
+
+@pytest.mark.parametrize("name", ["records", "pattern_links", "pattern_offsets"])
+def test_packed_phrases_are_not_read_past_the_end_of_an_array(tmp_path, name):
     build_system(PAIRS, tmp_path, name="spans")
-    rewrite(STORED_GRAMMARS["spans"].format, tmp_path / "rules.bin", name, lambda a: a[:-1])
-    with pytest.raises(FileError, match=r"rules\.bin: invalid span rules: '\w+' has"):
-        load_grammar("spans", tmp_path)
+    rewrite(STORED_GRAMMARS["spans"].format, tmp_path / "rules.bin", name, lambda a: a[:1])
+    System.load(tmp_path).save(tmp_path)
+    with pytest.raises(IndexError, match="outside its array"):
+        list(TreeDecoder(tmp_path).translate(pair.tree for pair in PAIRS))
 
 
 @pytest.mark.parametrize(
     ("name", "change", "cause"),
     [
         ("order", with_first(7), "'order' holds 7"),
-        ("order3", lambda array: None, "the 3-grams are missing"),
+        ("levels", lambda array: array[1:], "'levels' has 255"),
+        ("longer.pilots", lambda array: array[:0], "a hash table is empty"),
     ],
 )
-def test_a_language_model_must_have_its_orders(tmp_path, name, change, cause):
+def test_a_language_model_must_have_its_parts(tmp_path, name, change, cause):
     path = build_system(PAIRS, tmp_path) / "lm.bin"
-    rewrite(ArrayFormat("language model", 1), path, name, change)
+    rewrite(ArrayFormat("language model", 2), path, name, change)
     with pytest.raises(FileError, match=rf"lm\.bin: invalid language model: {cause}"):
         LanguageModel.load(path)
 

@@ -1,14 +1,13 @@
 import random
 
 import pytest
-from support import SAVED_AS, random_tree
+from support import SAVED_AS, aligned, random_tree
 
 from fairseq_detg.errors import FileError
 from fairseq_detg.text.conllu import format_tree
 from fairseq_detg.text.corpus import AlignedCorpus
 from fairseq_detg.text.letter_case import LetterCase
 from fairseq_detg.text.tokenizer import Tokenizer
-from fairseq_detg.training.corpus.aligner import align
 from fairseq_detg.training.corpus.building import Selection, build_corpus
 from fairseq_detg.training.corpus.folder import DataFolder
 from fairseq_detg.training.corpus.sets import HeldOutSet
@@ -100,8 +99,9 @@ def test_the_aligner_finds_a_reversal_and_is_repeatable():
     sources = [generator.sample(words, generator.randint(2, 5)) for _ in range(300)]
     sources[7] = []
     targets = [[word.lower() for word in reversed(source)] for source in sources]
-    links = list(align(sources, targets, seed=1, threads=2))
+    links = aligned(sources, targets, threads=2)
     assert links == [[(k, len(source) - 1 - k) for k in range(len(source))] for source in sources]
 
     noise = [generator.sample(words, 4) for _ in sources]
-    assert list(align(sources, noise, 1, 1)) == list(align(sources, noise, 1, 2))
+    assert aligned(sources, noise) == aligned(sources, noise, threads=2)
+    assert aligned(sources, noise) != aligned(sources, noise, seed=2)

@@ -78,7 +78,7 @@ def start(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(LineParser, "parse", parse)
     # The aligner finds no links in so few pairs.
-    monkeypatch.setattr(aligner, "align", lambda sources, *_: [[(0, 0)]] * len(sources))
+    monkeypatch.setattr(aligner, "align", lambda source, *_: [[(0, 0)]] * len(source[2][1:]))
     return run
 
 

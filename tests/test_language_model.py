@@ -2,6 +2,7 @@ import math
 import random
 
 import kenlm
+import numpy as np
 import pytest
 from reference.kneser_ney import kneser_ney
 from support import SAVED_AS
@@ -62,11 +63,41 @@ def test_probabilities_sum_to_one(sentences):
 @pytest.mark.parametrize("order", [2, 4, 6])
 def test_scores_equal_kenlms(tmp_path, order):
     write_arpa(estimate(text(1, 500), order), tmp_path / "m.arpa")
-    LanguageModel.compile(read_arpa(tmp_path / "m.arpa")).save(tmp_path / "m.bin")
-    model, oracle = LanguageModel.load(tmp_path / "m.bin"), kenlm.Model(str(tmp_path / "m.arpa"))
+    model = LanguageModel.compile(read_arpa(tmp_path / "m.arpa"))
+    oracle = kenlm.Model(str(tmp_path / "m.arpa"))
     for sentence in text(2, 200, 40):
         expected = [score for score, _, _ in oracle.full_scores(" ".join(sentence))]
         assert model.word_scores(sentence) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("order", [1, 2, 4, 6])
+def test_a_stored_model_is_small_and_only_rounds_the_scores(tmp_path, order):
+    exact = LanguageModel.compile(estimate(text(1, 3000, 300), order))
+    exact.save(tmp_path / "m.bin")
+    stored, sentences = (
+        LanguageModel.load(tmp_path / "m.bin"),
+        text(1, 100, 300) + text(2, 200, 400),
+    )
+    errors = np.concatenate(
+        [np.subtract(*(m.word_scores(s) for m in (stored, exact))) for s in sentences]
+    )
+    assert abs(errors).max() < 0.03 and abs(errors.mean()) < 0.003
+    lines = [["<s>", *sentence, "</s>"] for sentence in text(1, 3000, 300)]
+    ngrams = {
+        tuple(s[k : k + n])
+        for s in lines
+        for n in range(2, order + 1)
+        for k in range(len(s) - n + 1)
+    }
+    assert (tmp_path / "m.bin").stat().st_size < 4.8 * len(ngrams) + 8000
+
+
+def test_a_value_that_means_never_does_not_coarsen_the_others(tmp_path):
+    (tmp_path / "m.arpa").write_text(PRUNED.replace("-0.2\ta b c", "-99\ta b c"))
+    exact = LanguageModel.compile(read_arpa(tmp_path / "m.arpa"))
+    exact.save(tmp_path / "m.bin")
+    *others, never, _ = LanguageModel.load(tmp_path / "m.bin").word_scores("abc")
+    assert others == pytest.approx(exact.word_scores("abc")[:2], abs=0.03) and never < -11
 
 
 @pytest.mark.parametrize("order", [1, 2, 3, 4, 6])

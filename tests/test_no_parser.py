@@ -5,7 +5,7 @@ import socket
 from dataclasses import replace
 
 import pytest
-from support import sample_pairs, write_raw_sample
+from support import aligned, sample_pairs, write_raw_sample
 
 from fairseq_detg import DetgError, Translator
 from fairseq_detg.cli import main
@@ -17,7 +17,6 @@ from fairseq_detg.storage import StoredFile
 from fairseq_detg.text.conllu import read_trees
 from fairseq_detg.text.lines import read_lines, write_lines
 from fairseq_detg.text.tree import Tree
-from fairseq_detg.training.corpus.aligner import align
 
 QUICK = ["system=fast", "tuning.rounds=1", "tuning.nbest=20", "threads=1"]
 
@@ -138,7 +137,7 @@ def test_words_that_occur_once_are_aligned_by_their_stems():
         for k, (row, order) in enumerate(zip(rows, orders, strict=True))
     ]
     expected = [sorted((at, place) for place, at in enumerate(order)) for order in orders]
-    found = align(sources, targets, seed=1, threads=1)
+    found = aligned(sources, targets)
     right = sum(len({*links} & {*own}) for links, own in zip(found, expected, strict=True))
     assert right > 0.8 * 4 * len(rows)
 

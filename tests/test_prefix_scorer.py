@@ -1,6 +1,7 @@
 import random
 from collections import Counter
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,6 +16,8 @@ from fairseq_detg.models.prefix import Prefix, PrefixConfig
 from fairseq_detg.plugin.muon import Muon, MuonConfig, orthogonalize
 from fairseq_detg.tasks.pair_dataset import PairDataset, count_lexicon
 from fairseq_detg.text.corpus import AlignedCorpus
+from fairseq_detg.training.tuning import system as tuning
+from fairseq_detg.training.tuning.rounds import Round, TuningConfig
 
 
 def training_pairs():
@@ -31,7 +34,7 @@ def trained(tmp_path_factory):
     model = Prefix(PrefixConfig(size=16, shortlist=6, affixes=20, dropout=0), corpus.vocabularies)
     with torch.no_grad():
         for parameter in model.parameters():
-            parameter.normal_(std=0.3)
+            parameter.copy_(parameter.normal_(std=0.3).half())  # as a system stores them
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(lexicon_module, "_TRANSLATIONS", 1)
         patch.setattr(lexicon_module, "_FREQUENT", 3)
@@ -86,6 +89,27 @@ def test_search_gives_the_scores_that_training_does(trained, grammar, tmp_path, 
             assert each.values["prefix_word"] < sum(each.word_scores) < 0  # the end costs too
             others += each.values["prefix_others"]
     assert others
+
+
+def test_each_pair_comes_once_in_an_epoch(trained):
+    corpus, model, _ = trained
+    dataset = PairDataset(corpus, np.arange(len(corpus)), model.units_by_word, model.lexicon)
+    batches = dataset.batch_by_size(dataset.ordered_indices(), max_tokens=40)
+    assert len(batches) > 10
+    assert sorted(np.concatenate(batches)) == [*range(len(corpus))]
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+def test_only_a_new_scorer_has_its_cost_for_each_word_refunded(
+    trained, tmp_path, monkeypatch, is_new
+):
+    folder = build_system(training_pairs(), tmp_path, scorers=["prefix"], name="spans")
+    decoder = decoder_with(folder, trained[2])
+    monkeypatch.setattr(tuning, "tune", lambda _, __, first, *rest: [Round(first, 0)])
+    start = {"target_words": 0.5} | ({} if is_new else {"prefix_word": 0.1})
+    dev = SimpleNamespace(trees=[], reference_words=[])
+    system, _ = tuning.tune_system(decoder.folder, dev, tmp_path, TuningConfig(), 1, start)
+    assert system.weights["target_words"] == 0.5 + is_new * decoder.second_pass.word_cost
 
 
 def test_padding_changes_no_loss(trained):

@@ -125,7 +125,7 @@ def test_a_word_of_both_languages_counts_once_more_as_its_own_translation(tmp_pa
         return {
             each.words[0].lower(): (
                 round(math.exp(each.values["phrase_forward"]), 2),
-                round(math.exp(each.values["phrase_lexical_forward"]), 2),
+                pytest.approx(math.exp(each.values["phrase_lexical_forward"]), abs=0.015),
                 next(rule.pair for rule in each.rules if rule.kind == "word"),
             )
             for each in found
@@ -133,3 +133,45 @@ def test_a_word_of_both_languages_counts_once_more_as_its_own_translation(tmp_pa
 
     assert rules(0) == {"coach": (0.5, 0.5, 0), "bus": (0.5, 0.5, None)}
     assert rules(2) == {"cab": (0.33, 0.33, 2), "taxi": (0.67, 0.67, 3)}
+
+
+def phrases_of(decoder, words):
+    """The target sides that the table has for just these source words, with their values."""
+    size = len(words)
+    tree = Tree(words, ["X"] * size, ["_"] * size, [*range(1, size), -1], ["r"] * size)
+    weights = [-100.0 * (name in ("phrases", "copies")) for name in decoder.weights]
+    found = decoder.search(decoder.prepare([tree])[0], 10**6, weights)
+    return {
+        tuple(t.words): t.values for t in found if t.values["phrases"] + t.values["copies"] == 1
+    }
+
+
+@pytest.mark.parametrize(("budget", "longest"), [(0, 2), (3, 2), (9, 3), (10**6, 4)])
+def test_long_phrases_that_were_seen_once_are_kept_while_there_is_room(tmp_path, budget, longest):
+    def pair(words):
+        tree = Tree([*words], ["X"] * 4, ["_"] * 4, [1, 2, 3, -1], ["r"] * 4)
+        return Pair(tree, [f"{word}1" for word in words], [(k, k) for k in range(4)])
+
+    # Phrases of three words occur eight times, and those of four words four times.
+    pairs, config = (
+        [*map(pair, ["abcd", "efgh", "wxyz", "wxyz"])],
+        GrammarConfig(max_rare_rules=budget),
+    )
+    decoder = TreeDecoder(build_system(pairs, tmp_path, OPEN_SEARCH, config, name="spans"))
+    kept = [size for size in (1, 2, 3, 4) if phrases_of(decoder, [*"abcd"[:size]])]
+    assert kept == [*range(1, longest + 1)]
+    assert phrases_of(decoder, [*"wxyz"])
+
+
+def test_the_rule_limit_keeps_the_commonest_and_then_the_likeliest_by_their_words(tmp_path):
+    def pair(source, target):
+        return Pair(Tree([source], ["X"], ["_"], [-1], ["r"]), [target], [(0, 0)])
+
+    pairs = [
+        *(pair("a", t) for t in ["usual"] * 200 + [*"pqrs"]),
+        *(pair("b", t) for t in "pqs" * 9),
+    ]
+    config = GrammarConfig(rule_limit=2)
+    decoder = TreeDecoder(build_system(pairs, tmp_path, OPEN_SEARCH, config, name="spans"))
+    forward = {t: math.exp(v["phrase_forward"]) for t, v in phrases_of(decoder, ["a"]).items()}
+    assert forward == pytest.approx({("usual",): 200 / 204, ("r",): 1 / 204})

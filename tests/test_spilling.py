@@ -28,8 +28,8 @@ def test_only_a_small_budget_needs_the_disk(corpus, tmp_path):
     def extract(budget):
         scratch = _core.Scratch(tmp_path / "absent", budget)
         options = _core.ExtractionOptions(7, 2, 100, scratch)
-        return _core.extract_span_grammar(corpus, [], options, lambda *_: None)
+        return _core.extract_span_grammar(corpus, [], 10**6, options, lambda *_: None)
 
-    assert extract(10**9).phrases.keys.size > 100
+    assert extract(10**9).records.size > 100
     with pytest.raises(FileNotFoundError, match="absent/source"):
         extract(10**5)

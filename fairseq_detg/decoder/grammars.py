@@ -25,7 +25,10 @@ STORED_GRAMMARS = {
         ArrayFormat("dep2str rules", 2, oldest=2), _core.FragmentTables, _core.FragmentGrammar
     ),
     "spans": StoredGrammar(
-        ArrayFormat("span rules", 2), {1: _core.SpanTables, 2: _core.PackedPhrases}, _core.SpanGrammar, follows_tree=False,
+        ArrayFormat("span rules", 2),
+        {1: _core.SpanTables, 2: _core.PackedPhrases},
+        _core.SpanGrammar,
+        follows_tree=False,
     ),
 }
 GRAMMARS = tuple(STORED_GRAMMARS)

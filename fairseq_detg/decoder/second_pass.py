@@ -14,7 +14,7 @@ from fairseq_detg import _core
 from fairseq_detg.storage import Array
 
 _WAYS_PER_PREFIX = 32  # through the forest, that are followed to a next word
-_HISTORY = 5  # words; no n-gram model looks further back
+_HISTORY = _core.MAX_ORDER - 1  # words; no n-gram model looks further back
 
 
 class PrefixReader(Protocol):
@@ -39,16 +39,15 @@ class SecondPass:
     def __init__(
         self,
         features: Sequence[_core.Feature],
-        weights: Sequence[float],
+        weights: Mapping[str, float],
         estimated: Mapping[str, float],
     ) -> None:
         """`estimated` has the n-gram model's share in each of a reader's values, by name."""
-        names = [name for feature in features for name, _ in feature.initial_weights()]
+        names, self.first_weights = [*weights], [*weights.values()]
         self._places = [*map(names.index, estimated)]
-        self._weights = np.take(weights, self._places)
+        self._weights = np.take(self.first_weights, self._places)
         self._ngrams = next((f for f in features if isinstance(f, _core.LanguageModel)), None)
         self._lent = float(self._weights @ [*estimated.values()])
-        self.first_weights = [*weights]
         if self._ngrams:
             self.first_weights[names.index("language_model")] += self._lent
 

@@ -72,7 +72,7 @@ class SentenceEncoder:
         self.foreign_scripts = self._find_constraints.foreign_scripts
         self.target_text = target_text
         remembered = lru_cache(CACHED_WORDS)
-        self._copy, self._lower = remembered(self._copy_of), remembered(target_text.lower)
+        self._copy, self._lower = remembered(self._copy_of), remembered(target_text.case.lower)
         self._source_id = remembered(vocabularies.words.nearest_id)
         self._alternatives = remembered(self._writable_alternatives)
 

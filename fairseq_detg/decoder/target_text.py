@@ -1,5 +1,6 @@
 """How text from outside a system becomes words of its target vocabulary."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,7 @@ class TargetText:
 
     def __init__(self, target: Vocabulary, language: str, moses: bool) -> None:
         self._target, self._language, self._moses = target, language, moses
-        self._case = LetterCase() if moses else LetterCase.of(target.words)
+        self.case = LetterCase() if moses else LetterCase.of(target.words)
         self._westernizes = moses and not is_mostly(UNSPACED, target.words)
 
     @cached_property
@@ -29,8 +30,8 @@ class TargetText:
 
         return MosesTokenizer(self._language)
 
-    def lower(self, word: str) -> str:
-        return self._case.lower(word)
+    def lower(self, words: Iterable[str]) -> list[str]:
+        return list(map(self.case.lower, words))
 
     def copy(self, word: str) -> str:
         """A source word that no rule translates, with the target's punctuation."""

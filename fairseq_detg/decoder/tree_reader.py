@@ -62,7 +62,9 @@ class TreeReader:
 
     def _as_needed(self, segment: Segment) -> Segment:
         """Only the trees of a parser that learnt from the corpus suit its system."""
-        is_parsed_again = self._parser and self._parser.learnt and self._parser.implementation.learns
+        is_parsed_again = (
+            self._parser and self._parser.learnt and self._parser.implementation.learns
+        )
         return segment.written() if isinstance(segment, Tree) and is_parsed_again else segment
 
     def _is_tree_in_capitals(self, segment: Segment) -> bool:

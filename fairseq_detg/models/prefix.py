@@ -5,6 +5,7 @@ covers only the lexicon's candidates for the sentence, and adds to their probabi
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ from fairseq_detg.models.prefix_layers import (
 from fairseq_detg.models.scorer_model import ScorerConfig, ScorerModel
 from fairseq_detg.models.tracing import GraphSpec, as_tensors
 from fairseq_detg.models.word_pair_order import WordPairOrder
-from fairseq_detg.storage import Arrays, arrays_of
+from fairseq_detg.storage import Array, Arrays, arrays_of
 from fairseq_detg.text.vocabulary import Vocabularies
 
 
@@ -53,7 +54,6 @@ class Prefix(ScorerModel, WordPairOrder):
         sides = vocabularies.words.words, vocabularies.target.words
         affixes = (shared_affixes(words, cfg.affixes) for words in sides)
         self.units = [*map(Units, (self.source_words, self.target_words), affixes)]
-        self.units_by_word = [*map(Units.of_vocabulary, self.units, sides)]
         self.lexicon: Lexicon | None = None  # the task counts it, and a checkpoint keeps it
         self.embeddings = nn.ModuleList(nn.Embedding(len(units), size) for units in self.units)
         self.tags = nn.Embedding(len(vocabularies.tags) + 1, size)
@@ -66,6 +66,11 @@ class Prefix(ScorerModel, WordPairOrder):
         self.add_order_layers(size)
         for table in (*self.embeddings, self.tags, self.relations):
             nn.init.normal_(table.weight, 0, 0.3 * size**-0.5)
+
+    @cached_property
+    def units_by_word(self) -> list[Array]:
+        sides = self.vocabularies.words.words, self.vocabularies.target.words
+        return [*map(Units.of_vocabulary, self.units, sides)]
 
     def forward(self, sample: dict[str, Any]) -> Tensors:
         """The summed losses, by name."""
@@ -114,9 +119,8 @@ class Prefix(ScorerModel, WordPairOrder):
 
     def _translations(self, contexts: Tensor, inputs: Tensors) -> Tensor:
         """For each source word, the log probabilities of its translations, whatever the prefix."""
-        words, padding = inputs["vocabulary"], inputs["output_padding"]
         x = self.to_translation(contexts)
-        scores: Tensor = self.translation_predictor(x, inputs["priors"], words, padding)
+        scores: Tensor = self.translation_predictor(x, inputs["priors"], inputs)
         return scores
 
     def _swap_odds(self, contexts: Tensor, heads: Tensor, pairs: Tensors) -> Tensor:
@@ -148,7 +152,7 @@ class Prefix(ScorerModel, WordPairOrder):
         units = zip(SIDES, self.units_by_word, strict=True)
         return {
             **{f"{side}_units": torch.from_numpy(each) for side, each in units},
-            **{f"{side}_vectors": each.get_parameter("weight") for side, each in vectors},
+            **{f"{side}_vectors": each.get_parameter("weight").half() for side, each in vectors},
             **self._lexicon_tables(),
         }
 
@@ -205,7 +209,6 @@ class Prefix(ScorerModel, WordPairOrder):
             "heads": random.integers(width, size=(sentences, width)),
             "lengths": random.integers(1, width + 1, sentences),
             "vocabulary": numbers(sentences, columns, self.size),
-            "output_padding": numbers(sentences, 1, columns),
             "priors": numbers(sentences, width, columns),
             "previous_words": numbers(rows, steps, self.size),
             "previous_links": numbers(rows, steps, width),

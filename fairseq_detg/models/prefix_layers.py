@@ -91,9 +91,11 @@ class WordPredictor(nn.Module):
         nn.init.zeros_(self.trust.weight)
         nn.init.ones_(self.trust.bias)
 
-    def forward(self, x: Tensor, priors: Tensor, words: Tensor, padding: Tensor) -> Tensor:
-        x = self.norm(x)
-        logits = torch.baddbmm(padding.type_as(words), x, words.transpose(1, 2))
+    def forward(self, x: Tensor, priors: Tensor, inputs: Tensors) -> Tensor:
+        """`inputs` has the vocabulary's vectors, and in a batch of sentences their padding."""
+        x, words = self.norm(x), inputs["vocabulary"].transpose(1, 2)
+        padding = inputs.get("output_padding")
+        logits = x @ words if padding is None else torch.baddbmm(padding.type_as(words), x, words)
         logits += self.trust(x) * (priors + _LEXICON_FLOOR).log()
         return logits.float().log_softmax(2)
 
@@ -169,7 +171,7 @@ class Decoder(nn.Module):
         x = x + inputs["is_known"] * self.link_is_known
         x = x + self.word_feed_forward(x)
         priors = links @ inputs["priors"]
-        scores: Tensor = self.predictor(x, priors, inputs["vocabulary"], inputs["output_padding"])
+        scores: Tensor = self.predictor(x, priors, inputs)
         return scores
 
     def _attend(

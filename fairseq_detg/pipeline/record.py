@@ -20,7 +20,7 @@ RECORD_FILE = "run.json"
 _VERSION = 1
 _PACKAGES = (
     *("ve-fairseq", "fairseq-fixed", "fairseq", "torch", "numpy", "scipy", "hydra-core"),
-    *("sacrebleu", "sacremoses", "sentencepiece", "sil-thot", "stanza", "spacy"),
+    *("sacrebleu", "sacremoses", "sentencepiece", "stanza", "spacy"),
 )
 _LEFT_OUT = "(a local path)"
 # These settings name a file or a folder, even where their value has no slash.

@@ -61,7 +61,8 @@ def train_scorer(
         _run_fairseq(name, {**config, "task": task, "common": common}, workshop, log_path, threads)
         log = log_path.read_text("utf-8", "replace").splitlines()
         write_lines(folder / f"{name}.log", filter(_CURVE.search, log))
-        _strip(workshop / "checkpoints" / "checkpoint_best.pt", checkpoint)
+        best = workshop / "checkpoints" / "checkpoint_best.pt"
+        _strip(best, checkpoint, SCORERS[name].stored_in_half)
     network = export_checkpoint(name, StoredFile.of(checkpoint), Vocabularies.load(data))
     network.save(folder / SCORERS[name].network_file())
     shutil.rmtree(workshop, ignore_errors=True)
@@ -105,11 +106,14 @@ def _report(report: Callable[[int, int], None], line: str, optimization: dict[st
         report(min(int(done[1]), total), total)
 
 
-def _strip(source: Path, target: Path) -> None:
+def _strip(source: Path, target: Path, in_half: bool) -> None:
     """Copies a checkpoint without the optimiser's state and without any local path."""
     state = load_checkpoint(source)
     state.pop("last_optimizer_state", None)
     state["cfg"].pop("job_logging_cfg", None)
     for section, keys in _LOCAL_SETTINGS.items():
         state["cfg"][section].update({key: "" for key in keys if state["cfg"][section][key]})
+    if in_half:
+        weights = state["model"]
+        weights.update({n: w.half() for n, w in weights.items() if w.is_floating_point()})
     save_checkpoint(state, target)

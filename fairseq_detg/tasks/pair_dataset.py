@@ -8,6 +8,7 @@ import torch
 from fairseq_detg import _core
 from fairseq_detg.decoder.scorers.lexicon import FIRST_WORD, MARKER, Lexicon, Links, columns_of
 from fairseq_detg.decoder.scorers.prefix_inputs import PADDING, TREE_COLUMNS, Pairs, shares
+from fairseq_detg.decoder.scorers.units import word_count
 from fairseq_detg.models.tracing import as_tensors
 from fairseq_detg.storage import Array, arrays_of
 from fairseq_detg.tasks.index_dataset import IndexDataset
@@ -84,8 +85,7 @@ class PairDataset(IndexDataset):
         """The network's inputs, and each output word's place in its sentence's vocabulary."""
         rows, ends, starts = pairs.links.nonzero()
         own = Links(rows, pairs.inputs[rows, starts], pairs.outputs[rows, ends])
-        size = len(self.units[1]) - 1
-        vocabularies, priors = self.lexicon.look_up(pairs.inputs, size, own)
+        vocabularies, priors = self.lexicon.look_up(pairs.inputs, word_count(self.units[1]), own)
         previous = pairs.previous_words()
         words = np.union1d(vocabularies, previous)  # each is embedded once for the whole batch
         inputs = {

@@ -59,7 +59,9 @@ def distil_parser(trees: Iterable[Tree], path: Path) -> None:
 
     spellings = np.frombuffer(examples.spellings, np.uint8).reshape(len(words), -1)[words]
     sentences = spelt_sentences(spellings.tobytes(), sizes.tolist())
-    right = _core.Parses(tag_numbers[words], examples.heads.values()[words], relation_numbers[words])
+    right = _core.Parses(
+        tag_numbers[words], examples.heads.values()[words], relation_numbers[words]
+    )
     with reporter("learning to parse") as report:
         parser = _core.train_parser(
             sentences, right, inventory.label_counts, min(size, _PARSER_WEIGHTS), report
@@ -100,7 +102,7 @@ class _Examples:
 
 def _labels(column: WordColumn) -> tuple[list[str], Int32Array]:
     """Past the limit, a rare label becomes the commonest one that has its first part."""
-    vocabulary, numbers, _ = column.finish(np.ones(len(column.offsets()) - 1, bool))
+    vocabulary, numbers, _ = column.finish()
     kept = vocabulary.words[: _core.MAX_LABELS]
     commonest = {label.split("\t")[0]: k for k, label in reversed([*enumerate(kept)])}
     rare = [commonest.get(label.split("\t")[0], 0) for label in vocabulary.words[len(kept) :]]

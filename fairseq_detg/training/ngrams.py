@@ -11,7 +11,8 @@ from fairseq_detg.text.lines import read_lines, writing
 from fairseq_detg.training.corpus.columns import NumberColumn
 
 
-def estimate(sentences: Iterable[Sequence[str]], order: int, first_words: Iterable[str] = ()
+def estimate(
+    sentences: Iterable[Sequence[str]], order: int, first_words: Iterable[str] = ()
 ) -> _core.NgramList:
     """Modified Kneser-Ney. Empty sentences are skipped.
 

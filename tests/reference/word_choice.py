@@ -23,11 +23,15 @@ def key_of(*ids, key=0x9E3779B97F4A7C15):
     return key
 
 
+def values_of(weights):
+    return weights.codes * weights.step
+
+
 def gains(model, vocabularies, tree, at):
     """By target word: how much the sentence raises its log probability for the word at `at`."""
     words = dict(enumerate(vocabularies.words.encode(tree.words).tolist()))
     tags = dict(enumerate(vocabularies.tags.encode(tree.tags).tolist()))
-    source, weights = words[at], model.weights
+    source, weights = words[at], values_of(model.weights)
     if not 0 <= source < len(model.offsets) - 1:
         return {}
     role = key_of(vocabularies.relations.ids[tree.relations[at]], tags[at])
@@ -35,14 +39,17 @@ def gains(model, vocabularies, tree, at):
     by_source = [(), *((word,) for word in near), (role,)]
     by_target = [*near[:2], tags.get(at - 1, -2), tags.get(at + 1, -2), role]
     bag = list(set(words.values()))
-    sentence = 1.5 * model.source_vectors.reshape(-1, 16)[bag].sum(0) / len(bag) ** 0.5
+    sources, targets = (
+        values_of(v).reshape(-1, 16) for v in (model.source_vectors, model.target_vectors)
+    )
+    sentence = 1.5 * sources[bag].sum(0) / len(bag) ** 0.5
 
     def weight(*ids, shift=0):
         return weights[min(((key_of(*ids) >> 32) * len(weights) >> 32) + shift, len(weights) - 1)]
 
     row = slice(*model.offsets[source : source + 2])
     scores = {
-        vocabularies.target.words[target]: sentence @ model.target_vectors.reshape(-1, 16)[target]
+        vocabularies.target.words[target]: sentence @ targets[target]
         + sum(weight(k, source, *ids, shift=rank) for k, ids in enumerate(by_source))
         + sum(weight(k, context, target) for k, context in enumerate(by_target, len(by_source)))
         for rank, target in enumerate(model.targets[row].tolist())

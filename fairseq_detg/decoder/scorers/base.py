@@ -23,6 +23,7 @@ class Scorer(Feature):
     reads_edge_examples = False  # whether training needs the strings of the edges
     needs_candidates = True  # whether `annotate` is called; otherwise `prepare` does all
     needs_strings = False  # whether `Candidates` must list the target strings
+    stored_in_half = False  # whether `detg run` keeps its checkpoint in fp16
     # The values that a second pass corrects, each with the n-gram model's share in its estimate.
     estimated: Mapping[str, float] = {}
     word_cost = 0.0  # about what its first weights charge for a word; tuning starts by refunding it

@@ -21,6 +21,7 @@ class PrefixScorer(Scorer):
     config_group = "prefix"
     needs_candidates = False
     word_cost = 0.07
+    stored_in_half = True
 
     def __init__(self, network: Network, vocabularies: Vocabularies) -> None:
         super().__init__(network, vocabularies)
@@ -57,7 +58,7 @@ class PrefixScorer(Scorer):
         words = numbered(ids, known)
         tree = {n: np.r_[0, getattr(core, n) + 1][None].astype(np.int64) for n in TREE_COLUMNS}
         memory = network.encode(words, tree)
-        inputs = {**memory, **tree, **network.vocabulary(memory["columns"])}
+        inputs = {**memory, **tree, "vocabulary": network.embed(1, memory["columns"])}
         outputs = self._before_search(inputs | arrays_of(_core.word_pairs(core.heads)))
         del memory["contexts"]
         sentence.annotations[self.name] = Encoded(network, words, memory, outputs["translations"])

@@ -8,13 +8,9 @@ import numpy as np
 
 from fairseq_detg.decoder.scorers.lexicon import FIRST_WORD, MARKER, OTHER, Lexicon, columns_of
 from fairseq_detg.decoder.scorers.network import Network
-from fairseq_detg.decoder.scorers.prefix_inputs import (
-    PADDING,
-    SIDES,
-    Pairs,
-)
+from fairseq_detg.decoder.scorers.prefix_inputs import PADDING, SIDES, Pairs
 from fairseq_detg.decoder.scorers.shortlist import Shortlist
-from fairseq_detg.decoder.scorers.units import SHARES, Units
+from fairseq_detg.decoder.scorers.units import SHARES, Units, word_count
 from fairseq_detg.storage import Array, Arrays
 
 
@@ -52,19 +48,17 @@ class PrefixNetwork:
         units = self._known_units[side][np.maximum(distinct, PADDING)]
         own = distinct[distinct < PADDING]
         units[: len(own)] = self._own_units[side][PADDING - 1 - own]
-        vectors: Array = (SHARES @ self._vectors[side][units])[places.reshape(words.shape)]
-        return vectors
+        rows, uses = np.unique(units.ravel(), return_inverse=True)  # fp16 is slow to convert
+        vectors = SHARES @ self._vectors[side][rows].astype(np.float32)[uses.reshape(units.shape)]
+        embedded: Array = vectors[places.reshape(words.shape)]
+        return embedded
 
     def encode(self, words: Array, tree: Arrays) -> Arrays:
         """The decoder's memory of a sentence. Its `columns` are the words to choose from."""
-        inputs, size = np.r_[MARKER, words][None], len(self._known_units[1]) - 1
+        inputs, size = np.r_[MARKER, words][None], word_count(self._known_units[1])
         columns, priors = self._lexicon.look_up(np.where(inputs < PADDING, OTHER, inputs), size)
         given = {"input_words": self.embed(0, inputs), "lengths": np.array([inputs.size])}
         return self._encode(given | tree) | {"columns": columns, "priors": priors}
-
-    def vocabulary(self, columns: Array) -> Arrays:
-        padding = np.zeros((1, *columns.shape), np.float32)
-        return {"vocabulary": self.embed(1, columns), "output_padding": padding}
 
     def decode(self, memory: Arrays, words: Array, history: Arrays) -> Arrays:
         """`words` are the vectors of the previous words."""

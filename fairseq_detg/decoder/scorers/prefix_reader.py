@@ -52,7 +52,8 @@ class NetworkReader:
         network = self._network = encoded.network
         self._encoded, self._known = encoded, known
         self._vocabulary = encoded.memory["columns"][0]
-        self._memory = encoded.memory | network.vocabulary(encoded.memory["columns"])
+        # These vectors are large, so they are looked up again and not kept for all of dev.
+        self._memory = encoded.memory | {"vocabulary": network.embed(1, encoded.memory["columns"])}
         self._positions = np.arange(-1, len(encoded.words))  # the marker comes first
 
         self._unlinked = self._flags(np.zeros(1, np.int32))

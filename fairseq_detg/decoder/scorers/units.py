@@ -31,6 +31,11 @@ def shared_affixes(words: Iterable[str], limit: int) -> list[str]:
     return [affix for affix, count in counts.most_common(limit) if count > 1]
 
 
+def word_count(units_by_word: Array) -> int:
+    """The size of the vocabulary that `Units.of_vocabulary` was given, with its two markers."""
+    return len(units_by_word) - 1
+
+
 class Units:
     """Numbers the rows of one language's embedding table."""
 

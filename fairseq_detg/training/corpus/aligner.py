@@ -1,4 +1,4 @@
-"""Word alignment: eflomal's model, in both directions and on two views of the words.
+"""Word alignment: the core's sampler, in both directions and on two views of the words.
 
 Most words of a small corpus are too rare to align by themselves. So their stems are aligned too,
 or in Chinese their characters. The links that the views agree on grow by grow-diag-final-and.
@@ -18,10 +18,8 @@ from fairseq_detg.progress import reporter
 from fairseq_detg.storage import Int32Array, Int64Array
 from fairseq_detg.text.links import Link
 from fairseq_detg.text.scripts import is_mostly
-from fairseq_detg.text.vocabulary import Vocabulary
-from fairseq_detg.training.corpus.columns import NumberColumn
+from fairseq_detg.training.corpus.columns import NumberColumn, Text
 
-Text = tuple[Vocabulary, Int32Array, Int64Array]  # as `WordColumn.finish` gives it
 View = Callable[[str], list[str]]  # a word's pieces
 
 _HAN = regex.compile(r"\p{Han}")

@@ -31,10 +31,15 @@ class NumberColumn:
         return self.values()[keep.repeat(sizes)], np.concatenate([[0], sizes[keep].cumsum()])
 
 
+Text = tuple[Vocabulary, Int32Array, Int64Array]  # words by their ids, and the rows' offsets
+
+
 class WordColumn:
-    def __init__(self) -> None:
+    def __init__(self, rows: Iterable[Iterable[str]] = ()) -> None:
         self._ids: dict[str, int] = {}
         self._numbers = NumberColumn()
+        for row in rows:
+            self.append(row)
 
     def append(self, row: Iterable[str]) -> None:
         ids = self._ids
@@ -43,8 +48,9 @@ class WordColumn:
     def offsets(self) -> Int64Array:
         return self._numbers.offsets()
 
-    def finish(self, keep: BoolArray) -> tuple[Vocabulary, Int32Array, Int64Array]:
-        """The vocabulary of the rows that are flagged, their words numbered by it, and offsets."""
+    def finish(self, keep: BoolArray | None = None) -> Text:
+        """The rows that are flagged, or else all, with a vocabulary of their own."""
+        keep = np.ones(len(self.offsets()) - 1, bool) if keep is None else keep
         (values, offsets), words = self._numbers.select(keep), list(self._ids)
         present, first, counts = np.unique(values, return_index=True, return_counts=True)
         order = np.lexsort((first, -counts))

@@ -94,7 +94,7 @@ def test_search_gives_the_scores_that_training_does(trained, grammar, tmp_path, 
 def test_each_pair_comes_once_in_an_epoch(trained):
     corpus, model, _ = trained
     dataset = PairDataset(corpus, np.arange(len(corpus)), model.units_by_word, model.lexicon)
-    batches = dataset.batch_by_size(dataset.ordered_indices(), max_tokens=40)
+    batches = dataset.batch_by_size(dataset.ordered_indices(), 40, None)
     assert len(batches) > 10
     assert sorted(np.concatenate(batches)) == [*range(len(corpus))]
 

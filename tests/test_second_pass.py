@@ -81,13 +81,17 @@ def test_an_open_beam_gives_every_translation_with_its_exact_score(grammar, tmp_
 @pytest.mark.parametrize("grammar", GRAMMARS)
 def test_with_nothing_to_correct_a_beam_of_one_finds_the_first_passs_best(grammar, tmp_path):
     decoder, generator = decoder_of(grammar, tmp_path, SearchConfig()), random.Random(3)
+    alike = 0
     for sentence in decoder.prepare([random_tree(generator, size) for size in range(1, 40, 3)]):
         (found,) = second_pass(decoder, sentence, 1, scale=0)
         (expected,) = decoder.search_ids(sentence, trace=True)
         assert found.score == pytest.approx(expected.score)
-        if found.words == expected.words and found.links == expected.links:  # else they tie
-            assert found.affiliations == expected.affiliations
+        rules = [[(s.kind, s.positions, s.words) for s in t.steps] for t in (found, expected)]
+        if found.words == expected.words and rules[0] == rules[1]:  # else they tie
+            alike += 1
+            assert (found.links, found.affiliations) == (expected.links, expected.affiliations)
             assert found.values == pytest.approx(expected.values, abs=1e-3)
+    assert alike > 3
 
 
 def test_the_forest_refuses_what_it_cannot_do(tmp_path):

@@ -68,7 +68,8 @@ class _ParsingStages:
         self._train, self._work = train, work
 
     def parser(self, name: ParserName, learnt: Path | None = None) -> LineParser:
-        return LineParser(name, self._language, self._spelling, learnt and StoredFile.of(learnt))
+        file = StoredFile.of(learnt) if learnt else None
+        return LineParser(name, self._language, self._spelling, file)
 
     @cached_property
     def _counts(self) -> Stage:

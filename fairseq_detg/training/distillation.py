@@ -112,4 +112,5 @@ def _labels(column: WordColumn) -> tuple[list[str], Int32Array]:
 def _rows(offsets: Int64Array, order: Int64Array) -> Int64Array:
     """The indexes of the words of those sentences."""
     sizes = np.diff(offsets)[order]
-    return np.arange(sizes.sum()) + (offsets[order] - sizes.cumsum() + sizes).repeat(sizes)
+    shifts: Int64Array = (offsets[order] - sizes.cumsum() + sizes).repeat(sizes)
+    return shifts + np.arange(len(shifts))

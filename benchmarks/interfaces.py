@@ -78,7 +78,9 @@ def time_translating(system: Path, text: Path, counts: list[int], only: str, fol
     translator, data = Translator.load(system), system.parents[1] / "data"
     for file in data.glob("[!.]*"):
         (folder / file.name).symlink_to(file)
-    known = [w for w in translator.decoder.vocabularies.words.words if w.isalpha() and w == w.lower()]
+    known = [
+        w for w in translator.decoder.vocabularies.words.words if w.isalpha() and w == w.lower()
+    ]
     terms = random.Random(1).sample(known, min(GLOSSARY_TERMS, len(known)))
     languages = translator.decoder.system.source_lang, translator.decoder.system.target_lang
     write_lines(folder / "terms.tsv", ["\t".join(languages), *(f"{term}\tterm" for term in terms)])

@@ -26,6 +26,7 @@ class Translator:
         self.folder, self.decoder = decoder.folder.path, decoder
         self._parser, self._check_tags = parser, check_tags
         self.postprocessor = Postprocessor(decoder.folder, decoder.system)
+        self._truecaser = Truecaser(decoder.vocabularies.words)
 
     @classmethod
     def load(
@@ -69,5 +70,4 @@ class Translator:
     def reader(self, name: str | Path = "the input", skipped: int = 0) -> TreeReader:
         check = TagCheck(self.decoder.vocabularies) if self._check_tags else None
         foreign, advice = self.decoder.encoder.foreign_scripts, parser_advice(self.decoder.folder)
-        truecaser = Truecaser(self.decoder.vocabularies.words)
-        return TreeReader(self._parser, foreign, truecaser, advice, check, name, skipped)
+        return TreeReader(self._parser, foreign, self._truecaser, advice, check, name, skipped)

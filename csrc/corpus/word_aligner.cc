@@ -6,6 +6,7 @@
 
 #include "base/checks.h"
 #include "base/hash.h"
+#include "base/large_vector.h"
 
 namespace detg {
 namespace {
@@ -24,6 +25,7 @@ enum Model { kWords, kJumps, kFertility };
 struct Token {
   uint32_t index, source_start;
   int16_t source_size, before, after;  // the last two count the target's other words
+  WordId linked = kNoLink;             // the source word, which is kept here to spare cache misses
 };
 
 size_t vocabulary_size(const Sentences& text) {
@@ -40,9 +42,9 @@ class Sampler {
         target_offsets_(targets.offsets),
         starts_(vocabulary_size(targets) + 1),
         prior_total_(kWordPrior * starts_.size()),
-        words_(vocabulary_size(sources)),
-        links_(targets.words.size()),
-        fertilities_(sources_.size()) {
+        words_(large_vector<Word>(vocabulary_size(sources))),
+        links_(large_vector<Link>(targets.words.size())),
+        fertilities_(large_vector<int16_t>(sources_.size())) {
     for (const WordId word : targets.words) ++starts_[word];
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     tokens_.resize(links_.size());
@@ -67,10 +69,9 @@ class Sampler {
     std::fill(words_.begin(), words_.end(), Word{0, 0, 1 / prior_total_});
     std::fill(fertilities_.begin(), fertilities_.end(), 0);
     unlinked_ = {0, 0, 1 / prior_total_};
-    for (const Token& token : tokens_) {
+    for (Token& token : tokens_) {
       const bool is_linked = token.source_size && uniform() >= kNoLinkShare;
-      links_[token.index] = is_linked ? static_cast<Link>(uniform() * token.source_size) : kNoLink;
-      count(token, 1);
+      link(token, is_linked ? static_cast<Link>(uniform() * token.source_size) : kNoLink);
       word_of(token).with_target = 0;
     }
   }
@@ -89,6 +90,10 @@ class Sampler {
         __builtin_prefetch(sources_.begin() + later.source_start + later.source_size);
         __builtin_prefetch(fertilities_.data() + later.source_start);
         __builtin_prefetch(&links_[later.index]);
+        const Token& next = tokens_[std::min(k + 1, tokens_.size() - 1)];
+        for (int at = 0; at < next.source_size; ++at) {
+          __builtin_prefetch(&words_[sources_[next.source_start + at]]);
+        }
         sample<kModel>(tokens_[k], best);
       }
       for (size_t k = first; k < end; ++k) word_of(tokens_[k]).with_target = 0;
@@ -107,8 +112,13 @@ class Sampler {
   float uniform() { return (extend(random_++, 0) >> 40) * 0x1p-24f; }
 
   Word& word_of(const Token& token) {
-    const Link link = links_[token.index];
-    return link == kNoLink ? unlinked_ : words_[sources_[token.source_start + link]];
+    return token.linked == kNoLink ? unlinked_ : words_[token.linked];
+  }
+
+  void link(Token& token, Link at) {
+    links_[token.index] = at;
+    token.linked = at == kNoLink ? kNoLink : sources_[token.source_start + at];
+    count(token, 1);
   }
 
   void count(const Token& token, int change) {
@@ -116,8 +126,7 @@ class Sampler {
     word.with_target += change;
     word.total += change;
     word.scale = 1 / (word.total + prior_total_);
-    const Link link = links_[token.index];
-    if (link != kNoLink) fertilities_[token.source_start + link] += change;
+    if (token.linked != kNoLink) fertilities_[token.source_start + links_[token.index]] += change;
   }
 
   // The nearest link before the token, and after it. The ends of the sentence count as linked.
@@ -132,7 +141,7 @@ class Sampler {
   float jump(int distance) const { return jumps_[longest_ + 1 + distance]; }
 
   template <Model kModel>
-  void sample(const Token& token, Link* best) {
+  void sample(Token& token, Link* best) {
     count(token, -1);
     const auto [previous, next] = kModel >= kJumps ? neighbours(token) : std::pair(0, 0);
     float sum = kNoLinkShare * unlinked_.probability(), most = 0;
@@ -149,8 +158,7 @@ class Sampler {
     }
     const float drawn = uniform() * sum;
     const auto is_passed = [&](float each) { return each < drawn; };
-    links_[token.index] = std::count_if(&sums_[0], &sums_[token.source_size], is_passed) - 1;
-    count(token, 1);
+    link(token, std::count_if(&sums_[0], &sums_[token.source_size], is_passed) - 1);
   }
 
   int fertility(size_t index) const {

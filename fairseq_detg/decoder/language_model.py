@@ -42,16 +42,19 @@ class LanguageModel:
 
     @cached_property
     def _ids(self) -> dict[str, int]:
-        return dict(zip(self._words, count(len(RESERVED))))
+        return dict(zip(self._words(), count(len(RESERVED))))
 
-    @cached_property
     def _words(self) -> list[str]:
         return unpack_words(self._tables.vocabulary)[len(RESERVED) :]
 
-    def encode(self, words: Sequence[str]) -> Int32Array:
-        if self._words[: len(words)] == words:  # as it is for a system's target vocabulary
-            return np.arange(len(RESERVED), len(RESERVED) + len(words), dtype=np.int32)
+    def encode(self, words: Iterable[str]) -> Int32Array:
         return np.array([self._ids.get(word, UNKNOWN) for word in words], np.int32)
+
+    def encode_vocabulary(self, words: list[str]) -> Int32Array:
+        """Like `encode`, but quick for the words that the model was told to number first."""
+        if self._words()[: len(words)] != words:
+            return self.encode(words)
+        return np.arange(len(RESERVED), len(RESERVED) + len(words), dtype=np.int32)
 
     def word_scores(self, sentence: Sequence[str]) -> list[float]:
         """log10 probabilities of the words and the end of the sentence."""

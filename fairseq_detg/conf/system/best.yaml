@@ -8,6 +8,6 @@ system:
   scorers: [prefix]
   default_parser: stanza
 search:
-  beam: 150
+  beam: 100
   pop_limit: 700
   rule_limit: 50

@@ -10,7 +10,7 @@ from fairseq_detg.text.vocabulary import Vocabularies
 class LanguageModelFeature(Feature):
     def __init__(self, folder: Folder, vocabularies: Vocabularies) -> None:
         self._model = LanguageModel.load(folder / LM_FILE)
-        self._word_map = self._model.encode(vocabularies.target.words)
+        self._word_map = self._model.encode_vocabulary(vocabularies.target.words)
 
     def core_features(self) -> list[_core.Feature]:
         return [_core.LanguageModel(self._model.native, self._word_map)]

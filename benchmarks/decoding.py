@@ -1,9 +1,10 @@
-"""Words per second, time to the first translation and peak memory, beside Moses if it is given.
+"""Speed from raw text, time to the first line and peak memory, beside a Transformer and Moses.
 
-    python benchmarks/decoding.py TREES SYSTEM... [--moses FOLDER --moses-config moses.ini] [--pair]
+    python benchmarks/decoding.py TREES SYSTEM... [--peer DIR] [--moses DIR --moses-config INI]
 
-Each program runs in a process of its own. Speed counts source words, and everything after
-loading: neural scoring, search and detokenising. Use an idle machine.
+Systems and the peer get the trees' text, and Moses gets their words. So does a system without a
+parser. Each program runs in a process of its own. Speed counts the trees' words, and all that
+follows the first line: parsing, neural scoring, search and finishing. Use an idle machine.
 """
 
 import argparse
@@ -15,15 +16,37 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import TypeVar
 
 from fairseq_detg import Translator
+from fairseq_detg.parsing.base import DISTILLED_FILE
 from fairseq_detg.text.conllu import format_tree, read_trees
 from fairseq_detg.text.tree import Tree
 
+T = TypeVar("T")
+
+# The peer is a CTranslate2 model, with SentencePiece's 0.model for the source and 1.model.
+PEER = """
+import sys, time
+sys.modules["torch"] = None  # which CTranslate2 would import for its converters
+import ctranslate2, sentencepiece
+source, target = (sentencepiece.SentencePieceProcessor(f"{sys.argv[1]}/{k}.model") for k in (0, 1))
+engine = ctranslate2.Translator(sys.argv[1], intra_threads=1)
+lines, start = sys.stdin.buffer.read().decode().split("\\n"), time.perf_counter()
+found = engine.translate_batch(
+    source.encode(lines, out_type=str, num_threads=1), max_batch_size=32,
+    beam_size=int(sys.argv[2]), disable_unk=True, max_decoding_length=200, no_repeat_ngram_size=4,
+)
+[target.decode(each.hypotheses[0]) for each in found]
+print(time.perf_counter() - start)
+"""
 # Moses's fastest setting that loses nothing against its default search.
 MOSES_SEARCH = ["-search-algorithm", "1", "-cube-pruning-pop-limit", "400", "-s", "400"]
 MOSES_ESCAPES = str.maketrans(
@@ -42,18 +65,36 @@ def megabytes(usage: resource.struct_rusage) -> float:
     return usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
 
 
+def in_new_process(function: Callable[..., T], *arguments: object) -> T:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
+
+
+def start_seconds(command: Sequence[str | Path], given: str) -> float:
+    """The quickest of three starts."""
+    run = partial(subprocess.run, command, input=given.encode(), capture_output=True, check=True)
+    return min(timeit.repeat(run, number=1, repeat=3))
+
+
 def time_system(folder: Path, trees: list[Tree], threads: int) -> Timing:
-    command = [sys.executable, "-m", "fairseq_detg", "translate", folder, "--any-tags"]
-    start = time.perf_counter()
-    subprocess.run(
-        command, input=format_tree(trees[0]).encode(), stdout=subprocess.PIPE, check=True
-    )
-    first = time.perf_counter() - start
     translator = Translator.load(folder)
-    loaded = time.perf_counter()
-    translator.translate(trees, threads)
-    usage = resource.getrusage(resource.RUSAGE_SELF)
-    return Timing(first, time.perf_counter() - loaded, megabytes(usage))
+    reads_text = translator.decoder.system.parser or (folder / DISTILLED_FILE).exists()
+    segments = [tree.written() if reads_text else tree for tree in trees]
+    command = [sys.executable, "-m", "fairseq_detg", "translate", str(folder), "--any-tags"]
+    first = start_seconds(command, trees[0].written() if reads_text else format_tree(trees[0]))
+    translator.translate(segments[:1])
+    start = time.perf_counter()
+    translator.translate(segments, threads)
+    seconds = time.perf_counter() - start
+    return Timing(first, seconds, megabytes(resource.getrusage(resource.RUSAGE_SELF)))
+
+
+def time_peer(folder: Path, trees: list[Tree], beam: int) -> Timing:
+    command = [sys.executable, "-c", PEER, str(folder), str(beam)]
+    first = start_seconds(command, trees[0].written())
+    text = "\n".join(tree.written() for tree in trees).encode()
+    seconds = float(subprocess.run(command, input=text, capture_output=True, check=True).stdout)
+    return Timing(first, seconds, megabytes(resource.getrusage(resource.RUSAGE_CHILDREN)))
 
 
 def time_moses(folder: Path, config: Path, trees: list[Tree]) -> Timing:
@@ -81,6 +122,7 @@ def main() -> None:
     parser.add_argument("trees", type=Path)
     parser.add_argument("systems", type=Path, nargs="+")
     parser.add_argument("--every", type=int, default=1, help="take only every Nth tree")
+    parser.add_argument("--peer", type=Path, help="a Transformer; this needs ctranslate2")
     parser.add_argument("--moses", type=Path, help="a built Moses, with bin/moses")
     parser.add_argument("--moses-config", type=Path, help="its tuned moses.ini for this input")
     parser.add_argument("--pair", action="store_true", help="also time two threads")
@@ -90,24 +132,23 @@ def main() -> None:
 
     trees = list(read_trees(args.trees))[:: args.every]
     words = sum(map(len, trees))
-    moses = time_moses(args.moses, args.moses_config, trees) if args.moses else None
-
-    def report(name: str, timing: Timing) -> None:
-        ratio = f"{moses.search_seconds / timing.search_seconds:.2f}" if moses else "-"
-        print(
-            f"| {name} | {words / timing.search_seconds:,.0f} | {ratio} "
-            f"| {timing.start_seconds:.1f} | {timing.peak_megabytes:,.0f} |",
-            flush=True,
-        )
+    rows: dict[str, Timing] = {}
+    if args.moses:
+        rows["Moses"] = time_moses(args.moses, args.moses_config, trees)
+    for beam in (4, 1) if args.peer else ():
+        rows[f"peer, beam {beam}"] = in_new_process(time_peer, args.peer, trees, beam)
+    rivals = [name for name in ("Moses", "peer, beam 4") if name in rows]
+    for folder, threads in product(args.systems, (1, 2) if args.pair else (1,)):
+        name = str(folder) + ", two threads" * (threads > 1)
+        rows[name] = in_new_process(time_system, folder, trees, threads)
 
     print(f"{len(trees):,} segments, {words:,} words\n")
-    print("| system | words/s | times Moses | start, s | peak memory, MB |\n|---|---|---|---|---|")
-    if moses:
-        report("Moses", moses)
-    for folder, threads in product(args.systems, (1, 2) if args.pair else (1,)):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            timing = process.submit(time_system, folder, trees, threads).result()
-        report(folder.name + ", two threads" * (threads > 1), timing)
+    header = ["system", "words/s", *(f"times {n}" for n in rivals), "start, s", "peak memory, MB"]
+    print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
+    for name, own in rows.items():
+        ratios = [f"{rows[rival].search_seconds / own.search_seconds:.2f}" for rival in rivals]
+        cells = name, f"{words / own.search_seconds:,.0f}", *ratios, f"{own.start_seconds:.2f}"
+        print("|", " | ".join(cells), f"| {own.peak_megabytes:,.0f} |")
 
 
 if __name__ == "__main__":

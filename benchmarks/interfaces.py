@@ -1,6 +1,6 @@
 """Times every way to translate with one system, and if asked, each stage of training.
 
-    python benchmarks/interfaces.py WORK/systems/NAME TEXT [--lines 1000 100000] [--train KEY=VALUE...]
+    python benchmarks/interfaces.py WORK/systems/NAME TEXT [--lines N...] [--train KEY=VALUE...]
 
 TEXT is raw source text that the system was not tuned on. Its shortest and its longest quarter are
 each repeated up to the number of lines. Every run is a process of its own, timed in CPU seconds.
@@ -18,7 +18,7 @@ from collections.abc import Sequence
 from itertools import cycle, islice, product
 from pathlib import Path
 
-from decoding import megabytes
+from decoding import in_new_process, megabytes
 
 from fairseq_detg import Translator
 from fairseq_detg.text.conllu import format_tree
@@ -56,6 +56,11 @@ def commands(system: Path, folder: Path, checkpoints: str) -> dict[str, Command]
 
 def measure(command: Command) -> tuple[float, float, str]:
     """CPU seconds, peak megabytes, and the messages."""
+    # A child's peak memory starts at its parent's, so the parent must be small.
+    return in_new_process(run, command)
+
+
+def run(command: Command) -> tuple[float, float, str]:
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log)
         _, process.returncode, usage = os.wait4(process.pid, 0)

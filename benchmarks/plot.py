@@ -30,7 +30,7 @@ def main() -> None:
         axes.set_xscale("log")
         axes.set_xticks([100, 300, 1000, 3000, 10_000], ["100", "300", "1,000", "3,000", "10,000"])
         for name, point in points(args.page.read_text("utf-8")).items():
-            axes.scatter(*point, color="C3" if name.startswith("Moses") else "C0")
+            axes.scatter(*point, color="C3" if name.startswith(("Moses", "small")) else "C0")
             axes.annotate(
                 name,
                 point,

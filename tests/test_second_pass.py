@@ -43,7 +43,7 @@ class NoisyReader:
 def second_pass(decoder, sentence, beam, scale):
     """With a scale, the n-gram model has another weight in the first pass."""
     estimated = {next(iter(decoder.weights)): 0.5 * scale}
-    second = SecondPass(decoder.features, decoder.weights, estimated)
+    second = SecondPass(decoder.features, [*decoder.weights.values()], estimated)
     core = _core.Decoder(decoder.grammar, decoder.features)
     forest = core.forest(sentence.core, second.first_weights, decoder.system.search.for_core())
     return second.search(forest, NoisyReader(scale), beam, beam, trace=True)

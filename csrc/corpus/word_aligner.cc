@@ -221,7 +221,7 @@ Array<int32_t> align_words(const Sentences& sources, const Sentences& targets, u
   check_length("the target's offsets", targets.offsets.size(), sources.offsets.size());
   const size_t words = targets.words.size();
   const int sweeps = std::clamp<int>(22000 / std::sqrt(words + 1.), 8, 40);
-  const int chains = std::clamp<int>(4500 / std::sqrt(words + 1.), 1, 3);
+  const int chains = std::clamp<int>(9'000'000 / (words + 1), 2, 5);
   const int early_sweeps = std::max(2, sweeps / 4), votes = 3;
 
   Sampler sampler(sources, targets);

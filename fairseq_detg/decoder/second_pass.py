@@ -39,11 +39,12 @@ class SecondPass:
     def __init__(
         self,
         features: Sequence[_core.Feature],
-        weights: Mapping[str, float],
+        weights: Sequence[float],
         estimated: Mapping[str, float],
     ) -> None:
         """`estimated` has the n-gram model's share in each of a reader's values, by name."""
-        names, self.first_weights = [*weights], [*weights.values()]
+        names = [name for feature in features for name, _ in feature.initial_weights()]
+        self.first_weights = [*weights]
         self._places = [*map(names.index, estimated)]
         self._weights = np.take(self.first_weights, self._places)
         self._ngrams = next((f for f in features if isinstance(f, _core.LanguageModel)), None)

@@ -196,9 +196,7 @@ class TreeDecoder:
             cores = [each.core for each in sentences]
             return self._decoder.translate(cores, chosen, options, nbest, trace)
 
-        second = SecondPass(
-            self.features, dict(zip(self.weights, chosen, strict=True)), scorer.estimated
-        )
+        second = SecondPass(self.features, chosen, scorer.estimated)
 
         def in_two_passes(sentence: Prepared, own: _core.SearchOptions) -> list[_core.Translation]:
             if not len(sentence.core.words):

@@ -11,3 +11,5 @@ search:
   beam: 100
   pop_limit: 700
   rule_limit: 50
+tuning:
+  rounds: 8

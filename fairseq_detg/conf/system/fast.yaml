@@ -14,4 +14,3 @@ search:
   rule_limit: 20
 tuning:
   method: expected_bleu
-  rounds: 8

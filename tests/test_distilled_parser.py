@@ -1,9 +1,10 @@
 import random
+import shutil
 import subprocess
 import sys
 
 import pytest
-from support import SMALL_RUN, random_tree, sample_pairs
+from support import SMALL_RUN, random_tree, sample_pairs, write_raw_sample
 
 from fairseq_detg import Translator
 from fairseq_detg.errors import FileError
@@ -109,6 +110,18 @@ def test_a_system_from_supplied_trees_translates_text_with_no_other_parser(work)
     # A tree that it would not make itself is used as it is.
     odd = chain([*lines[0]], lines[0])
     assert next(Translator.load(folder, check_tags=False).nbest([odd], 1))[0].given == odd
+
+
+def test_text_beside_supplied_trees_is_parsed_as_the_system_will_parse_it(detg, tmp_path):
+    data = write_raw_sample(tmp_path / "data", "test")
+    (data / "train.zh.conllu").touch(), (data / "train.en").touch()
+    settings = f"data={data}", f"work_dir={tmp_path / 'w'}", "system=fast", "tuning.rounds=0"
+    assert "train.zh.conllu: there are no trees" in detg("run", *settings, fails=True)
+    for name in ("train.zh.conllu", "train.en"):
+        shutil.copy(SAMPLE / name, data)
+    detg("run", *settings)
+    output = detg("translate", tmp_path / "w/systems/fast", "--input", data / "test.zh")
+    assert output == (tmp_path / "w/outputs/fast/test.txt").read_text("utf-8")
 
 
 def test_only_a_system_that_has_it_can_be_asked_for_it(work, detg, tmp_path):

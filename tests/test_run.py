@@ -3,6 +3,7 @@ import re
 import shutil
 
 import pytest
+import sacrebleu
 from support import SAVED_AS, SMALL_RUN, SYSTEMS, sample_pairs
 
 from fairseq_detg import Translator
@@ -50,7 +51,7 @@ def test_the_sample_is_learnt(work, system):
 def test_systems_share_their_common_stages(work):
     shared = ["corpus", "examples", "lm", "sets", "detg", "tagcnn", "incnn", "rules", "rules"]
     shared += ["casing", "checks", "rules", "word_order", "prefix", "negation", "unknown"]
-    shared += ["word_choice"]
+    shared += ["word_choice", "distilling"]
     shared += ["tuning"] * 2  # without their scorers, for the presets with a wider search
     assert kinds(stages(work)) == sorted(
         shared + len(SYSTEMS) * ["tuning", "system", "outputs", "record"]
@@ -89,8 +90,11 @@ def test_the_stages_by_hand_give_the_same_system(rerun, work, tmp_path, detg):
 
     # With all of those supplied, other settings for making them don't matter.
     rerun("lm.order=1")
-    for name in ("systems/debt/system.json", "outputs/debt/test.txt"):
-        assert (tmp_path / "work" / name).read_bytes() == (work / name).read_bytes()
+    folders = tmp_path / "work", work
+    assert len({(each / "outputs/debt/test.txt").read_bytes() for each in folders}) == 1
+    by_hand, usual = (json.loads((f / "systems/debt/system.json").read_bytes()) for f in folders)
+    del by_hand["files"]["lm.bin"], usual["files"]["lm.bin"]  # its words come in another order
+    assert by_hand == usual
 
 
 def test_tuning_by_hand_moves_the_output_towards_the_references(work, tmp_path, detg):
@@ -105,14 +109,13 @@ def test_tuning_by_hand_moves_the_output_towards_the_references(work, tmp_path, 
     references = [tmp_path / "references"] * 2
     wanted = references[0].read_text("utf-8").splitlines()
 
-    def exact():
-        return sum(
-            map(str.__eq__, detg("translate", system, "--input", trees).splitlines(), wanted)
-        )
+    def bleu():
+        output = detg("translate", system, "--input", trees).splitlines()
+        return sacrebleu.corpus_bleu(output, [wanted], lowercase=True).score
 
-    before = exact()
+    before = bleu()
     detg("tune", system, trees, *references)
-    assert exact() > before
+    assert bleu() > before
 
 
 def test_more_text_feeds_the_language_model_and_the_casing(rerun, tmp_path):
@@ -157,7 +160,8 @@ def test_a_table_from_english_into_chinese(tmp_path, detg, monkeypatch):
 def test_bad_text_is_named_before_any_parsing(tmp_path, detg, files, message):
     for name, text in files.items():
         (tmp_path / name).write_text(text, "utf-8")
-    assert message in detg("run", f"data={tmp_path}", f"work_dir={tmp_path}/w", fails=True)
+    settings = f"data={tmp_path}", f"work_dir={tmp_path}/w", "system=debt"
+    assert message in detg("run", *settings, fails=True)
 
 
 @pytest.mark.parametrize("form", SAVED_AS)

@@ -82,7 +82,7 @@ def test_a_flipped_bit_in_any_checkpoint_is_refused(tmp_path):
 @pytest.mark.parametrize("grammar", ["edges", "dep2str", "spans"])
 def test_damage_that_search_meets_is_named_and_changes_no_output(tmp_path, grammar):
     random, words = Random(1), [chr(0x4E00 + number) for number in range(60)]
-    trees = [random_tree(random, 6, words) for _ in range(900)]
+    trees = [random_tree(random, 6, words) for _ in range(4000)]
     links = [(k, k) for k in range(6)]
     pairs = [Pair(t, [f"w{ord(w)}{random.choice('ab')}" for w in t.words], links) for t in trees]
     folder = build_system(pairs, tmp_path, SearchConfig(5, 0, 5, 10), name=grammar)

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
+from fairseq_detg.errors import FileError
 from fairseq_detg.limits import MAX_SEGMENT_WORDS
 from fairseq_detg.parsing.base import DISTILLED, DISTILLED_FILE, PARSER_FILE
 from fairseq_detg.parsing.line_parser import LineParser, ParserName
@@ -107,8 +108,10 @@ class _ParsingStages:
 def _distilled(train: SetFiles, work: WorkFolder) -> Stage:
     def build(folder: Path) -> None:
         trees = tracked(read_trees(train.source, any_length=True), "reading trees")
-        usable = (tree for tree in trees if source_size(tree) <= MAX_SEGMENT_WORDS)
-        distil_parser(usable, folder / DISTILLED_FILE)
+        usable = (tree for tree in trees if 0 < source_size(tree) <= MAX_SEGMENT_WORDS)
+        if not (first := next(usable, None)):
+            raise FileError(train.source, None, "there are no trees to learn from")
+        distil_parser(chain([first], usable), folder / DISTILLED_FILE)
 
     return work.stage("distilling", [file_digests([train.source])], build)
 

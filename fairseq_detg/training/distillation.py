@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from fairseq_detg import _core
-from fairseq_detg.errors import DetgError
 from fairseq_detg.parsing.distilled.parser import Inventory, save_parser
 from fairseq_detg.parsing.distilled.spelling import characters_of, spelling_of, spelt_sentences
 from fairseq_detg.progress import reporter
@@ -25,11 +24,10 @@ _MIN_SPACED_SHARE = 0.005  # of words that hold a space; fewer are strays
 
 
 def distil_parser(trees: Iterable[Tree], path: Path) -> None:
+    """There must be a tree, and none may be empty."""
     examples = _Examples()
     for tree in trees:
         examples.add(tree)
-    if not examples.texts:
-        raise DetgError("the training set has no trees to learn from")
     order = np.random.default_rng(0).permutation(len(examples.texts))
     tags, tag_numbers = _labels(examples.tags)
     relations, relation_numbers = _labels(examples.relations)
@@ -80,8 +78,6 @@ class _Examples:
         self._usual_spacing = Spacing()
 
     def add(self, tree: Tree) -> None:
-        if not tree:
-            return
         text, places = tree.layout()
         if text == " ".join(tree.words):
             # Such trees may not say how their text was written, and users will not space it so.

@@ -29,7 +29,7 @@ def parserless(tmp_path_factory):
     files = [f"source={data}/train.zh", f"target={data}/train.en", f"work_dir={folder}/work"]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(socket.socket, "connect", lambda *_: pytest.fail("it used the network"))
-        assert main(["run", *files, "source_lang=zh", "target_lang=en", "parser=none", *QUICK]) == 0
+        assert main(["run", *files, "source_lang=zh", "target_lang=en", *QUICK]) == 0
     return folder / "work"
 
 

@@ -12,6 +12,7 @@ using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
 void bind_storage(py::module_& module);
 void bind_corpus(py::module_& module);
+void bind_parser(py::module_& module);
 void bind_grammar(py::module_& module);
 void bind_language_model(py::module_& module);
 void bind_derivations(py::module_& module);

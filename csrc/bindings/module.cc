@@ -1,7 +1,6 @@
 // The core as a Python module. `make stubs` writes fairseq_detg/_core.pyi from it.
 #include "bindings/bindings.h"
 
-namespace detg { void bind_parser(py::module_&); }
 PYBIND11_MODULE(_core, module) {
   module.doc() = "The C++ core. The headers in csrc/ say what each part does.";
   detg::bind_storage(module);

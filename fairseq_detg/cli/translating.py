@@ -1,6 +1,7 @@
 """`detg translate` and `detg explain`."""
 
 import logging
+import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
@@ -21,8 +22,12 @@ from fairseq_detg.translator import Translator
 
 logger = logging.getLogger(__name__)
 
+# A thread that returns from search waits this long for its turn. Python's default is ten times that.
+_SWITCH_SECONDS = 5e-4
+
 
 def translate(args: Namespace) -> None:
+    sys.setswitchinterval(_SWITCH_SECONDS)
     (first, end), translator = _shard(args), _load(args)
     options = args.nbest or 1, args.threads, args.batch_size, args.trace
     lists = chain.from_iterable(

@@ -22,7 +22,7 @@ from fairseq_detg.translator import Translator
 
 logger = logging.getLogger(__name__)
 
-# A thread that returns from search waits this long for its turn. Python's default is ten times that.
+# A thread that returns from search waits this long for its turn. Python's default is 5 ms.
 _SWITCH_SECONDS = 5e-4
 
 

@@ -18,7 +18,7 @@ from fairseq_detg.text.tree import Tree
 from fairseq_detg.training.corpus.columns import NumberColumn, WordColumn
 
 # Weights take a byte each. Their number grows with the corpus, up to these.
-_SEGMENTER_WEIGHTS, _PARSER_WEIGHTS = 3 << 20, 7 << 20
+_SEGMENTER_WEIGHTS, _PARSER_WEIGHTS = 2 << 20, 5 << 20
 _WEIGHTS_PER_WORD = 24
 _MIN_SPACED_SHARE = 0.005  # of words that hold a space; fewer are strays
 

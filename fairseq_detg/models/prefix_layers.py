@@ -95,10 +95,10 @@ class WordPredictor(nn.Module):
         """`inputs` has the vocabulary's vectors, and in a batch of sentences their padding."""
         x, words = self.norm(x), inputs["vocabulary"].transpose(1, 2)
         padding = inputs.get("output_padding")
-        logits: Tensor
         logits = x @ words if padding is None else torch.baddbmm(padding.type_as(words), x, words)
         logits += self.trust(x) * (priors + _LEXICON_FLOOR).log()
-        return logits.float().log_softmax(2)
+        scores: Tensor = logits.float().log_softmax(2)
+        return scores
 
 
 class Decoder(nn.Module):

@@ -39,7 +39,10 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 def ordered_map(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
     """Unlike `Executor.map`, this reads only a little ahead of what it has yielded."""
-    if threads == 1:
+    items = iter(items)
+    first = list(islice(items, min(threads, 2)))
+    items = chain(first, items)
+    if len(first) < 2:  # one thread or one item, for which a pool only costs time
         yield from map(function, items)
         return
     pending: deque[Future[R]] = deque()

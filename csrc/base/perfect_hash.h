@@ -31,7 +31,11 @@ struct PerfectHash {
     return slot.fingerprint == fingerprint_of(key) ? &slot : nullptr;
   }
 
-  void prefetch(Key key) const { slots.prefetch(place_of(key)); }
+  // A slot's place depends on its pilot, so all the pilots are fetched first.
+  void prefetch(Span<const Key> keys) const {
+    for (const Key key : keys) pilots.prefetch(first_slot(key, pilots.size()));
+    for (const Key key : keys) slots.prefetch(place_of(key));
+  }
 
  private:
   static constexpr size_t kKeysPerBucket = 4;

@@ -50,15 +50,6 @@ class LanguageModel : public Feature {
 
     size_t state_size() const override { return sizeof(LmState); }
 
-    // A rule has no value by itself, but its n-grams will be needed.
-    void score_rule(const Rule& rule, float*) override {
-      words_.clear();
-      for (const Symbol& symbol : rule.target) {
-        if (!symbol.is_slot()) words_.push_back(id_of(symbol.word));
-      }
-      model_.prefetch(words_);
-    }
-
     void estimate_rule(const Rule& rule, float* values) override {
       LmState state{};
       for (const Symbol& symbol : rule.target) {
@@ -71,12 +62,7 @@ class LanguageModel : public Feature {
     }
 
     void combine(const Batch& batch) override {
-      for (size_t index = 0; index < batch.size(); ++index) {
-        const Span<const Symbol> target = batch.rule(index).target;
-        if (target.size() < 2 || !target[0].is_slot() || !target[1].is_slot()) continue;
-        model_.prefetch(batch.tail_state<LmState>(index, target[0].tail()),
-                        batch.tail_state<LmState>(index, target[1].tail()));
-      }
+      prefetch(batch);
       for (size_t index = 0; index < batch.size(); ++index) {
         const Span<const Symbol> target = batch.rule(index).target;
         LmState state = batch.rule(index).is_start ? model_.sentence_start() : LmState{};
@@ -118,6 +104,24 @@ class LanguageModel : public Feature {
       return kByPrefixSize[state.prefix_size];
     }
 
+    void prefetch(const Batch& batch) {
+      keys_.clear();
+      for (size_t index = 0; index < batch.size(); ++index) {
+        const Span<const Symbol> target = batch.rule(index).target;
+        if (target.size() > 1 && target[0].is_slot() && target[1].is_slot()) {
+          model_.expect(batch.tail_state<LmState>(index, target[0].tail()),
+                        batch.tail_state<LmState>(index, target[1].tail()), keys_);
+          continue;
+        }
+        words_.clear();
+        for (const Symbol& symbol : target) {
+          if (!symbol.is_slot()) words_.push_back(id_of(symbol.word));
+        }
+        model_.expect(words_, keys_);
+      }
+      model_.prefetch(keys_);
+    }
+
     WordId id_of(WordId word) const {
       return word < length(word_map_) ? word_map_[word] : kUnknownWord;
     }
@@ -125,6 +129,7 @@ class LanguageModel : public Feature {
     const NgramModel& model_;
     const Span<const WordId> word_map_;
     std::vector<WordId> words_;
+    std::vector<Key> keys_;
   };
 
   const NgramModel model_;

@@ -220,9 +220,9 @@ std::vector<std::vector<ChoiceGain>> choice_gains(const ChoiceModel& model, cons
   Chooser chooser(model, tree);
   std::vector<std::vector<ChoiceGain>> gains(tree.size());
   for (int position = 0; position < tree.size(); ++position) {
-    for (const Choice& choice : chooser.choices(position)) {
-      gains[position].push_back({choice.target, choice.gain});
-    }
+    const std::vector<Choice>& choices = chooser.choices(position);
+    gains[position].reserve(choices.size());
+    for (const Choice& choice : choices) gains[position].push_back({choice.target, choice.gain});
   }
   return gains;
 }

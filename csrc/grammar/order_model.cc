@@ -114,10 +114,15 @@ OrderModel train_order_model(const Corpus& corpus, const Progress& progress) {
 std::vector<float> swap_odds(const OrderModel& model, const Tree& tree,
                              const std::vector<WordPair>& pairs) {
   const PairFeatures features(tree, model.weights.size());
-  std::vector<float> odds;
+  std::vector<Slots> all;
+  all.reserve(pairs.size());
   for (const WordPair& pair : pairs) {
+    for (const uint32_t slot : all.emplace_back(features(pair))) model.weights.prefetch(slot);
+  }
+  std::vector<float> odds;
+  for (const Slots& slots : all) {
     float& sum = odds.emplace_back();
-    for (const uint32_t slot : features(pair)) sum += model.weights[slot];
+    for (const uint32_t slot : slots) sum += model.weights[slot];
   }
   return odds;
 }

@@ -29,7 +29,7 @@ struct PackedPhrases {
   Array<uint8_t> pattern_links;
   Array<uint32_t> pattern_offsets;
 
-  void prefetch(Key source) const { index.prefetch(source); }
+  void prefetch(Span<const Key> sources) const { index.prefetch(sources); }
   // Appends the first `limit` phrases of a source side. Their words go to the arena.
   void read(Key source, size_t limit, std::vector<StoredPhrase>& phrases, Arena& arena) const;
 };

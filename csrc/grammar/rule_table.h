@@ -108,7 +108,7 @@ struct PhraseTable : RuleTable<PhraseEntry> {
   }
 
   // These two are as in PackedPhrases. A binary search has no one place to prefetch.
-  void prefetch(Key) const {}
+  void prefetch(Span<const Key>) const {}
   void read(Key source, size_t limit, std::vector<StoredPhrase>& phrases, Arena&) const {
     for (const PhraseEntry& entry : find(source, limit)) phrases.push_back(phrase(index_of(entry)));
   }

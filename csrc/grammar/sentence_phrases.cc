@@ -70,7 +70,9 @@ SentencePhrases::SentencePhrases(const Table& table, const Sentence& sentence, i
       sources.emplace_back(head, span, phrase_key(tree, span.first, span.last));
     }
   }
-  for (const auto& [head, span, key] : sources) table.prefetch(key);
+  std::vector<Key> keys;
+  for (const auto& [head, span, key] : sources) keys.push_back(key);
+  table.prefetch(keys);
 
   wanted.resize(tree.size());
   std::vector<StoredPhrase> stored;

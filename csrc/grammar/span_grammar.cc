@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kSwapsPerWord = 2;
 constexpr size_t kUsualSwapsPerWord = 64;  // that there are to choose from
-// A cell with phrases keeps them all, since only their neighbours can tell which is best.
+// A cell with phrases gets the whole beam, since only their neighbours can tell which is best.
 constexpr Share kPhraseCellShare{1, 0.2}, kInnerCellShare{0.3, 0.2};
 // Of a cell's phrases, this share of the rule limit is scored in context, or else this many.
 constexpr double kTriedShare = 0.4;

@@ -1,11 +1,11 @@
 // The learnt weights of a stored model, at one byte each.
 #pragma once
 
-#include <cmath>
 #include <optional>
 
 #include "base/array.h"
 #include "base/checks.h"
+#include "base/quantise.h"
 
 namespace detg {
 
@@ -16,12 +16,7 @@ struct StoredWeights {
 
   template <typename Weights>
   static StoredWeights of(const Weights& weights) {
-    float largest = 1e-6f;
-    for (const float weight : weights) largest = std::max(largest, std::abs(weight));
-    const float step = largest / INT8_MAX;
-    std::vector<int8_t> codes;
-    codes.reserve(weights.size());
-    for (const float weight : weights) codes.push_back(std::lround(weight / step));
+    auto [codes, step] = quantise(weights.size(), [&](size_t k) -> float { return weights[k]; });
     return {{}, std::move(codes), std::vector{step}};
   }
 
@@ -32,6 +27,7 @@ struct StoredWeights {
   }
 
   size_t size() const { return exact ? exact->size() : codes->size(); }
+  void prefetch(size_t index) const { exact ? exact->prefetch(index) : codes->prefetch(index); }
   float operator[](size_t index) const {
     return exact ? (*exact)[index] : (*codes)[index] * (*step)[0];
   }

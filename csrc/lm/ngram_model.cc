@@ -182,20 +182,24 @@ inline std::optional<Weights> NgramModel::look_up(Key key, int order) const {
   return Weights{levels_[slot->probability].probability, levels_[slot->backoff].backoff};
 }
 
-void NgramModel::prefetch(const LmState& state, const LmState& next) const {
-  if (levels_.empty() || !state.history_size || !next.prefix_size) return;
+void NgramModel::expect(const LmState& state, const LmState& next, std::vector<Key>& keys) {
+  if (!state.history_size || !next.prefix_size) return;
   const Key bigram = extend(next.prefix_keys[0], state.history[0]);
-  longer_.prefetch(bigram);
-  if (state.history_size > 1) longer_.prefetch(extend(bigram, state.history[1]));
-  if (next.prefix_size > 1) longer_.prefetch(extend(next.prefix_keys[1], state.history[0]));
+  keys.push_back(bigram);
+  if (state.history_size > 1) keys.push_back(extend(bigram, state.history[1]));
+  if (next.prefix_size > 1) keys.push_back(extend(next.prefix_keys[1], state.history[0]));
 }
 
-void NgramModel::prefetch(Span<const WordId> words) const {
-  for (int last = 1; !levels_.empty() && last < length(words); ++last) {
-    const Key bigram = key_of(words[last], words[last - 1]);
-    longer_.prefetch(bigram);
-    if (last > 1) longer_.prefetch(extend(bigram, words[last - 2]));
+void NgramModel::expect(Span<const WordId> words, std::vector<Key>& keys) const {
+  for (int last = 0; last < length(words); ++last) {
+    unigrams_.prefetch(std::min<size_t>(words[last], unigrams_.size() - 1));
+    if (last > 0) keys.push_back(key_of(words[last], words[last - 1]));
+    if (last > 1) keys.push_back(extend(keys.back(), words[last - 2]));
   }
+}
+
+void NgramModel::prefetch(Span<const Key> keys) const {
+  if (!levels_.empty()) longer_.prefetch(keys);
 }
 
 LmState NgramModel::sentence_start() const {

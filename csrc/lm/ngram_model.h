@@ -88,10 +88,11 @@ class NgramModel {
   // Both extend `state` to the right, and return the change in the total score.
   float append(LmState& state, WordId word) const;
   float append(LmState& state, const LmState& next) const;
-  // Starts to load what appending `next` will most likely look up.
-  void prefetch(const LmState& state, const LmState& next) const;
-  // Likewise for the n-grams within a run of words.
-  void prefetch(Span<const WordId> words) const;
+  // Both list the n-grams that will most likely be looked up: where two states meet, and within a
+  // run of words. `prefetch` starts to load them.
+  static void expect(const LmState& state, const LmState& next, std::vector<Key>& keys);
+  void expect(Span<const WordId> words, std::vector<Key>& keys) const;
+  void prefetch(Span<const Key> keys) const;
 
  private:
   std::optional<NgramWeights> look_up(Key key, int order) const;

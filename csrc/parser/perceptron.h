@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "base/hash.h"
+#include "base/quantise.h"
 
 namespace detg {
 
@@ -81,12 +82,7 @@ class PerceptronLearner {
 
   // Only the weights' ratios matter, so they are scaled to fill a byte.
   std::vector<int8_t> averaged() const {
-    const auto mean = [&](size_t k) { return weights_[k] - lags_[k] / time_; };
-    float largest = 1;
-    for (size_t k = 0; k < weights_.size(); ++k) largest = std::max(largest, std::abs(mean(k)));
-    std::vector<int8_t> codes(weights_.size());
-    for (size_t k = 0; k < codes.size(); ++k) codes[k] = std::lround(mean(k) * INT8_MAX / largest);
-    return codes;
+    return quantise(weights_.size(), [&](size_t k) { return weights_[k] - lags_[k] / time_; }).first;
   }
 
  private:

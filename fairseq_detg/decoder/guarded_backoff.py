@@ -16,7 +16,7 @@ class GuardedBackoff(Backoff):
 
     def __init__(self, backoff: Backoff, negation: NegationGuard, known: Vocabulary) -> None:
         self._backoff, self._negation, self._known = backoff, negation, known
-        self._guess = lru_cache(CACHED_WORDS)(backoff.guess)
+        self.guess = lru_cache(CACHED_WORDS)(self._guess)  # type: ignore[method-assign]
         self._find_negator = lru_cache(CACHED_WORDS)(negation.find_inside)
 
     def parts(self, word: str, upos: str) -> list[Place]:
@@ -40,12 +40,12 @@ class GuardedBackoff(Backoff):
             return place[1]
         return None
 
-    def guess(self, word: str, upos: str) -> Guess | None:
-        guess = self._guess(word, upos)
+    def _guess(self, word: str, upos: str) -> Guess | None:
+        guess = self._backoff.guess(word, upos)
         return None if guess and self._negation.is_negator(guess.text) else guess
 
     def _negator(self, word: str, upos: str) -> Place | None:
-        if not (place := self._negation.find_inside(word)):
+        if not (place := self._find_negator(word)):
             return None
         # A word of the corpus may have no translation there.
         if self._count(word) and not self._backoff.guess(word, upos):

@@ -42,6 +42,7 @@ class NegationGuard:
         unspaced = [word for word in self._unseen if is_mostly(UNSPACED, [word])]
         affixes += product(unspaced, (START, MIDDLE, END))
         self._affixes = sorted(affixes, key=lambda affix: -len(affix[0]))
+        self._affix_letters = {affix[0] for affix, _ in affixes}
         self._paraphrases: dict[tuple[int, ...], list[int]] = defaultdict(list)
         for *context, word in model.paraphrases.tolist():
             self._paraphrases[tuple(context)].append(word)
@@ -84,7 +85,7 @@ class NegationGuard:
 
     def find_inside(self, word: str) -> tuple[int, int] | None:
         """Where a negator is a part of the word, at a place at which it tends to negate."""
-        for affix, place in self._affixes:
+        for affix, place in () if self._affix_letters.isdisjoint(word) else self._affixes:
             if affix in word and (found := find_affix(word, affix)) and found[1] == place:
                 return found[0], found[0] + len(affix)
         return None

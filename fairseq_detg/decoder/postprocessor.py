@@ -1,20 +1,24 @@
 """A translation's words to finished text, spaced and capitalised."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from fairseq_detg.decoder.system import System
 from fairseq_detg.decoder.translation import Kept, Translation
+from fairseq_detg.limits import CACHED_WORDS
 from fairseq_detg.storage import Folder
 from fairseq_detg.text.casing import NO_CASING, PLACEHOLDER, Casing
 from fairseq_detg.text.constraints.literals import is_emoji, series_of
 from fairseq_detg.text.gaps import WrittenSource
-from fairseq_detg.text.links import Link
+from fairseq_detg.text.markup import Markup
 from fairseq_detg.text.markup_placement import order_by_cells, place_marks, write_line
 from fairseq_detg.text.pieces import Piece, join
 from fairseq_detg.text.spacing import Spacing
 from fairseq_detg.text.tree import Tree
+
+_NO_MARKUP = Markup()
 
 
 class _Unit(NamedTuple):
@@ -34,6 +38,9 @@ class _Unit(NamedTuple):
         return (bool(self.reason) and not is_emoji(self.text)) or PLACEHOLDER in self.text
 
 
+_word = lru_cache(CACHED_WORDS)(_Unit)  # finding one is quicker than making one
+
+
 class Postprocessor:
     def __init__(self, folder: Folder, system: System) -> None:
         self.casing = Casing.load(folder) if system.cased else NO_CASING
@@ -46,27 +53,29 @@ class Postprocessor:
 
     def __call__(self, translation: Translation) -> str:
         units = list(_units(translation))
-        owners = [number for number, unit in enumerate(units) for _ in range(unit.size)]
+        owners: Sequence[int] = range(len(units))
+        if len(units) != len(translation.words):
+            owners = [number for number, unit in enumerate(units) for _ in range(unit.size)]
         sources: list[list[int]] = [[] for _ in units]
         for position, word in translation.links:
             sources[owners[word]].append(position)
         markup = translation.given.markup
         if markup and (order := order_by_cells(markup.marks, sources)):
             units, sources = [units[k] for k in order], [sources[k] for k in order]
-        links = sorted((position, unit) for unit, own in enumerate(sources) for position in own)
-        pieces = self._pieces(units, translation.given, links)
+        pieces = self._pieces(units, translation.given, sources)
         _keep_order(pieces, sources, translation.kept)
-        if not markup:
+        if not markup or markup == _NO_MARKUP:
             return join(pieces)
         marks = place_marks(markup.marks, len(translation.given), sources)
         return write_line(replace(markup, marks=marks), pieces)
 
-    def _pieces(self, units: list[_Unit], given: Tree, links: list[Link]) -> list[Piece]:
+    def _pieces(self, units: list[_Unit], given: Tree, sources: list[list[int]]) -> list[Piece]:
         """For each unit, the gap before it and its final form."""
         if self._moses:
             spaced = self._moses([PLACEHOLDER if unit.is_fixed else unit.text for unit in units])
         else:
             words = [unit.text for unit in units]
+            links = [(position, unit) for unit, own in enumerate(sources) for position in own]
             spaced = self._spacing(words, WrittenSource.of(given), links)
         kept = []
         for number, unit in enumerate(units):
@@ -101,7 +110,7 @@ def _keep_order(pieces: list[Piece], sources: list[list[int]], kept: list[Kept])
 def _units(translation: Translation) -> Iterator[_Unit]:
     done = 0
     for kept in translation.kept:
-        yield from map(_Unit, translation.words[done : kept.start])
+        yield from map(_word, translation.words[done : kept.start])
         yield _Unit(kept.text, kept.end - kept.start, kept.reason)
         done = kept.end
-    yield from map(_Unit, translation.words[done:])
+    yield from map(_word, translation.words[done:])

@@ -42,25 +42,19 @@ def parse_sets(
 ) -> tuple[list[SetFiles], Stage | None]:
     """The training set comes last. Also returns what the system's own parser has learnt, if any."""
     learns = bool(parser and parser.implementation.learns)
-    if learns:
-        sets = list(map(_without_trees, sets))
-    *others, train = (untagged(each, work) for each in sets)
+    *others, train = (untagged(_without_trees(each) if learns else each, work) for each in sets)
     stages = _ParsingStages(config, train, work)
-    learnt = None
     if parser and learns:
         learnt = stages.trained(parser.name)
-        parser = stages.parser(parser.name, learnt.folder / PARSER_FILE)
-    elif parser and any(each.lines is not None for each in sets):
-        parser = stages.parser(parser.name)
-    if learns or not config.system.distil_parser:
-        return [stages.parsed(each, parser) for each in (*others, train)], learnt
-
+        return stages.parsed([*others, train], parser.name, learnt.folder / PARSER_FILE), learnt
+    name = parser.name if parser else None
+    if not config.system.distil_parser:
+        return stages.parsed([*others, train], name), None
     # Dev and the test sets are parsed as users' text will be.
-    trees = stages.parsed(train, parser)
+    (trees,) = stages.parsed([train], name)
     learnt = _distilled(trees, work)
-    if any(each.lines is not None for each in others):
-        parser = stages.parser(ParserName.of(DISTILLED), learnt.folder / DISTILLED_FILE)
-    return [*(stages.parsed(each, parser) for each in others), trees], learnt
+    parsed = stages.parsed(others, ParserName.of(DISTILLED), learnt.folder / DISTILLED_FILE)
+    return [*parsed, trees], learnt
 
 
 class _ParsingStages:
@@ -68,7 +62,7 @@ class _ParsingStages:
         self._language, self._target_lang = config.source_lang, config.target_lang
         self._train, self._work = train, work
 
-    def parser(self, name: ParserName, learnt: Path | None = None) -> LineParser:
+    def _parser(self, name: ParserName, learnt: Path | None = None) -> LineParser:
         file = StoredFile.of(learnt) if learnt else None
         return LineParser(name, self._language, self._spelling, file)
 
@@ -81,7 +75,14 @@ class _ParsingStages:
         counts = json.loads((self._counts.folder / _COUNTS_FILE).read_bytes())
         return Spelling(Vocabulary.of(Counter(counts)), self._language, self._target_lang)
 
-    def parsed(self, given: TextSet, parser: LineParser | None) -> SetFiles:
+    def parsed(
+        self, sets: Sequence[TextSet], name: ParserName | None, learnt: Path | None = None
+    ) -> list[SetFiles]:
+        has_text = any(each.lines is not None for each in sets)
+        parser = self._parser(name, learnt) if name and has_text else None
+        return [self._parsed(each, parser) for each in sets]
+
+    def _parsed(self, given: TextSet, parser: LineParser | None) -> SetFiles:
         lines, name = given.lines, f"{given.files.name}.conllu"
         if lines is None:
             return given.files
@@ -96,7 +97,7 @@ class _ParsingStages:
         return replace(given.files, source=folder / name, form="trees")
 
     def trained(self, name: ParserName) -> Stage:
-        parser, lines = self.parser(name), self._train.lines or []
+        parser, lines = self._parser(name), self._train.lines or []
 
         def build(folder: Path) -> None:
             parser.train(lines, folder / PARSER_FILE)

@@ -6,7 +6,6 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from fairseq_detg import _core
 from fairseq_detg.errors import FileError
 from fairseq_detg.storage.arrays import Array, ArrayFormat, LazyArray
 from fairseq_detg.storage.stored_file import StoredFile
@@ -39,14 +38,17 @@ def load_struct(
     form: ArrayFormat,
     source: Path | StoredFile,
     cls: type[_S] | Mapping[int, type[_S]],
+    renamed: Mapping[str, str] | None = None,
     **more: object,
 ) -> _S:
     """A large table is verified later, as the core reads it.
 
-    Where versions differ in their structs, `cls` has each one's. `more` goes to the constructor.
+    Where versions differ in their structs, `cls` has each one's. `renamed` has today's names for
+    the arrays of an earlier version. `more` goes to the constructor.
     """
     file = StoredFile.of(source)
     version, arrays = form.open(file)
+    arrays = {(renamed or {}).get(name, name): array for name, array in arrays.items()}
     try:
         return _construct(cls[version] if isinstance(cls, Mapping) else cls, arrays, "", **more)
     except (TypeError, ValueError) as error:
@@ -57,9 +59,7 @@ def load_struct(
 
 def _construct(cls: type[_S], arrays: Mapping[str, LazyArray], prefix: str, **more: object) -> _S:
     for name, kind in cls.fields().items():
-        if kind is _core.StoredWeights and prefix + name in arrays:  # version 1 has exact ones
-            more[name] = kind(arrays[prefix + name], None, None)
-        elif not isinstance(kind, np.dtype):
+        if not isinstance(kind, np.dtype):
             more[name] = _construct(kind, arrays, f"{prefix}{name}.")
         else:
             more[name] = _migrated(arrays.get(prefix + name), kind)

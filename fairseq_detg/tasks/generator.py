@@ -11,7 +11,6 @@ from torch import Tensor
 
 from fairseq_detg.decoder.system import SYSTEM_FILE, System
 from fairseq_detg.errors import FileError
-from fairseq_detg.limits import BATCH_SIZE
 from fairseq_detg.parallel import available_cores
 from fairseq_detg.text.tree import Tree
 from fairseq_detg.text.vocabulary import Vocabularies
@@ -56,8 +55,7 @@ class Generator:
     def generate(
         self, trees: Sequence[Tree], encode: Callable[[Sequence[str]], Tensor]
     ) -> list[list[dict[str, Any]]]:
-        threads = available_cores() if len(trees) > BATCH_SIZE else 1
-        lists = list(self._translator.decoder.translate(trees, self._nbest, threads))
+        lists = list(self._translator.decoder.translate(trees, self._nbest, available_cores()))
         for translation in chain.from_iterable(lists):
             self._waiting[" ".join(translation.words)].append(self._translator.finish(translation))
         return [

@@ -14,7 +14,7 @@ from fairseq_detg.limits import CACHED_WORDS
 from fairseq_detg.storage import ArrayFormat, Folder
 from fairseq_detg.text.letter_case import LetterCase
 from fairseq_detg.text.marks import straighten, visible
-from fairseq_detg.text.pieces import Piece, join
+from fairseq_detg.text.pieces import Piece
 from fairseq_detg.text.vocabulary import pack_words, unpack_words
 
 CASING_FILE = "casing.bin"
@@ -100,21 +100,19 @@ class Casing:
         self, pieces: Sequence[Piece], kept: Iterable[tuple[str, bool]] = ()
     ) -> list[Piece]:
         """`kept` has the text for each placeholder, and whether it may get a capital."""
-        plain = straighten("".join([" " * len(gap) + text for gap, text in pieces]))
-        # One entry for each character of the line, so that every piece keeps its place.
-        letters = list(join(pieces))
-        changes = list(self._changes(plain, iter(kept)))
-        for start, word, form in changes:
-            is_parallel = len(form) == len(word)
-            letters[start : start + len(word)] = (
-                form if is_parallel else [form, *[""] * len(word[1:])]
-            )
-        restored = list(pieces)
-        ends = list(accumulate([len(gap) + len(text) for gap, text in pieces]))
-        for start, word, _ in changes:
-            for k in range(bisect_right(ends, start), bisect_left(ends, start + len(word)) + 1):
-                gap, text = pieces[k]
-                restored[k] = Piece(gap, "".join(letters[ends[k] - len(text) : ends[k]]))
+        spaced = [" " * len(gap) + text for gap, text in pieces]
+        ends, restored = list(accumulate(map(len, spaced))), list(pieces)
+        changes = list(self._changes(straighten("".join(spaced)), iter(kept)))
+        # From the right, since a form may have another length than its word.
+        for start, word, form in reversed(changes):
+            end = start + len(word)
+            for k in range(bisect_right(ends, start), bisect_left(ends, end) + 1):
+                first = ends[k] - len(pieces[k].text)
+                low, high = max(start, first), min(end, ends[k])
+                whole = form if low == start else ""
+                part = form[low - start : high - start] if len(form) == len(word) else whole
+                gap, text = restored[k]
+                restored[k] = Piece(gap, text[: low - first] + part + text[high - first :])
         return restored
 
     def _changes(
@@ -129,18 +127,17 @@ class Casing:
                 pair := self._forms.get(words[k - 1] + gaps[k] + words[k])
             ):
                 forms[k - 1 : k + 1] = pair.split(gaps[k])
-        start = -len(_LINE_START)
-        for k, (word, form) in enumerate(zip(words, forms, strict=True)):
-            start += len(gaps[k])
+        starts = list(accumulate(map(len, parts), initial=-len(_LINE_START)))[1::2]
+        for k, opens in enumerate(map(self._opens, gaps[:-1])):
+            word, form = words[k], forms[k]
+            if form is word and not opens and word != PLACEHOLDER:
+                continue
             form, is_free = next(kept) if word == PLACEHOLDER else (form, True)
-            opens = self._opens(gaps[k]) and not (
-                k and self._is_abbreviation(words[k - 1], gaps[k])
-            )
+            opens = opens and not (k and self._is_abbreviation(words[k - 1], gaps[k]))
             if opens and is_free and form.split(" ")[0].islower():
                 form = self._capitalized(form)
             if form != word:
-                yield start, word, form
-            start += len(word)
+                yield starts[k], word, form
 
     def _is_abbreviation(self, word: str, gap: str) -> bool:
         return "." in word or (gap == ". " and word in self.abbreviations)

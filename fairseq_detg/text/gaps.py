@@ -4,10 +4,12 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import regex
 
+from fairseq_detg.limits import CACHED_WORDS
 from fairseq_detg.text.links import Link
 from fairseq_detg.text.marks import (
     CLOSING_KINDS,
@@ -84,6 +86,8 @@ class WrittenSource:
         text, places = tree.layout()
         if text != tree.text:
             return cls(tree.words, [])
+        if " " not in text and not tree.contractions:
+            return cls(tree.words, [""] * len(places))
         ends = [0, *(end for _, end in places)]
         return cls(
             tree.words, [text[end:start] for end, (start, _) in zip(ends, places, strict=False)]
@@ -116,8 +120,7 @@ def contexts(
     linked: list[list[int]] = [[] for _ in words]
     for position, word in links if source.gaps else ():
         linked[word].append(position)
-    for k in range(1, len(words)):
-        left, right = words[k - 1], words[k]
+    for k, (left, right) in enumerate(pairwise(words), 1):
         left_shape, right_shape = shapes[k - 1][1], shapes[k][0]
         if left_shape == right_shape in _WORD_SHAPES and (
             left_shape == "caseless" or (left[-1:] + right[:1]).isalpha()
@@ -165,14 +168,16 @@ def _in_source(
     return f"apart{bool(is_spaced_after):d}{bool(not first or gaps[first]):d}", False
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(CACHED_WORDS)
 def _folded(word: str) -> str:
     return straighten(unicodedata.normalize("NFKC", word)).casefold()
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(CACHED_WORDS)
 def _shapes(word: str) -> tuple[str, str]:
     """Of its start and of its end."""
+    if word.isascii() and word.isalpha():
+        return "cased", "cased"
     plain = straighten(unescape(word)) or " "
     first, last = _shape(plain[0]), _shape((_LAST_BASE.search(plain) or plain[-1])[0])
     if kind := mark_kind(plain):

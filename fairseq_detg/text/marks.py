@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import regex
 
+from fairseq_detg.limits import CACHED_WORDS
 from fairseq_detg.text.scripts import clean, narrow
 from fairseq_detg.text.tokens import APOSTROPHES, split_tokens
 from fairseq_detg.text.vocabulary import Vocabulary
@@ -54,7 +55,7 @@ def unescape(token: str) -> str:
     return "-" if token == "@-@" else _ESCAPE.sub(lambda found: html.unescape(found[0]), token)
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(CACHED_WORDS)
 def mark_kind(token: str) -> str:
     """The ASCII mark that does this token's job, such as "?" for "؟", or else nothing."""
     token = unescape(token)
@@ -73,7 +74,7 @@ def mark_kind(token: str) -> str:
 def opening_quotes(tokens: Sequence[str], gaps: Sequence[str] | None = None) -> dict[int, bool]:
     """For each quotation mark, whether it opens. `gaps` has what stands before each token."""
     opens: dict[int, bool] = {}
-    kinds = list(map(mark_kind, tokens))
+    kinds = ["" if token.isalnum() else mark_kind(token) for token in tokens]
     for quote in filter(kinds.__contains__, QUOTES):
         places = [k for k, kind in enumerate(kinds) if kind == quote]
         depth = 0

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import repeat
+from itertools import compress, repeat
 from pathlib import Path
 
 import numpy as np
 
+from fairseq_detg.limits import CACHED_WORDS
 from fairseq_detg.storage import ArrayFormat, Folder
 from fairseq_detg.text.gaps import NO_SOURCE, Context, WrittenSource, contexts, quote_roles
 from fairseq_detg.text.links import Link
@@ -22,7 +23,7 @@ APOSTROPHE = "the apostrophe"
 FIXED_SPACE = "the fixed space"
 
 _FORMAT = ArrayFormat("spacing", 1)
-_CACHED_CONTEXTS = 1 << 16
+_piece = lru_cache(CACHED_WORDS)(Piece)  # finding one is quicker than making one
 
 
 def quote_key(mark: str, opens: bool, is_nested: bool) -> str:
@@ -65,15 +66,14 @@ class Spacing:
     ) -> list[Piece]:
         roles = quote_roles(words, source)
         gaps = ["", *map(self._gap, contexts(words, roles, source, links))]
-        forms = list(map(self.form, words))
+        forms = [word if word.isalnum() else self.form(word) for word in words]
         for k, is_nested in nesting(words, roles):
             outer = self.forms.get(quote_key(words[k], roles[k], False), forms[k])
             forms[k] = self.forms.get(quote_key(words[k], roles[k], is_nested), outer)
         # Parsers make words of stray spaces, and such a word may be copied.
-        return [
-            Piece("", "") if form.isspace() else Piece(gap, form)
-            for gap, form in zip(gaps, forms, strict=False)
-        ]
+        for k in compress(range(len(forms)), map(str.isspace, forms)):
+            gaps[k] = forms[k] = ""
+        return list(map(_piece, gaps, forms))
 
     def form(self, word: str) -> str:
         if word.isalnum():
@@ -82,7 +82,7 @@ class Spacing:
 
     @cached_property
     def _gap(self) -> Callable[[Context], str]:
-        return lru_cache(_CACHED_CONTEXTS)(self._decide)
+        return lru_cache(CACHED_WORDS)(self._decide)
 
     def _decide(self, context: Context) -> str:
         features = context.features()

@@ -11,7 +11,8 @@ from fairseq_detg import _core
 from fairseq_detg.parsing.distilled.parser import Inventory, save_parser
 from fairseq_detg.parsing.distilled.spelling import characters_of, spelling_of, spelt_sentences
 from fairseq_detg.progress import reporter
-from fairseq_detg.storage import Int32Array, Int64Array
+from fairseq_detg.storage import Int32Array
+from fairseq_detg.storage.rows import gather_rows
 from fairseq_detg.text.pieces import join
 from fairseq_detg.text.spacing import Spacing
 from fairseq_detg.text.tree import Tree
@@ -32,7 +33,7 @@ def distil_parser(trees: Iterable[Tree], path: Path) -> None:
     tags, tag_numbers = _labels(examples.tags)
     relations, relation_numbers = _labels(examples.relations)
     offsets = examples.heads.offsets()
-    words = _rows(offsets, order)
+    words, sizes = gather_rows(offsets, order)
     contractions = {
         form: [*usual]
         for form, readings in examples.contractions.items()
@@ -49,7 +50,7 @@ def distil_parser(trees: Iterable[Tree], path: Path) -> None:
 
     text = characters_of("\n".join(examples.texts[k] for k in order), inventory.joins_words)
     lines = np.cumsum([0, *(len(examples.texts[k]) + 1 for k in order)])[:-1]
-    sizes, starts = np.diff(offsets)[order], np.zeros(len(text.codes), bool)
+    starts = np.zeros(len(text.codes), bool)
     starts[examples.starts.values()[words] + lines.repeat(sizes)] = True
     size = _WEIGHTS_PER_WORD * len(words)
     with reporter("learning to find words") as report:
@@ -103,10 +104,3 @@ def _labels(column: WordColumn) -> tuple[list[str], Int32Array]:
     commonest = {label.split("\t")[0]: k for k, label in reversed([*enumerate(kept)])}
     rare = [commonest.get(label.split("\t")[0], 0) for label in vocabulary.words[len(kept) :]]
     return kept, np.array([*range(len(kept)), *rare], np.int32)[numbers]
-
-
-def _rows(offsets: Int64Array, order: Int64Array) -> Int64Array:
-    """The indexes of the words of those sentences."""
-    sizes = np.diff(offsets)[order]
-    shifts: Int64Array = (offsets[order] - sizes.cumsum() + sizes).repeat(sizes)
-    return shifts + np.arange(len(shifts))

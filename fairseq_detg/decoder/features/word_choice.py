@@ -11,11 +11,12 @@ from fairseq_detg.text.vocabulary import Vocabularies
 
 _FILE = "choice.bin"
 _FORMAT = ArrayFormat("word choice", 2)
+_VERSION_1 = {name: f"{name}.exact" for name in ("weights", "source_vectors", "target_vectors")}
 
 
 class WordChoice(Feature):
     def __init__(self, folder: Folder, vocabularies: Vocabularies) -> None:
-        self._model = load_struct(_FORMAT, folder / _FILE, _core.ChoiceModel)
+        self._model = load_struct(_FORMAT, folder / _FILE, _core.ChoiceModel, _VERSION_1)
 
     @classmethod
     def files(cls) -> tuple[str, ...]:

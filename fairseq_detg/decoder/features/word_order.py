@@ -11,11 +11,12 @@ from fairseq_detg.text.vocabulary import Vocabularies
 
 _FILE = "order.bin"
 _FORMAT = ArrayFormat("word order", 2)
+_VERSION_1 = {"weights": "weights.exact"}
 
 
 class WordOrder(Feature):
     def __init__(self, folder: Folder, vocabularies: Vocabularies) -> None:
-        self._model = load_struct(_FORMAT, folder / _FILE, _core.OrderModel)
+        self._model = load_struct(_FORMAT, folder / _FILE, _core.OrderModel, _VERSION_1)
 
     @classmethod
     def files(cls) -> tuple[str, ...]:

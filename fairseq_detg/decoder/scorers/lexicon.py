@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairseq_detg.storage import Array
+from fairseq_detg.storage.rows import gather_rows
 
 # Here words are numbered from 2. MARKER is the end of a sentence, and what unlinked words link to.
 MARKER, OTHER = 0, 1
@@ -65,9 +66,8 @@ class Lexicon:
         """
         rows, positions = np.nonzero(inputs >= 0)
         words = inputs[rows, positions]
-        sizes = self.offsets[words + 1] - self.offsets[words]
+        entries, sizes = gather_rows(self.offsets, words)
         owners = np.repeat(np.arange(len(words)), sizes)
-        entries = np.arange(len(owners)) + (self.offsets[words] - sizes.cumsum() + sizes)[owners]
         outputs, counts, totals = self.outputs[entries], self.counts[entries], self.totals[words]
         if own:
             distinct, numbers = np.unique(_pack(own.rows, own.inputs), return_inverse=True)

@@ -21,6 +21,7 @@ POWERS = {
     **dict.fromkeys("十拾", 1),
 }
 POINTS = "点點"
+POINT = regex.compile(f"[{POINTS}]")
 
 _ARABIC = regex.compile(r"(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?")
 _MYRIAD = 4
@@ -33,7 +34,7 @@ def read_numeral(text: str) -> Decimal | None:
     if _ARABIC.fullmatch(text):
         return Decimal(text.replace(",", ""))
     unit = next((unit for unit in POWERS if unit in text), None)
-    whole, *decimals = regex.split(f"[{POINTS}]", text)
+    whole, *decimals = POINT.split(text)
     if decimals and (not unit or POWERS[unit] < _MYRIAD):
         value, digits = read_numeral(whole), read_digits("".join(decimals))
         return Decimal(f"{value:f}.{digits}") if _is_whole(value) and digits else None

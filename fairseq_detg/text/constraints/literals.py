@@ -125,8 +125,9 @@ def _scanner() -> regex.Pattern[str]:
 # Most lines have none of this, and are spared the scanner and the time to compile it.
 _HINT = regex.compile(
     r"[\t#$&*+/<=@\\^_`{\ufe0f¼-¾⅐-⅞ω▽◕≧´╯‿Д\p{Emoji_Presentation}]|%\S|\.[A-Za-z]|[:;]\S"
-    r"|(?<![A-Za-z])-[A-Za-z]|\(\)|->"
+    r"|(?<![A-Za-z])-[A-Za-z]|\(\)|->|0x"
 )
+_RUN_SO_FAR = regex.compile(r"(?r) *+\S*+")  # a literal starts no further before its hint
 _KINDS: dict[str | None, Kind] = {"tag": "tag", "picture": "picture", "break": "break"}
 _UNNUMBERED = regex.compile(rf"%%|(%{_CONVERSION}|\{{(?:[:!][^{{}}]*+)?\}})")
 
@@ -134,7 +135,7 @@ _UNNUMBERED = regex.compile(rf"%%|(%{_CONVERSION}|\{{(?:[:!][^{{}}]*+)?\}})")
 def find_literals(text: str) -> Iterator[Found]:
     """In order. A flag is one with the literals that follow it, as in `-rf ./build`."""
     held, takes_more, at = None, False, 0
-    while (at or _HINT.search(text)) and (match := _scanner().search(text, at)):
+    while match := _next_match(text, at):
         (start, at), group = match.span(), match.lastgroup
         if group == "address":
             at = end_without_punctuation(text, start, at)
@@ -147,6 +148,12 @@ def find_literals(text: str) -> Iterator[Found]:
         held, takes_more = found, group == "flag"
     if held:
         yield held
+
+
+def _next_match(text: str, at: int) -> regex.Match[str] | None:
+    hint = _HINT.search(text, at)
+    run = hint and _RUN_SO_FAR.match(text, at, hint.start())
+    return _scanner().search(text, run.start()) if run else None
 
 
 def end_without_punctuation(text: str, start: int, end: int) -> int:
@@ -171,4 +178,4 @@ def series_of(literal: str) -> str | None:
 
 
 def is_emoji(text: str) -> bool:
-    return not text.isascii() and bool(regex.fullmatch(_EMOJI, text))
+    return not text.isascii() and not text.isalpha() and bool(regex.fullmatch(_EMOJI, text))

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 
 import regex
 
+from fairseq_detg.limits import CACHED_WORDS
 from fairseq_detg.text.constraints.literals import end_without_punctuation
 from fairseq_detg.text.constraints.source import Place
 from fairseq_detg.text.constraints.words import Words
@@ -38,7 +39,7 @@ class ForeignScripts:
 
     def __init__(self, language: Language, frequent_words: Sequence[str]) -> None:
         self._letter, self._words = language.letter, frequent_words
-        self._is_foreign = lru_cache(maxsize=1 << 16)(self._is_foreign_letter)
+        self._is_foreign = lru_cache(CACHED_WORDS)(self._is_foreign_letter)
 
     def find(self, text: str) -> list[Place]:
         """Runs of words in another script. Latin is left out, as words such as T恤 have it."""

@@ -9,6 +9,7 @@ import regex
 
 from fairseq_detg.text.constraints.han_numerals import (
     DIGITS,
+    POINT,
     POINTS,
     POWERS,
     read_digits,
@@ -30,7 +31,6 @@ _DIGIT = regex.compile(r"\d")
 _NUMERIC = regex.compile(rf"{_HAN}|[\p{{N}}\p{{Sc}}%半双雙俩倆仨廿卅元]")
 _NO_DIGIT = regex.compile(f"[ {_MORE}]")
 _LAST_UNITS = regex.compile(rf"(?r)[{''.join(POWERS)}]*$")
-_POINT = regex.compile(f"[{POINTS}]")
 _VAGUE = regex.compile("[几幾]|[数數][十百千万萬]")
 _TENS_AND_SOME = regex.compile("十[几幾]")
 _NEIGHBOURS = regex.compile("一[两兩二]|[两兩二]三|三[四五]|四五|五六|六七|七八|八九")
@@ -39,6 +39,8 @@ _LABEL = regex.compile(
     r"(?i:\b(?:v|ver|versions?|sections?|chapters?|figures?|fig|tables?)\.?"
     r"|§|版本[是为]?|[第图表]) ?$"
 )
+_LIKE_LABEL = regex.compile(r"\d+\.\d\d?")
+_YEAR = regex.compile(r"(?:19|20)\d\d")
 _WORD_BEFORE = regex.compile(r"\b(\p{Lu}\p{L}*) $")
 _AFTER_LABEL = regex.compile(r" ?(?:[ap]\.?m\b|版)")
 _MAX_NUMBER_WORDS = 16
@@ -116,7 +118,7 @@ class NumeralReader:
 
     def _is_label(self, text: str, start: int, end: int) -> bool:
         """Whether it is a version, a section or a time that looks like a quantity."""
-        if not regex.fullmatch(r"\d+\.\d\d?", text[start:end]):
+        if not _LIKE_LABEL.fullmatch(text, start, end):
             return False
         before = text[max(0, start - 30) : start]
         name = _WORD_BEFORE.search(before)
@@ -129,7 +131,8 @@ class NumeralReader:
 
     def _mixed(self, text: str, start: int, end: int, words: Words) -> Numeral | None:
         """A numeral with a magnitude, or one in Han characters."""
-        if text[start:end].isascii():
+        is_small = DIGITS.get(text[start:end], _MIN_GUARDED) < _MIN_GUARDED  # as most numerals are
+        if text[start:end].isascii() or (is_small and "分之" not in text):
             return None
         start, end = _own_part(text, start, end, words)
         if start >= end:
@@ -148,7 +151,7 @@ class NumeralReader:
             text, start, end + 1
         ):
             return None
-        if text.startswith(("分", "刻"), end) and _POINT.search(written):
+        if text.startswith(("分", "刻"), end) and POINT.search(written):
             return None if is_known else _time(text, start, end)
         if len(written) > 2 and (digits := read_digits(written)):
             if len(digits) == 4 and text.startswith("年", end):
@@ -232,7 +235,7 @@ def _own_part(text: str, start: int, end: int, words: Words) -> tuple[int, int]:
     (word_start, word_end), tag = words.places[last], words.tree.upos[last]
     is_word = (words.is_known(last) or tag == "PROPN") and tag != "NUM"
     if start < word_start and end < word_end and is_word:  # as in 一起, 千米 and 百度
-        is_year = regex.fullmatch(r"(?:19|20)\d\d", text[start:word_start])
+        is_year = _YEAR.fullmatch(text, start, word_start)
         # 两万五千米 is 25,000 metres, however it is cut.
         is_needed = text[max(start, word_start - 2)] in "万萬零" and text[word_start] != "一"
         if is_year or (text.startswith(("一", "百", "千", "万一"), word_start) and not is_needed):
@@ -248,7 +251,7 @@ def _own_part(text: str, start: int, end: int, words: Words) -> tuple[int, int]:
 def _time(text: str, start: int, end: int) -> Numeral | None:
     """三点五十分 is 3:50."""
     hour, minute, *_ = (
-        read_numeral(part.removeprefix("零")) for part in _POINT.split(text[start:end])
+        read_numeral(part.removeprefix("零")) for part in POINT.split(text[start:end])
     )
     if hour is None or minute is None or text[end] != "分":
         return None

@@ -28,12 +28,8 @@ class Backoff:
 
     def guesses(self, source: Source) -> dict[int, Guess]:
         """By the positions of the words. A word with a constraint needs none."""
-        words = enumerate(zip(source.tree.words, source.tree.upos, strict=True))
-        return {
-            position: guess
-            for position, (word, upos) in words
-            if position not in source.constraints and (guess := self.guess(word, upos))
-        }
+        found = enumerate(map(self.guess, source.tree.words, source.tree.upos))
+        return {at: guess for at, guess in found if guess and at not in source.constraints}
 
 
 class SplittingBackoff(Backoff):

@@ -1,8 +1,10 @@
 """Rules that translate a word by way of a small change in its spelling."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
+from fairseq_detg.limits import CACHED_WORDS
 from fairseq_detg.text.unknown.spelling import END, START, composed, substrings, without_accents
 
 MAX_EDIT = 5  # letters replaced, with the edge of the word counted as one
@@ -28,9 +30,10 @@ class Edit(NamedTuple):
     def pack(self) -> str:
         return "\t".join(self)
 
-    @classmethod
-    def unpack(cls, packed: str) -> "Edit":
-        return cls(*packed.split("\t"))
+    @staticmethod
+    @lru_cache(CACHED_WORDS)
+    def unpack(packed: str) -> "Edit":
+        return Edit(*packed.split("\t"))
 
     def translations(
         self, letters: str, translate: Translate, is_target_word: Callable[[str], bool]

@@ -5,9 +5,11 @@ reader. Any other word is copied, unless the corpus has shown that something els
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import regex
 
+from fairseq_detg.limits import CACHED_WORDS
 from fairseq_detg.text.constraints.source import Place
 from fairseq_detg.text.constraints.splitting import split_around_known, split_unknown
 from fairseq_detg.text.unknown.backoff import Backoff, Guess
@@ -39,6 +41,8 @@ class LearntBackoff(Backoff):
         self._model, self._vocabularies = model, vocabularies
         self._foreign_scripts = frozenset(model.foreign_scripts)
         self._untranslated = frozenset(model.untranslated)
+        self._count = lru_cache(CACHED_WORDS)(self._count_of)
+        self._edited = lru_cache(CACHED_WORDS)(self._edit)
 
     def parts(self, word: str, upos: str) -> list[Place]:
         if self._count(word) or len(word) > MAX_CHARACTERS:
@@ -80,7 +84,7 @@ class LearntBackoff(Backoff):
                 return []
         return places if len(places) > 1 else []
 
-    def _count(self, word: str) -> int:
+    def _count_of(self, word: str) -> int:
         """How often the corpus has the word, or 0 if it never translates it."""
         known = self._vocabularies.words
         number = known.nearest_id(word)
@@ -103,7 +107,7 @@ class LearntBackoff(Backoff):
         features = [*[""] * with_prior, *characters_of(word)]
         return bool(winner(self._model.name_odds.cast_by(features)))
 
-    def _edited(self, word: str) -> str | None:
+    def _edit(self, word: str) -> str | None:
         """The translation that the edits which apply to the word agree on most."""
         if is_unspaced(word) or not is_plain_word(word):
             return None

@@ -1,5 +1,6 @@
 """A table in which the features of a word vote for what it is written as."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -40,13 +41,17 @@ class Votes:
 
     def cast_by(self, features: Iterable[str]) -> Iterator[tuple[str, float]]:
         """Each choice that one of the features votes for, with the weight of that vote."""
-        if not len(self.hashes):
-            return
-        wanted = np.fromiter(map(_hash, features), np.uint64)
-        rows = self.hashes.searchsorted(wanted)
-        for row in rows[self.hashes.take(rows, mode="clip") == wanted].tolist():
-            for at in range(self.offsets[row], self.offsets[row + 1]):
-                yield self._names[self.choices[at]], float(self.weights[at])
+        hashes, offsets, choices, weights = self._views
+        for wanted in map(_hash, features):
+            row = bisect_left(hashes, wanted)
+            if row < len(hashes) and hashes[row] == wanted:
+                for at in range(offsets[row], offsets[row + 1]):
+                    yield self._names[choices[at]], weights[at]
+
+    @cached_property
+    def _views(self) -> list[memoryview]:
+        """These give single numbers many times as fast as NumPy does."""
+        return [each.data for each in (self.hashes, self.offsets, self.choices, self.weights)]
 
     @cached_property
     def _names(self) -> list[str]:

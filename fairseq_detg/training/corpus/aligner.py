@@ -16,6 +16,7 @@ from fairseq_detg import _core
 from fairseq_detg.parallel import ordered_map
 from fairseq_detg.progress import reporter
 from fairseq_detg.storage import Int32Array, Int64Array
+from fairseq_detg.storage.rows import gather_rows
 from fairseq_detg.text.links import Link
 from fairseq_detg.text.scripts import is_mostly
 from fairseq_detg.training.corpus.columns import NumberColumn, Text
@@ -62,9 +63,8 @@ class _Pieces:
         by_word = NumberColumn()
         for word in vocabulary.words:
             by_word.append([spellings.setdefault(each, len(spellings)) for each in view(word)])
-        sizes = np.diff(by_word.offsets())[ids]
+        places, sizes = gather_rows(by_word.offsets(), ids)
         starts = np.r_[0, sizes.cumsum()]
-        places = np.arange(starts[-1]) + (by_word.offsets()[ids] - starts[:-1]).repeat(sizes)
         positions = np.arange(len(ids)) - offsets[:-1].repeat(np.diff(offsets))
         owners = positions.astype(np.int32).repeat(sizes)
         return cls(spellings, by_word.values()[places], starts[offsets], owners)
@@ -81,10 +81,13 @@ def align(source: Text, target: Text, seed: int, threads: int) -> Iterator[list[
 
     def run(job: tuple[View, bool]) -> Int64Array:
         view, is_inverse = job
-        return _align_view(_Pieces.of(source, view), _Pieces.of(target, view), is_inverse, seed)
+        return _align_view(*pieces[view], is_inverse, seed)
 
     finer = _characters if is_mostly(_HAN.pattern, source[0].words) else _stem
-    jobs = list(product((_whole, finer), (False, True)))
+    pieces = {
+        view: (_Pieces.of(source, view), _Pieces.of(target, view)) for view in (_whole, finer)
+    }
+    jobs = list(product(pieces, (False, True)))
     weights = [_STEM_VOTES if view is _stem else _VOTES for view, _ in jobs]
     found = list(ordered_map(run, jobs, threads))
     links, votes = np.unique(np.concatenate([*map(np.repeat, found, weights)]), return_counts=True)

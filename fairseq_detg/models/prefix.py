@@ -149,7 +149,8 @@ class Prefix(ScorerModel, WordPairOrder):
 
     def tables(self) -> dict[str, Tensor]:
         vectors = zip(SIDES, self.embeddings, strict=True)
-        units = zip(SIDES, self.units_by_word, strict=True)
+        number = np.int16 if max(map(len, self.units)) <= 1 << 15 else np.int32
+        units = zip(SIDES, (each.astype(number) for each in self.units_by_word), strict=True)
         return {
             **{f"{side}_units": torch.from_numpy(each) for side, each in units},
             **{f"{side}_vectors": each.get_parameter("weight").half() for side, each in vectors},

@@ -13,6 +13,8 @@ from fairseq_detg.decoder.scorers.shortlist import Shortlist
 from fairseq_detg.decoder.scorers.units import SHARES, Units, word_count
 from fairseq_detg.storage import Array, Arrays
 
+_KEPT_VECTORS = 1 << 14
+
 
 @dataclass(frozen=True)
 class PrefixSettings:
@@ -31,6 +33,11 @@ class PrefixNetwork:
         self._units = [*map(Units, shortlists, network.settings(PrefixSettings).affixes)]
         self._vectors = [network.tables[f"{side}_vectors"] for side in SIDES]
         self._known_units = [network.tables[f"{side}_units"] for side in SIDES]
+        # Summing is slow, as fp16 is, so the vectors of frequent words are kept once they are used.
+        self._frequent = [
+            (np.zeros((_KEPT_VECTORS, table.shape[1]), np.float32), np.zeros(_KEPT_VECTORS, bool))
+            for table in self._vectors
+        ]
         self._own_units: list[Array] = []
         self._lexicon = Lexicon.among(network.tables)
         self._encode, self._decode, self._predict = map(
@@ -44,14 +51,22 @@ class PrefixNetwork:
         return own
 
     def embed(self, side: int, words: Array) -> Array:
-        distinct, places = np.unique(words.ravel(), return_inverse=True)
-        units = self._known_units[side][np.maximum(distinct, PADDING)]
-        own = distinct[distinct < PADDING]
-        units[: len(own)] = self._own_units[side][PADDING - 1 - own]
-        rows, uses = np.unique(units.ravel(), return_inverse=True)  # fp16 is slow to convert
-        vectors = SHARES @ self._vectors[side][rows].astype(np.float32)[uses.reshape(units.shape)]
-        embedded: Array = vectors[places.reshape(words.shape)]
-        return embedded
+        flat, (vectors, is_ready) = words.ravel(), self._frequent[side]
+        is_frequent = (flat >= 0) & (flat < len(vectors))
+        rows = flat * is_frequent
+        if len(new := np.unique(rows[~is_ready[rows]])):
+            vectors[new] = self._sum_units(side, new)
+            is_ready[new] = True
+        embedded: Array = vectors[rows]
+        if not is_frequent.all():
+            embedded[~is_frequent] = self._sum_units(side, flat[~is_frequent])
+        return embedded.reshape(*words.shape, -1)
+
+    def _sum_units(self, side: int, words: Array) -> Array:
+        units = self._known_units[side][np.maximum(words, PADDING)]
+        units[words < PADDING] = self._own_units[side][PADDING - 1 - words[words < PADDING]]
+        vectors: Array = SHARES @ self._vectors[side][units].astype(np.float32)
+        return vectors
 
     def encode(self, words: Array, tree: Arrays) -> Arrays:
         """The decoder's memory of a sentence. Its `columns` are the words to choose from."""

@@ -23,7 +23,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import TypeVar
+from typing import IO, TypeVar
 
 from fairseq_detg import Translator
 from fairseq_detg.parsing.base import DISTILLED_FILE
@@ -70,6 +70,13 @@ def in_new_process(function: Callable[..., T], *arguments: object) -> T:
         return process.submit(function, *arguments).result()
 
 
+def wait(process: subprocess.Popen[bytes], log: IO[bytes]) -> tuple[resource.struct_rusage, str]:
+    """What the process used, and what it wrote to `log`."""
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    log.seek(0)
+    return usage, log.read().decode(errors="replace")
+
+
 def start_seconds(command: Sequence[str | Path], given: str) -> float:
     """The quickest of three starts."""
     run = partial(subprocess.run, command, input=given.encode(), capture_output=True, check=True)
@@ -108,9 +115,7 @@ def time_moses(folder: Path, config: Path, trees: list[Tree]) -> Timing:
         process = subprocess.Popen([*command, *MOSES_SEARCH], stdout=subprocess.PIPE, stderr=log)
         # Up to the last line, because Moses then spends seconds on freeing its models.
         arrivals = [time.perf_counter() for _ in process.stdout or ()]
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        log.seek(0)
-        messages = log.read().decode(errors="replace")
+        usage, messages = wait(process, log)
     loaded = re.search(r"Created input-output object : \[([\d.]+)\]", messages)
     if not loaded or len(arrivals) != len(trees):
         sys.exit(f"Moses failed:\n{messages[-2000:]}")

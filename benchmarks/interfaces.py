@@ -8,7 +8,6 @@ The cost of a word leaves out the time for one line, which is mostly loading.
 """
 
 import argparse
-import os
 import random
 import re
 import subprocess
@@ -18,7 +17,7 @@ from collections.abc import Sequence
 from itertools import cycle, islice, product
 from pathlib import Path
 
-from decoding import in_new_process, megabytes
+from decoding import in_new_process, megabytes, wait
 
 from fairseq_detg import Translator
 from fairseq_detg.text.conllu import format_tree
@@ -63,9 +62,7 @@ def measure(command: Command) -> tuple[float, float, str]:
 def run(command: Command) -> tuple[float, float, str]:
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        log.seek(0)
-        messages = log.read().decode(errors="replace")
+        usage, messages = wait(process, log)
     if process.returncode:
         sys.exit(f"{command[0]} failed:\n{messages[-2000:]}")
     return usage.ru_utime + usage.ru_stime, megabytes(usage), messages

@@ -4,6 +4,7 @@ import gc
 import pickle
 import random
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -124,6 +125,21 @@ def test_a_language_model_must_have_its_parts(tmp_path, name, change, cause):
     rewrite(ArrayFormat("language model", 2), path, name, change)
     with pytest.raises(FileError, match=rf"lm\.bin: invalid language model: {cause}"):
         LanguageModel.load(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "array", "change", "cause"),
+    [
+        ("lm.bin", "language model", "order3", lambda a: None, "the 3-grams are missing"),
+        ("rules.bin", "span rules", "phrases.counts", lambda a: a[:-1], "'counts' has"),
+    ],
+)
+def test_a_released_table_must_have_its_parts(tmp_path, name, form, array, change, cause):
+    shutil.copytree(INPUTS / "released/0.2.0/best", tmp_path / "best")
+    rewrite(ArrayFormat(form, 1), tmp_path / "best" / name, array, change)
+    with pytest.raises(FileError, match=f"{name}: invalid {form}: {cause}"):
+        LanguageModel.load(tmp_path / "best/lm.bin")
+        load_grammar("spans", tmp_path / "best")
 
 
 def test_new_and_released_tables_have_the_same_records(tmp_path):

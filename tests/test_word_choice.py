@@ -5,7 +5,9 @@ from reference.word_choice import gains, usual_translations
 from support import Pair, build_system, corpus_of, random_pair, random_tree
 
 from fairseq_detg import _core
+from fairseq_detg.decoder.system import System
 from fairseq_detg.decoder.tree_decoder import TreeDecoder
+from fairseq_detg.storage import ArrayFormat
 from fairseq_detg.text.tree import Tree
 
 
@@ -70,6 +72,22 @@ def test_a_choice_is_learnt_from_another_word_of_the_sentence(tmp_path, distance
     for unseen in map(pair, [*senses] * 5):
         (found,) = decoder.search(decoder.prepare([unseen.tree])[0], 1, weights)
         assert sorted(found.words) == sorted(unseen.target)
+
+
+def test_a_model_with_the_exact_weights_of_version_1_gives_the_same_values(tmp_path):
+    pairs = [random_pair(Random(seed), 8) for seed in range(100)]
+    path = build_system(pairs, tmp_path, name="spans") / "choice.bin"
+
+    def values():
+        found = TreeDecoder(tmp_path).translate(pair.tree for pair in pairs[:20])
+        return [best.values["word_choice"] for (best,) in found]
+
+    expected, arrays = values(), ArrayFormat("word choice", 2).load(path)
+    for name in ("weights", "source_vectors", "target_vectors"):
+        arrays[name] = arrays.pop(f"{name}.codes") * arrays.pop(f"{name}.step")
+    ArrayFormat("word choice", 1).save(path, arrays)
+    System.load(tmp_path).save(tmp_path)
+    assert any(expected) and values() == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_corpus_without_choices_gives_a_value_of_zero(tmp_path):

@@ -1,5 +1,6 @@
 """The `detg` command: runs a sub-command, and reports a failure without a traceback."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ _MODULES = {
     "stages": ("tokenize", "align", "extract", "lm"),
     "references": ("tune", "oracle", "force"),
 }
+# Python's 700 has imports and vocabularies searched for cycles over and over.
+_ALLOCATIONS_PER_COLLECTION = 50_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,6 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if listed:
         getattr(args, listed).extend(rest)
     start_logging()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
 
     (module,) = (module for module, names in _MODULES.items() if args.command in names)
     try:

@@ -18,6 +18,8 @@ void bind_count_based_features(py::module_& module) {
   FeatureClass<EdgeProbabilities>(module, "EdgeProbabilities").def(py::init());
   FeatureClass<PhraseProbabilities>(module, "PhraseProbabilities").def(py::init());
   FeatureClass<FragmentProbabilities>(module, "FragmentProbabilities").def(py::init());
+  FeatureClass<ShellProbabilities>(module, "ShellProbabilities").def(py::init());
+  FeatureClass<PieceCounts>(module, "PieceCounts").def(py::init());
   FeatureClass<EdgeCounts>(module, "EdgeCounts").def(py::init());
   FeatureClass<FragmentCounts>(module, "FragmentCounts").def(py::init());
   FeatureClass<SpanCounts>(module, "SpanCounts").def(py::init());

@@ -62,7 +62,8 @@ void bind_tables(py::module_& module) {
                           Field{"edges", &EdgeTables::edges});
   bind_stored<FragmentTables>(module, "FragmentTables", Field{"phrases", &FragmentTables::phrases},
                               Field{"fragments", &FragmentTables::fragments},
-                              Field{"open", &FragmentTables::open});
+                              Field{"open", &FragmentTables::open},
+                              Field{"shell_size", &FragmentTables::shell_size});
   bind_stored<StoredWeights>(module, "StoredWeights", Field{"exact", &StoredWeights::exact},
                              Field{"codes", &StoredWeights::codes},
                              Field{"step", &StoredWeights::step});
@@ -92,7 +93,7 @@ void bind_extraction(py::module_& module) {
   module.def("extract_edge_grammar", &extract_edge_grammar, "corpus"_a, "options"_a, "progress"_a,
              WithoutGil());
   module.def("extract_fragment_grammar", &extract_fragment_grammar, "corpus"_a, "open_classes"_a,
-             "options"_a, "progress"_a, WithoutGil());
+             "shell_size"_a, "options"_a, "progress"_a, WithoutGil());
   module.def("extract_span_grammar", &extract_span_grammar, "corpus"_a, "same_words"_a,
              "max_rare_rules"_a, "options"_a, "progress"_a, WithoutGil());
   module.def("train_order_model", &train_order_model, "corpus"_a, "progress"_a, WithoutGil());

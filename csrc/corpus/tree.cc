@@ -52,13 +52,6 @@ Tree::Tree(const TreeColumns& columns, size_t from, size_t to)
   }
 }
 
-std::vector<int> Tree::fragment(int head) const {
-  std::vector<int> parts(dependents(head, kLeft).rbegin(), dependents(head, kLeft).rend());
-  parts.push_back(head);
-  parts.insert(parts.end(), dependents(head, kRight).begin(), dependents(head, kRight).end());
-  return parts;
-}
-
 std::vector<FixedSpan> Tree::fixed_spans(int head, int max_words) const {
   // ends[side][k]: how far the head and its k nearest dependents on that side reach.
   std::vector<int> ends[2] = {{head}, {head}};

@@ -45,8 +45,6 @@ class Tree {
   int dependent_count(int node) const {
     return length(dependents(node, kLeft)) + length(dependents(node, kRight));
   }
-  // A head and its dependents, in source order.
-  std::vector<int> fragment(int head) const;
   // Every node after all of its dependents.
   const std::vector<int>& bottom_up() const { return bottom_up_; }
   int root() const { return bottom_up_.back(); }

@@ -41,4 +41,18 @@ class FragmentCounts : public RuleFeature {
   }
 };
 
+// Dep2Str's ways to do without a rule for a whole fragment.
+class PieceCounts : public RuleFeature {
+ public:
+  std::vector<FeatureValue> values() const override {
+    return {{"fixed_phrases", 0.01}, {"shells", 0}, {"glued_dependents", -0.1}};
+  }
+
+  void score(const Sentence&, const Rule& rule, float* values) const override {
+    values[0] = rule.kind == RuleKind::kPhrase;
+    values[1] = rule.kind == RuleKind::kShell;
+    values[2] = rule.kind == RuleKind::kGlue;
+  }
+};
+
 }  // namespace detg

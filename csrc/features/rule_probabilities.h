@@ -36,7 +36,7 @@ class RuleProbabilities : public RuleFeature {
 struct PhraseProbabilities : RuleProbabilities {
   PhraseProbabilities() : RuleProbabilities("phrase", {0.04, 0.04, 0.03, 0.03}) {}
   bool covers(const Rule& rule) const override {
-    return !EdgeRule::of(rule) && rule.kind != RuleKind::kFragment;
+    return !EdgeRule::of(rule) && rule.kind != RuleKind::kFragment && rule.kind != RuleKind::kShell;
   }
 };
 
@@ -48,6 +48,11 @@ struct EdgeProbabilities : RuleProbabilities {
 struct FragmentProbabilities : RuleProbabilities {
   FragmentProbabilities() : RuleProbabilities("fragment", {0.06, 0.005, 0.04, 0.05}) {}
   bool covers(const Rule& rule) const override { return rule.kind == RuleKind::kFragment; }
+};
+
+struct ShellProbabilities : RuleProbabilities {
+  ShellProbabilities() : RuleProbabilities("shell", {0.06, 0.005, 0.04, 0.05}) {}
+  bool covers(const Rule& rule) const override { return rule.kind == RuleKind::kShell; }
 };
 
 }  // namespace detg

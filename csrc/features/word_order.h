@@ -1,4 +1,4 @@
-// How likely the changes of word order are, for the span grammar.
+// How likely the changes of word order are, for the span and the edge grammar.
 //
 // Each pair of words (see word_pairs) has its log odds of changing places. The pairs that do are
 // summed by kind, which differs from the log probability of the whole order by a constant.
@@ -38,6 +38,8 @@ class SwapFunction : public FeatureFunction {
       }
     } else if (rule.kind == RuleKind::kPhrase) {
       score_phrase(rule, values);
+    } else if (const EdgeRule* edge = EdgeRule::of(rule)) {
+      score_edge(*edge, values);
     }
   }
 
@@ -59,6 +61,16 @@ class SwapFunction : public FeatureFunction {
         for (size_t k = 0; k < own.size(); ++k)
           inside(first, end)[k] = own[k] + inside(first + 1, end)[k];
       }
+    }
+  }
+
+  // Which siblings it crosses depends on other rules, so an edge is charged only its own pair.
+  void score_edge(const EdgeRule& edge, float* values) const {
+    const Side side = edge.dependent < edge.head ? kLeft : kRight;
+    if (edge.orientation == kDropped || side_of(edge.orientation) == side) return;
+    const auto [left, right] = std::minmax(edge.head, edge.dependent);
+    for (int index = starts_[left]; index < starts_[left + 1]; ++index) {
+      if (pairs_[index].right == right) charge(index, values);
     }
   }
 

@@ -62,7 +62,8 @@ PackedPhrases extract_span_grammar(const Corpus& corpus, const SameWords& same_w
 EdgeTables extract_edge_grammar(const Corpus& corpus, const ExtractionOptions& options,
                                 const Progress& progress);
 FragmentTables extract_fragment_grammar(const Corpus& corpus, const OpenClasses& open_classes,
-                                        const ExtractionOptions& options, const Progress& progress);
+                                        int shell_size, const ExtractionOptions& options,
+                                        const Progress& progress);
 
 // How much of a corpus each grammar can learn from, before any span grows.
 std::map<std::string, size_t> count_edges(const Corpus& corpus);

@@ -8,18 +8,33 @@
 namespace detg {
 namespace {
 
-// The spans of a fragment's parts if it is usable. Only an unaligned leaf has an empty span.
+// The smallest range that covers the consistent spans within an extent.
+Range core_span(const AlignedPair& pair, int head, const Fragment& fragment, Extent core) {
+  Range covered;
+  for (const int part : fragment.parts({{}, core})) {
+    if (part != head || pair.consistent(head)) {
+      covered.cover(part == head ? pair.span(part) : pair.subtree_span(part));
+    }
+  }
+  return covered;
+}
+
+// The spans of a piece's parts if it is usable. Only an unaligned leaf has an empty span.
 std::optional<std::vector<Range>> part_spans(const AlignedPair& pair, int head,
-                                             const std::vector<int>& parts) {
-  if (!pair.consistent(head)) return {};
+                                             const Fragment& fragment, const Piece& piece) {
   std::vector<Range> spans;
-  for (const int part : parts) {
-    const Range span = part == head ? pair.span(part) : pair.subtree_span(part);
+  Range all;
+  for (const int part : fragment.parts(piece)) {
+    const Range span =
+        part == head ? core_span(pair, head, fragment, piece.core) : pair.subtree_span(part);
     if (span.empty() && !(pair.tree.is_leaf(part) && pair.span(part).empty())) return {};
     for (const Range other : spans) {
       if (span.overlaps(other)) return {};
     }
-    spans.push_back(span);
+    all.cover(spans.emplace_back(span));
+  }
+  for (const int other : fragment.parts({piece.outer, fragment.whole})) {
+    if (other != head && pair.subtree_span(other).overlaps(all)) return {};
   }
   return spans;
 }
@@ -35,9 +50,10 @@ struct Target {
 class FragmentExtractor {
  public:
   FragmentExtractor(const WordTranslations& translations, const OpenClasses& open_classes,
-                    const ExtractionOptions& options)
+                    int shell_size, const ExtractionOptions& options)
       : translations_(translations),
         open_classes_(open_classes),
+        shell_size_(shell_size),
         options_(options),
         counter_(options.scratch),
         strings_(options.scratch, "fragments.targets") {}
@@ -45,28 +61,10 @@ class FragmentExtractor {
   void extract(const AlignedPair& pair) {
     for (int head = 0; head < pair.tree.size(); ++head) {
       if (pair.tree.is_leaf(head)) continue;
-      const std::vector<int> parts = pair.tree.fragment(head);
-      const std::vector<FragmentForm> forms = fragment_forms(pair.tree, head, parts, open_classes_);
-      const auto spans = forms.empty() ? std::nullopt : part_spans(pair, head, parts);
-      if (!spans) continue;
-      Range whole;
-      unsigned dropped = 0;
-      for (int k = 0; k < length(parts); ++k) {
-        whole.cover((*spans)[k]);
-        dropped |= (*spans)[k].empty() << k;
-      }
-      const std::vector<Range> variants = pair.grown(whole, options_.max_growth, INT_MAX);
-      for (const FragmentForm& form : forms) {
-        // A rule may drop a word that it names, but not any word with some part of speech.
-        if (form.slots & dropped) continue;
-        std::vector<WordId> source;
-        for (int k = 0; k < length(parts); ++k) {
-          source.push_back(form.slots >> k & 1 ? WordTranslations::kSlotPart
-                                               : pair.tree.words[parts[k]]);
-        }
-        for (const Range variant : variants) {
-          add(pair, form.key, source, target_string(pair, *spans, form.slots, variant),
-              1.0f / variants.size());
+      const Fragment fragment(pair.tree, head, shell_size_);
+      for (const Piece& piece : fragment.pieces()) {
+        if (const auto spans = part_spans(pair, head, fragment, piece)) {
+          extract(pair, head, fragment.parts(piece), piece.is_shell(), *spans);
         }
       }
     }
@@ -87,6 +85,29 @@ class FragmentExtractor {
   }
 
  private:
+  void extract(const AlignedPair& pair, int head, const std::vector<int>& parts, bool is_shell,
+               const std::vector<Range>& spans) {
+    Range whole;
+    for (const Range span : spans) whole.cover(span);
+    const std::vector<Range> variants = pair.grown(whole, options_.max_growth, INT_MAX);
+    for (const FragmentForm& form :
+         fragment_forms(pair.tree, head, parts, is_shell, open_classes_)) {
+      std::vector<WordId> source;
+      bool drops_slot = false;
+      for (int k = 0; k < length(parts); ++k) {
+        const bool is_slot = form.slots >> k & 1;
+        source.push_back(is_slot ? WordTranslations::kSlotPart : pair.tree.words[parts[k]]);
+        drops_slot |= is_slot && spans[k].empty();
+      }
+      // A rule may drop a word that it names, but not any word with some part of speech.
+      if (drops_slot) continue;
+      for (const Range variant : variants) {
+        add(pair, form.key, source, target_string(pair, spans, form.slots, variant),
+            1.0f / variants.size());
+      }
+    }
+  }
+
   // A gap between parts is kept if it is short and wholly unaligned. Otherwise its words belong
   // to other source words, or to none.
   std::vector<TargetWord> target_string(const AlignedPair& pair, const std::vector<Range>& spans,
@@ -140,6 +161,7 @@ class FragmentExtractor {
 
   const WordTranslations& translations_;
   const OpenClasses open_classes_;
+  const int shell_size_;
   const ExtractionOptions options_;
   RuleCounter<Target> counter_;
   Column<TargetWord> strings_;
@@ -149,16 +171,16 @@ class FragmentExtractor {
 }  // namespace
 
 FragmentTables extract_fragment_grammar(const Corpus& corpus, const OpenClasses& open_classes,
-                                        const ExtractionOptions& options,
+                                        int shell_size, const ExtractionOptions& options,
                                         const Progress& progress) {
   const WordTranslations translations(corpus);
-  const PhraseTable words =
-      extract_phrases(corpus, translations, PhraseShapes::kWords, options, half_of(progress, 0))
-          .table;
-  FragmentExtractor extractor(translations, open_classes, options);
+  const PhraseShapes shapes = shell_size ? PhraseShapes::kFixedSpans : PhraseShapes::kWords;
+  const PhraseTable phrases =
+      extract_phrases(corpus, translations, shapes, options, half_of(progress, 0)).table;
+  FragmentExtractor extractor(translations, open_classes, shell_size, options);
   for_each_linked_pair(
       corpus, [&](const AlignedPair& pair) { extractor.extract(pair); }, half_of(progress, 1));
-  return {words, std::move(extractor).finish(), open_classes};
+  return {phrases, std::move(extractor).finish(), open_classes, std::vector{shell_size}};
 }
 
 std::map<std::string, size_t> count_fragments(const Corpus& corpus) {
@@ -168,7 +190,8 @@ std::map<std::string, size_t> count_fragments(const Corpus& corpus) {
     for (int head = 0; head < pair.tree.size(); ++head) {
       if (pair.tree.is_leaf(head)) continue;
       ++fragments;
-      const auto spans = part_spans(pair, head, pair.tree.fragment(head));
+      const Fragment fragment(pair.tree, head, 0);
+      const auto spans = part_spans(pair, head, fragment, {{}, fragment.whole});
       if (!spans) continue;
       ++usable;
       complete += std::none_of(spans->begin(), spans->end(), [](Range r) { return r.empty(); });

@@ -1,9 +1,9 @@
-// Dependency-to-string translation (Xie et al. 2011).
+// Dependency-to-string translation (Xie et al. 2011), with fixed phrases and with rules for pieces
+// of a fragment (Meng et al. 2013; Li et al. 2014).
 //
-// A head rule translates one word, and a head-dependents rule a head with all of its dependents.
-// The pseudo rule keeps them all in source order. It attaches them one stage at a time, since a
-// cube with an axis for each of thirty dependents cannot be searched; the real rules join in at the
-// last stage.
+// A node grows outward from its head, and stage k holds the extents with k dependents. A word rule
+// or a fixed phrase translates an extent by itself. A head-dependents rule builds one from the head
+// or from a smaller extent. The pseudo rule adds one dependent in source order.
 #pragma once
 
 #include "grammar/fragment_forms.h"
@@ -13,16 +13,14 @@ namespace detg {
 
 class FragmentGrammar : public Grammar {
  public:
-  explicit FragmentGrammar(const FragmentTables& tables)
-      : words_(tables.phrases), fragments_(tables.fragments), open_classes_(tables.open) {}
+  explicit FragmentGrammar(const FragmentTables& tables) : tables_(tables) {}
 
   std::unique_ptr<Proposer> prepare(const Sentence& sentence, int rule_limit,
                                     Arena& arena) const override;
   std::optional<Step> describe(const Hypothesis& hypothesis) const override;
 
  private:
-  const PhraseTable words_, fragments_;
-  const OpenClasses open_classes_;
+  const FragmentTables tables_;
 };
 
 }  // namespace detg

@@ -56,6 +56,7 @@ class PhraseExtractor {
     WordRuleIndex word_rules;
     RuleTableBuilder<PhraseEntry> table(options_.scratch, "phrases");
     Column<TargetWord> targets(options_.scratch, "phrases.targets");
+    Column<float> counts(options_.scratch, "phrases.counts");
     std::move(counter_).finish([&](const auto& rule, int rank, float forward, float backward) {
       const Place& place = rule.detail;
       if (place.source_size > 1 && rank >= options_.rule_limit) return;
@@ -65,9 +66,11 @@ class PhraseExtractor {
                                static_cast<uint32_t>(targets.size()),
                                {forward, backward, place.lexical_forward, place.lexical_backward}};
       const uint32_t entry = table.add(rule.source, scored, rule.origin);
+      counts.push_back(rule.count);
       if (place.source_size == 1) word_rules.add(rule.source, rule.target, entry);
     });
-    return {{std::move(table).finish(), targets.take_rest(), {}}, std::move(word_rules)};
+    return {{std::move(table).finish(), targets.take_rest(), counts.take_rest()},
+            std::move(word_rules)};
   }
 
   PackedPhrases pack(size_t max_rare_rules) && {

@@ -17,7 +17,8 @@ const char* name_of(RuleKind kind) {
                                            "swap",
                                            "join",
                                            "start",
-                                           "append"};
+                                           "append",
+                                           "shell"};
   return kNames[static_cast<int>(kind)];
 }
 

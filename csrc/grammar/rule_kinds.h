@@ -16,13 +16,14 @@ enum class RuleKind : uint8_t {
   kGeneralHeadEdge = 5,
   kGeneralDependentEdge = 6,
   kPseudoEdge = 7,
-  kFragment = 8,        // a head with all of its dependents
+  kFragment = 8,        // a head with its nearest dependents, or all of them
   kPseudoFragment = 9,  // attaches a head's first dependent, keeping the source order
   kGlue = 10,           // attaches each of its other dependents in the same way
   kSwap = 11,           // two neighbouring spans change places
   kJoin = 12,           // two neighbouring spans keep their order
   kStart = 13,          // the start of the sentence, which has no words
   kAppend = 14,         // adds a span to a prefix of the sentence
+  kShell = 15,          // further dependents, round a head that has some already
 };
 
 // Where a dependent's translation lies, seen from its head's.
@@ -53,9 +54,8 @@ struct RuleOfKinds : Rule {
 struct PhraseRule : RuleOfKinds<PhraseRule, RuleKind::kWord, RuleKind::kPhrase> {
   using RuleOfKinds::RuleOfKinds;
 
-  // Only the span grammar sets these.
   float count = 0;         // how often the pair was seen in training
-  bool is_broken = false;  // whether its source words are not cohesive in the tree
+  bool is_broken = false;  // whether its source words are not cohesive, in the span grammar
 };
 
 // Puts a dependent's translation beside its head's.

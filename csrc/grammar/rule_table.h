@@ -90,7 +90,7 @@ using EdgeTable = RuleTable<EdgeEntry>;
 
 struct PhraseTable : RuleTable<PhraseEntry> {
   LazyArray<TargetWord> targets;
-  std::optional<LazyArray<float>> counts;  // for each entry, in version 1 of the span rules
+  std::optional<LazyArray<float>> counts;  // for each entry; some older tables lack them
 
   void check() const {
     RuleTable::check();
@@ -137,9 +137,17 @@ struct EdgeTables {
 };
 
 struct FragmentTables {
-  PhraseTable phrases;  // only word rules and deletions
-  PhraseTable fragments;
-  OpenClasses open;  // the classes that the fragments were extracted with
+  PhraseTable phrases;
+  PhraseTable fragments;  // and their pieces
+  // These two are as in extraction. Version 2 has no shell size, and only whole fragments.
+  OpenClasses open;
+  std::optional<Array<int32_t>> shell_size;  // one number
+
+  void check() const {
+    if (!shell_size) return;
+    check_length("shell_size", shell_size->size(), 1);
+    check_range("shell_size", *shell_size, 0, kMaxPhraseWords);
+  }
 };
 
 }  // namespace detg

@@ -101,11 +101,6 @@ int SentencePhrases::word_of(int position, uint32_t entry) const {
   return found != entries.end() && *found == entry ? found - entries.begin() : kNoWord;
 }
 
-bool SentencePhrases::may_delete(int position) const {
-  return std::any_of(words_[position].begin(), words_[position].end(),
-                     [](const Rule* rule) { return rule->kind == RuleKind::kDeletion; });
-}
-
 std::vector<Rule*> SentencePhrases::all() const {
   std::vector<Rule*> rules;
   for (size_t position = 0; position < words_.size(); ++position) {

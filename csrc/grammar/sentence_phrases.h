@@ -33,7 +33,6 @@ class SentencePhrases {
 
   // The rules for one word. At least one has target words, if only by copying.
   const std::vector<Rule*>& words(int position) const { return words_[position]; }
-  bool may_delete(int position) const;
   const std::vector<Phrase>& phrases(int head) const { return phrases_[head]; }
   // The place of a table entry among words(position), or kNoWord.
   int word_of(int position, uint32_t entry) const;

@@ -22,7 +22,7 @@ STORED_GRAMMARS = {
         ArrayFormat("edge rules", 2, oldest=2), _core.EdgeTables, _core.EdgeGrammar
     ),
     "dep2str": StoredGrammar(
-        ArrayFormat("dep2str rules", 2, oldest=2), _core.FragmentTables, _core.FragmentGrammar
+        ArrayFormat("dep2str rules", 3, oldest=2), _core.FragmentTables, _core.FragmentGrammar
     ),
     "spans": StoredGrammar(
         ArrayFormat("span rules", 2),

@@ -3,8 +3,10 @@
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta
 
 from fairseq_detg import _core
 from fairseq_detg.decoder.grammars import RULES_FILE, STORED_GRAMMARS
@@ -21,6 +23,8 @@ class GrammarConfig:
     max_growth: int = 2  # unaligned target words that a span may take in
     rule_limit: int = 100  # rules kept for each source side
     max_rare_rules: int = 3_000_000  # longer phrases that were seen once, in the span grammar
+    # Dependents in a shell of Dep2Str. With 0, it has only words and whole fragments.
+    shell_size: Annotated[int, Meta(ge=0, lt=_core.MAX_PHRASE_WORDS)] = 2
     # Leaves that Dep2Str may match by part of speech: UPOS tags, or the parser's own.
     open_classes: list[str] = field(
         default_factory=lambda: ["ADJ", "ADV", "DET", "NOUN", "NUM", "PRON", "PROPN", "X"]
@@ -61,7 +65,7 @@ def _extract(
             tags=np.isin(known.tags.words, config.open_classes),
             upos=np.isin(known.upos.words, config.open_classes),
         )
-        return _core.extract_fragment_grammar(corpus, open_classes, options, report)
+        return _core.extract_fragment_grammar(corpus, open_classes, config.shell_size, options, report)
 
 
 def _same_words(corpus: AlignedCorpus) -> list[tuple[int, int]]:

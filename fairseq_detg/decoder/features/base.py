@@ -46,6 +46,8 @@ FEATURES = Registry(
         "edge_probabilities": f"{_PACKAGE}.counts:EdgeProbabilities",
         "phrase_probabilities": f"{_PACKAGE}.counts:PhraseProbabilities",
         "fragment_probabilities": f"{_PACKAGE}.counts:FragmentProbabilities",
+        "shell_probabilities": f"{_PACKAGE}.counts:ShellProbabilities",
+        "piece_counts": f"{_PACKAGE}.counts:PieceCounts",
         "edge_counts": f"{_PACKAGE}.counts:EdgeCounts",
         "fragment_counts": f"{_PACKAGE}.counts:FragmentCounts",
         "span_counts": f"{_PACKAGE}.counts:SpanCounts",

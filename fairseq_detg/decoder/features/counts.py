@@ -27,6 +27,16 @@ class FragmentProbabilities(_TableFeature):
     grammar = "dep2str"
 
 
+class ShellProbabilities(_TableFeature):
+    core_class = _core.ShellProbabilities
+    grammar = "dep2str"
+
+
+class PieceCounts(_TableFeature):
+    core_class = _core.PieceCounts
+    grammar = "dep2str"
+
+
 class EdgeCounts(_TableFeature):
     core_class = _core.EdgeCounts
     counts_words = True

@@ -120,6 +120,8 @@ def build_system(pairs, folder, search=None, grammar=None, scorers=(), name="edg
     LanguageModel.compile(estimate(corpus.sentences("target"), 3)).save(folder / "lm.bin")
     sort = "edge" if name == "edges" else "fragment"
     features = [f"{sort}_probabilities", "phrase_probabilities", f"{sort}_counts", "language_model"]
+    if name == "dep2str":
+        features += ["shell_probabilities", "piece_counts"]
     if name == "spans":
         WordOrder.train(corpus, folder)
         WordChoice.train(corpus, folder)

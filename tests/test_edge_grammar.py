@@ -89,7 +89,10 @@ def test_a_dependent_crosses_at_most_ten_words_and_no_punctuation(tmp_path, betw
     pairs = [Pair(tree("mh"), ["h", "gap", "gap", "gap", "m"], [(0, 4), (1, 0)])]
     translator = TreeDecoder(build_system(pairs, tmp_path, OPEN_SEARCH, GrammarConfig(1, 0)))
     (found,) = translator.translate([tree("mh" + between)], nbest=100)
-    assert sorted(translation.words.index("m") for translation in found) == list(places)
+    # The rule says "apart", so m cannot follow h at once.
+    assert sorted(translation.words.index("m") for translation in found) == [
+        place for place in places if place != 1
+    ]
 
 
 def test_the_detg_feature_is_the_models_loss_on_the_derivation(tmp_path):

@@ -4,7 +4,7 @@ import random
 
 import pytest
 from reference.extraction import Spans
-from reference.fragments import Ambiguous, FragmentEnumeration, FragmentRules, part_spans
+from reference.fragments import Ambiguous, FragmentEnumeration, FragmentRules, part_spans, pieces_of
 from search_checks import assert_search_is_exhaustive, phrase_links
 from support import OPEN_SEARCH, Pair, build_system, corpus_of, random_pair, random_tree
 
@@ -17,7 +17,11 @@ from fairseq_detg.training.rules import GrammarConfig
 def test_fragment_counts(tmp_path):
     pairs = [random_pair(random.Random(seed), 9) for seed in range(200)]
     pairs = [pair for pair in pairs if pair.target]
-    found = [part_spans(Spans(p), head) for p in pairs for head in set(p.tree.heads) - {-1}]
+    found = [
+        part_spans(Spans(p), head, *pieces_of(p.tree, head, 0)[0])
+        for p in pairs
+        for head in set(p.tree.heads) - {-1}
+    ]
     usable = [spans for spans in found if spans]
     complete = [spans for spans in usable if all(spans.values())]
     assert len(found) > len(usable) > len(complete) > 0
@@ -28,10 +32,14 @@ def test_fragment_counts(tmp_path):
 @pytest.mark.parametrize("seed", range(12))
 def test_an_open_beam_finds_exactly_what_enumeration_does(tmp_path, seed):
     generator = random.Random(seed)
-    pairs = [random_pair(generator, 5) for _ in range(14)]
-    config = GrammarConfig(max_growth=seed % 3, open_classes=["N", "V"][: 1 + seed % 2])
+    pairs = [random_pair(generator, 4) for _ in range(14)]
+    config = GrammarConfig(
+        max_growth=seed % 3, open_classes=["N", "V"][: 1 + seed % 2], shell_size=seed // 4
+    )
     translator = TreeDecoder(build_system(pairs, tmp_path, OPEN_SEARCH, config, name="dep2str"))
-    rules = FragmentRules(pairs, config.max_phrase_words, config.max_growth, config.open_classes)
+    rules = FragmentRules(
+        pairs, config.max_phrase_words, config.max_growth, config.open_classes, config.shell_size
+    )
     weights = {name: generator.uniform(-0.5, 1) for name in translator.weights}
 
     trees = [pair.tree for pair in pairs[:6]]
@@ -59,7 +67,9 @@ def test_all_eight_forms_match(tmp_path):
         )
         for words in ("ahcix", "AHCIx")
     ]
-    translator = TreeDecoder(build_system(pairs, tmp_path, OPEN_SEARCH, name="dep2str"))
+    translator = TreeDecoder(
+        build_system(pairs, tmp_path, OPEN_SEARCH, GrammarConfig(shell_size=0), name="dep2str")
+    )
 
     def top_rule(words):
         weights = [

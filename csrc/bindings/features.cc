@@ -34,9 +34,9 @@ void bind_count_based_features(py::module_& module) {
 }
 
 void bind_scorer_features(py::module_& module) {
-  FeatureClass<DetgLoss>(module, "DetgLoss").def(py::init());
+  FeatureClass<DetgLoss>(module, "DetgLoss").def(py::init<bool>(), "separate"_a);
   AnnotationClass<EdgeLosses>(module, "EdgeLosses")
-      .def(py::init<Array<Key>, Array<float>, Array2D<float>>(), "keys"_a, "string_losses"_a,
+      .def(py::init<Array<Key>, Array2D<float>, Array2D<float>>(), "keys"_a, "string_losses"_a,
            "orientation_losses"_a);
   FeatureClass<NeuralOrder>(module, "NeuralOrder").def(py::init<std::string>(), "scorer"_a);
   AnnotationClass<SwapOdds>(module, "SwapOdds").def(py::init<Array<float>>(), "odds"_a);

@@ -41,19 +41,21 @@ void bind_neural(py::module_& module) {
       .def(py::init<Floats, Array<float>, Array<float>>(), "sums"_a, "gates"_a, "log_copies"_a);
 
   py::class_<EncoderWeights>(module, "EncoderWeights")
-      .def(py::init<Floats, Floats, Floats, Floats, Floats, bool, int>(), "signal"_a, "first"_a,
-           "second"_a, "global_gate"_a, "last"_a, "local_pooling"_a, "global_pooling"_a);
+      .def(py::init<Floats, Floats, Floats, Floats, Floats, std::optional<Floats>, bool, int>(),
+           "signal"_a, "first"_a, "second"_a, "global_gate"_a, "last"_a, "deep_signal"_a,
+           "local_pooling"_a, "global_pooling"_a);
   py::class_<JointNetwork, std::shared_ptr<JointNetwork>>(module, "JointNetwork")
-      .def(py::init([](Floats history_embeddings, Floats history, Floats output,
-                       Array<float> output_bias, Array<int32_t> numbers, Activation activation,
-                       bool is_gated, bool uses_affiliations, bool uses_previous,
-                       std::optional<EncoderWeights> encoder, const std::string& kernels) {
+      .def(py::init([](Floats history_embeddings, Floats history, std::optional<Floats> top,
+                       Floats output, Array<float> output_bias, Array<int32_t> numbers,
+                       Activation activation, bool is_gated, bool uses_affiliations,
+                       bool uses_previous, std::optional<EncoderWeights> encoder,
+                       const std::string& kernels) {
              return std::make_shared<JointNetwork>(
-                 JointWeights{history_embeddings, history, output, output_bias, numbers, activation,
-                              is_gated, uses_affiliations, uses_previous, encoder},
+                 JointWeights{history_embeddings, history, top, output, output_bias, numbers,
+                              activation, is_gated, uses_affiliations, uses_previous, encoder},
                  kernels_named(kernels));
            }),
-           "history_embeddings"_a, "history"_a, "output"_a, "output_bias"_a, "numbers"_a,
+           "history_embeddings"_a, "history"_a, "top"_a, "output"_a, "output_bias"_a, "numbers"_a,
            "activation"_a, "is_gated"_a, "uses_affiliations"_a, "uses_previous"_a, "encoder"_a,
            "kernels"_a)
       // For checking and timing look-ups outside search.

@@ -125,7 +125,7 @@ void bind_grammar(py::module_& module) {
 
   py::class_<Grammar, std::shared_ptr<Grammar>>(module, "Grammar");
   py::class_<EdgeGrammar, Grammar, std::shared_ptr<EdgeGrammar>>(module, "EdgeGrammar")
-      .def(py::init<const EdgeTables&>(), "tables"_a);
+      .def(py::init<const EdgeTables&, bool>(), "tables"_a, "is_loose"_a);
   py::class_<SpanGrammar, Grammar, std::shared_ptr<SpanGrammar>>(module, "SpanGrammar")
       .def(py::init<const PackedPhrases&>(), "tables"_a)
       .def(py::init<const SpanTables&>(), "tables"_a);

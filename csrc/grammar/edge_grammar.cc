@@ -2,8 +2,6 @@
 
 #include <cstring>
 
-#include "grammar/edge_options.h"
-
 namespace detg {
 namespace {
 
@@ -71,9 +69,10 @@ std::vector<std::vector<StoredPhrase>> words_of_edges(const EdgeTable& table,
 
 class EdgeProposer : public Proposer {
  public:
-  EdgeProposer(const PhraseTable& phrases, const RuleTable<EdgeEntry>& edges,
+  EdgeProposer(const PhraseTable& phrases, const RuleTable<EdgeEntry>& edges, Adjacency adjacency,
                const Sentence& sentence, int rule_limit, Arena& arena)
       : table_(edges),
+        adjacency_(adjacency),
         sentence_(sentence),
         tree_(sentence.tree),
         punctuation_(sentence.columns.punctuation),
@@ -99,8 +98,11 @@ class EdgeProposer : public Proposer {
       const auto [left, right] = phrase.span.dependents;
       if (left + right != stage) continue;
       Coverage coverage{phrase.head_word, {}};
-      coverage.flanks[kLeft].next = left;
-      coverage.flanks[kRight].next = right;
+      for (const Side side : {kLeft, kRight}) {
+        Coverage::Flank& flank = coverage.flanks[side];
+        flank.next = phrase.span.dependents[side];
+        flank.occupied = flank.next && adjacency_ == Adjacency::kStrict;
+      }
       chart.offer(*phrase.rule, state_of(coverage), future_cost(coverage));
     }
     for (const Hypotheses& group : chart.previous_stage()) extend(group, chart);
@@ -117,7 +119,8 @@ class EdgeProposer : public Proposer {
       edges_[side].clear();
       bulk_[side] = {0};
       for (const int dependent : tree_.dependents(node, side)) {
-        edges_[side].emplace_back(table_, rule_limit_, phrases_, tree_, dependent, chart, arena_);
+        edges_[side].emplace_back(table_, rule_limit_, adjacency_, phrases_, tree_, dependent,
+                                  chart, arena_);
         const int bulk = punctuation_[dependent] ? kMaxCrossing + 1 : tree_.subtree_size(dependent);
         bulk_[side].push_back(bulk_[side].back() + bulk);
       }
@@ -188,6 +191,7 @@ class EdgeProposer : public Proposer {
   }
 
   const RuleTable<EdgeEntry>& table_;
+  const Adjacency adjacency_;
   const Sentence& sentence_;
   const Tree& tree_;
   const Span<const bool> punctuation_;
@@ -206,7 +210,7 @@ class EdgeProposer : public Proposer {
 
 std::unique_ptr<Proposer> EdgeGrammar::prepare(const Sentence& sentence, int rule_limit,
                                                Arena& arena) const {
-  return std::make_unique<EdgeProposer>(phrases_, edges_, sentence, rule_limit, arena);
+  return std::make_unique<EdgeProposer>(phrases_, edges_, adjacency_, sentence, rule_limit, arena);
 }
 
 std::optional<Step> EdgeGrammar::describe(const Hypothesis& hypothesis) const {

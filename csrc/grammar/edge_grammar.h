@@ -7,14 +7,16 @@
 // which keeps a zone between its marks.
 #pragma once
 
-#include "grammar/sentence_phrases.h"
-#include "search/grammar.h"
+#include "grammar/edge_options.h"
 
 namespace detg {
 
 class EdgeGrammar : public Grammar {
  public:
-  explicit EdgeGrammar(const EdgeTables& tables) : phrases_(tables.phrases), edges_(tables.edges) {}
+  EdgeGrammar(const EdgeTables& tables, bool is_loose)
+      : phrases_(tables.phrases),
+        edges_(tables.edges),
+        adjacency_(is_loose ? Adjacency::kLoose : Adjacency::kStrict) {}
 
   std::unique_ptr<Proposer> prepare(const Sentence& sentence, int rule_limit,
                                     Arena& arena) const override;
@@ -23,6 +25,7 @@ class EdgeGrammar : public Grammar {
  private:
   const PhraseTable phrases_;
   const RuleTable<EdgeEntry> edges_;
+  const Adjacency adjacency_;
 };
 
 }  // namespace detg

@@ -5,10 +5,10 @@ namespace {
 
 constexpr int kAny = SentencePhrases::kNoWord;
 
-bool allows(Orientation orientation, Placement placement) {
+bool allows(Orientation orientation, Placement placement, Adjacency adjacency) {
   if (orientation == kDropped) return placement == kDrop;
-  return placement == placement_on(side_of(orientation), false) ||
-         (placement == placement_on(side_of(orientation), true) && !is_adjacent(orientation));
+  return placement == placement_on(side_of(orientation), !is_adjacent(orientation)) ||
+         (adjacency == Adjacency::kLoose && placement == placement_on(side_of(orientation), false));
 }
 
 void keep_better(const Rule*& kept, const Rule* rule) {
@@ -17,10 +17,11 @@ void keep_better(const Rule*& kept, const Rule* rule) {
 
 }  // namespace
 
-EdgeOptions::EdgeOptions(const RuleTable<EdgeEntry>& table, int rule_limit,
+EdgeOptions::EdgeOptions(const RuleTable<EdgeEntry>& table, int rule_limit, Adjacency adjacency,
                          const SentencePhrases& phrases, const Tree& tree, int dependent,
                          Chart& chart, Arena& arena)
-    : phrases_(phrases),
+    : adjacency_(adjacency),
+      phrases_(phrases),
       tree_(tree),
       dependent_(dependent),
       arena_(arena),
@@ -86,7 +87,7 @@ EdgeRule* EdgeOptions::make_rule(RuleKind kind, Orientation orientation) {
 void EdgeOptions::add(const Match& match) {
   const auto [rule, head, filler] = match;
   for (int placement = 0; placement < kPlacements; ++placement) {
-    if (!allows(rule->orientation, Placement(placement))) continue;
+    if (!allows(rule->orientation, Placement(placement), adjacency_)) continue;
     RuleList& rule_list = by_head_[head + 1][placement];
     if (filler == kAny) {
       keep_better(rule_list.rule, rule);

@@ -12,19 +12,23 @@ namespace detg {
 
 constexpr double kImpossible = -std::numeric_limits<double>::infinity();
 
-// Only the first dependent attached on a side can take a rule that says "adjacent".
+// The first dependent on a side of the head is adjacent to it, and the later ones are apart.
 enum Placement { kLeftFirst, kLeftLater, kRightFirst, kRightLater, kDrop, kPlacements };
 
 inline Placement placement_on(int side, bool later) {
   return static_cast<Placement>(2 * side + later);
 }
 
+// Version 2 of the rules was tuned with kLoose, under which "apart" may also come first.
+enum class Adjacency { kStrict, kLoose };
+
 class EdgeOptions {
  public:
   // The dependent must be translated already. A leaf's translations have the number of their word
   // rule as their grammar state.
-  EdgeOptions(const RuleTable<EdgeEntry>& table, int rule_limit, const SentencePhrases& phrases,
-              const Tree& tree, int dependent, Chart& chart, Arena& arena);
+  EdgeOptions(const RuleTable<EdgeEntry>& table, int rule_limit, Adjacency adjacency,
+              const SentencePhrases& phrases, const Tree& tree, int dependent, Chart& chart,
+              Arena& arena);
 
   int dependent() const { return dependent_; }
 
@@ -52,6 +56,7 @@ class EdgeOptions {
   bool fits(int filler, Placement placement) const;
   void find_best_scores();
 
+  const Adjacency adjacency_;
   const SentencePhrases& phrases_;
   const Tree& tree_;
   const int dependent_;

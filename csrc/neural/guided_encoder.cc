@@ -15,6 +15,7 @@ GuidedEncoder::GuidedEncoder(const EncoderWeights& weights,
       kernels_(kernels) {
   const size_t size = signal_.width();
   weights.first.require_shape(size + 1, size, "first");
+  if (weights.deep_signal) weights.deep_signal->require_shape(size + 1, size, "deep_signal");
   weights.second.require_shape(3 * size + 1, size, "second");
   weights.global_gate.require_shape(1, size, "global_gate");
   weights.last.require_shape(size + 1, hidden_size, "last");
@@ -46,6 +47,10 @@ void GuidedEncoder::Run::encode(Span<const History> histories, float* terms) {
     const float* parts[kHistory];
     for (int k = 0; k < kHistory; ++k) parts[k] = signal_.row(k, histories[row][k]);
     kernels_.activate_sum(parts, kHistory, size_, tanh_, &signals_[row * size_]);
+  }
+  if (weights_.deep_signal) {
+    apply_layer(*weights_.deep_signal, kernels_, tanh_, signals_.data(), count, shifts_.data());
+    signals_.swap(shifts_);
   }
   kernels_.multiply(signals_.data(), size_, count, size_, weights_.first.row(0),
                     weights_.first.bias(), size_, shifts_.data());

@@ -3,6 +3,8 @@
 // Runtime.
 #pragma once
 
+#include <optional>
+
 #include "neural/history_table.h"
 #include "neural/joint_source.h"
 
@@ -12,7 +14,8 @@ enum class Activation { kSigmoid, kTanh };
 
 struct EncoderWeights {
   Matrix signal, first, second, global_gate, last;
-  bool local_pooling;  // in place of the local gate
+  std::optional<Matrix> deep_signal;  // a second layer after `signal`
+  bool local_pooling;                 // in place of the local gate
   int global_pooling;  // if not 0, the mean of this many largest replaces the global gate
 };
 

@@ -16,22 +16,25 @@ const Type& as(const JointSource& source) {
 JointNetwork::JointNetwork(JointWeights weights, const Kernels& kernels)
     : weights_(std::move(weights)),
       kernels_(kernels),
-      history_(weights_.history_embeddings, weights_.history, kernels) {
+      history_(weights_.history_embeddings, weights_.history, kernels),
+      hidden_size_(history_.width() / (1 + weights_.is_gated)) {
   const size_t words = weights_.output_bias.size(), width = weights_.output.width();
   weights_.output.require_shape(words, width, "output");
-  if (history_.words() != words + 1 || history_.width() != width * (1 + weights_.is_gated)) {
+  if (weights_.top) weights_.top->require_shape(hidden_size_ + 1, width, "top");
+  if (history_.words() != words + 1 || hidden_size_ % kWidthUnit ||
+      (!weights_.top && hidden_size_ != width)) {
     throw std::invalid_argument("the history's layer does not fit the output layer");
   }
   if (!weights_.encoder) return;
   if (weights_.is_gated || weights_.uses_previous) {
     throw std::invalid_argument("a guided encoder gives only one term, and no gates");
   }
-  encoder_.emplace(*weights_.encoder, weights_.history_embeddings, width, weights_.activation,
-                   kernels);
+  encoder_.emplace(*weights_.encoder, weights_.history_embeddings, hidden_size_,
+                   weights_.activation, kernels);
 }
 
 JointNetwork::Lookup::Lookup(const JointNetwork& network, const JointSource& source)
-    : network_(network), weights_(network.weights_), gates_(weights_.output.width()) {
+    : network_(network), weights_(network.weights_), gates_(network.hidden_size_) {
   if (network.encoder_) {
     encoder_.emplace(*network.encoder_, as<SourceWindows>(source));
     return;
@@ -73,10 +76,11 @@ void JointNetwork::Lookup::score(Span<const Query> queries, std::vector<float>& 
 }
 
 void JointNetwork::Lookup::compute_new_layers() {
-  const size_t width = weights_.output.width(), start = layers_.size();
-  layers_.resize(start + new_histories_.size() * width);
+  const size_t width = network_.hidden_size_, start = layers_.size();
+  layers_.resize(start + new_histories_.size() * weights_.output.width());
+  if (weights_.top) below_top_.resize(new_histories_.size() * width);
   const bool tanh = weights_.activation == Activation::kTanh;
-  float* layer = layers_.data() + start;
+  float* layer = weights_.top ? below_top_.data() : layers_.data() + start;
   if (encoder_) encoder_->encode(new_histories_, layer);
   for (size_t index = 0; index < new_histories_.size(); ++index, layer += width) {
     const auto [own, previous] = new_affiliations_[index];
@@ -91,6 +95,10 @@ void JointNetwork::Lookup::compute_new_layers() {
     for (size_t k = 0; k < count; ++k) terms[k] += width;
     network_.kernels_.activate_sum(terms, count, width, false, gates_.data());
     for (size_t k = 0; k < width; ++k) layer[k] *= gates_[k];
+  }
+  if (weights_.top) {
+    apply_layer(*weights_.top, network_.kernels_, tanh, below_top_.data(), new_histories_.size(),
+                layers_.data() + start);
   }
   new_histories_.clear();
   new_affiliations_.clear();

@@ -4,7 +4,7 @@
 // The hidden layer is a sum of four rows: one tabulated for each history word and its place, and
 // one for the source. The model's graph has computed the source's for every affiliation before
 // search, except for inCNN, where it depends on the history. A word's score is one dot product with
-// that layer.
+// that layer, or with a second one above it.
 //
 // The BiLSTM adds a fifth row, for the affiliation of the word before. Its rows are twice as wide,
 // and their second half gates the first.
@@ -20,7 +20,9 @@ namespace detg {
 
 struct JointWeights {
   Array2D<float> history_embeddings;  // the last one stands for a word that is not chosen yet
-  Matrix history, output;
+  Matrix history;
+  std::optional<Matrix> top;  // a second hidden layer
+  Matrix output;
   Array<float> output_bias;
   Array<int32_t> numbers;  // the model's own for each word of the target vocabulary
   Activation activation;
@@ -55,7 +57,7 @@ class JointNetwork {
     std::optional<GuidedEncoder::Run> encoder_;
     const SourceTerms* terms_ = nullptr;  // if there is no encoder
     KeyMap<uint32_t> layer_numbers_;
-    std::vector<float> layers_, gates_;
+    std::vector<float> layers_, below_top_, gates_;
     std::vector<uint32_t> layer_of_query_;
     std::vector<History> new_histories_;
     std::vector<std::pair<int32_t, int32_t>> new_affiliations_;
@@ -74,6 +76,7 @@ class JointNetwork {
   const JointWeights weights_;
   const Kernels& kernels_;
   const HistoryTable history_;
+  const size_t hidden_size_;  // of the first layer
   std::optional<GuidedEncoder> encoder_;
 };
 

@@ -31,4 +31,12 @@ class Matrix {
   Array2D<float> values_;
 };
 
+// A linear layer and its activation, for `count` rows that lie end to end.
+inline void apply_layer(const Matrix& layer, const Kernels& kernels, bool tanh, const float* in,
+                        size_t count, float* out) {
+  const size_t depth = layer.rows() - 1;
+  kernels.multiply(in, depth, count, depth, layer.row(0), layer.bias(), layer.width(), out);
+  kernels.activate_sum(&out, 1, count * layer.width(), tanh, out);
+}
+
 }  // namespace detg

@@ -25,8 +25,10 @@ class DetgCriterion(FairseqCriterion):
         log = {"sample_size": sample["nsentences"], "nsentences": sample["nsentences"]}
         parts = []
         for name in _STRINGS:
-            parts.append(getattr(output, f"{name}_losses").sum())
-            log[f"{name}_nll"] = parts[-1].detach()
+            losses = getattr(output, f"{name}_losses")
+            is_weighed = name == "head" and model.weigh_heads
+            parts.append((losses / sample["head_counts"] if is_weighed else losses).sum())
+            log[f"{name}_nll"] = losses.detach().sum()
             log[f"{name}_words"] = (sample["net_input"][f"{name}_strings"] != PADDING).sum()
         for name in _DECISIONS:
             probability, truth = getattr(output, name)[sample["usable"]], sample[name]

@@ -12,22 +12,26 @@ from fairseq_detg.storage import ArrayFormat, Folder, Struct, load_struct
 class StoredGrammar:
     format: ArrayFormat
     tables: type[Struct] | Mapping[int, type[Struct]]  # by version, if that matters
-    grammar: Callable[[Any], _core.Grammar]  # made from those tables
+    grammar: Callable[[Any, int], _core.Grammar]  # made from those tables and their version
     follows_tree: bool = True  # whether it translates subtree by subtree
 
 
 RULES_FILE = "rules.bin"
 STORED_GRAMMARS = {
     "edges": StoredGrammar(
-        ArrayFormat("edge rules", 2, oldest=2), _core.EdgeTables, _core.EdgeGrammar
+        ArrayFormat("edge rules", 3, oldest=2),
+        _core.EdgeTables,
+        lambda tables, version: _core.EdgeGrammar(tables, is_loose=version == 2),
     ),
     "dep2str": StoredGrammar(
-        ArrayFormat("dep2str rules", 3, oldest=2), _core.FragmentTables, _core.FragmentGrammar
+        ArrayFormat("dep2str rules", 3, oldest=2),
+        _core.FragmentTables,
+        lambda tables, _: _core.FragmentGrammar(tables),
     ),
     "spans": StoredGrammar(
         ArrayFormat("span rules", 2),
         {1: _core.SpanTables, 2: _core.PackedPhrases},
-        _core.SpanGrammar,
+        lambda tables, _: _core.SpanGrammar(tables),
         follows_tree=False,
     ),
 }
@@ -35,5 +39,6 @@ GRAMMARS = tuple(STORED_GRAMMARS)
 
 
 def load_grammar(name: str, folder: Folder) -> _core.Grammar:
-    stored = STORED_GRAMMARS[name]
-    return stored.grammar(load_struct(stored.format, folder / RULES_FILE, stored.tables))
+    stored, file = STORED_GRAMMARS[name], folder / RULES_FILE
+    version, _ = stored.format.open(file)
+    return stored.grammar(load_struct(stored.format, file, stored.tables), version)

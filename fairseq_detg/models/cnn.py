@@ -16,7 +16,7 @@ from fairseq_detg.models.convolutional_encoder import (
     sliding,
 )
 from fairseq_detg.models.joint_lm import JointConfig, JointModel, Sources, history_layer
-from fairseq_detg.models.packing import packed_layer, padded
+from fairseq_detg.models.packing import packed_layer, packed_linear, padded
 from fairseq_detg.text.vocabulary import Vocabularies
 
 
@@ -109,12 +109,21 @@ class InCnn(ConvolutionalModel):
     def __init__(self, cfg: JointConfig, vocabularies: Vocabularies) -> None:
         super().__init__(cfg, vocabularies)
         self.signal = nn.Linear(HISTORY * cfg.size, cfg.size)
+        if cfg.signal_layers not in (1, 2):
+            raise DetgError("signal_layers must be 1 or 2")
+        self.deep_signal = nn.Linear(cfg.size, cfg.size) if cfg.signal_layers == 2 else None
+        self.gate_from_signal = nn.Linear(cfg.size, 1, bias=False) if cfg.gate_signal else None
         self.first_from_signal = nn.Linear(cfg.size, cfg.size, bias=False)
 
     def states(self, sources: Sources, histories: Tensor, affiliations: Tensor) -> Tensor:
         history = self.history_embedding(histories).flatten(1)
         sums, gates, log_copies = self.windows(sources).rows(sources["owners"][affiliations])
-        sums = sums + self.first_from_signal(self.activation(self.signal(history)))[:, None]
+        signal = self.activation(self.signal(history))
+        if self.deep_signal:
+            signal = self.activation(self.deep_signal(signal))
+        sums = sums + self.first_from_signal(signal)[:, None]
+        if self.gate_from_signal:
+            gates = gates + self.gate_from_signal(signal)
         source = self.term(Windows(sums, gates, log_copies))
         return self.hidden(self.from_history(history) + source)
 
@@ -140,4 +149,6 @@ class InCnn(ConvolutionalModel):
             # Two linear layers in a row are one.
             "last": packed_layer([to_hidden @ encoder.last.weight], to_hidden @ encoder.last.bias),
         }
+        if self.deep_signal:
+            layers["deep_signal"] = packed_linear(self.deep_signal)
         return {**super().tables(), **{name: padded(layer) for name, layer in layers.items()}}

@@ -23,6 +23,16 @@ from fairseq_detg.text.vocabulary import Vocabularies
 class DetgConfig(ScorerConfig):
     size: int = field(default=300, metadata={"help": "of embeddings and hidden layers"})
     margin: float = field(default=0.0, metadata={"help": "of the side and adjacency losses"})
+    decision_noise: float = field(
+        default=0.0, metadata={"help": "added to the logits of side and adjacency in training"}
+    )
+    dropout: float = field(default=0.0, metadata={"help": "of the source words' embeddings"})
+    weigh_heads: bool = field(
+        default=False, metadata={"help": "a head's edges share one count for its string"}
+    )
+    separate_weights: bool = field(
+        default=False, metadata={"help": "search weighs each of the loss's four parts"}
+    )
     context_window: int = II("task.context_window")
 
 
@@ -41,8 +51,13 @@ class Detg(ScorerModel):
         super().__init__(cfg, vocabularies)
         if cfg.context_window < 0:
             raise DetgError("the context window cannot be negative")
+        if not 0 <= cfg.dropout < 1:
+            raise DetgError("dropout must be at least 0, and below 1")
         size = cfg.size
         self.context_window, self.margin = cfg.context_window, cfg.margin
+        self.decision_noise, self.weigh_heads = cfg.decision_noise, cfg.weigh_heads
+        self.separate_weights = cfg.separate_weights
+        self.dropout = nn.Dropout(cfg.dropout)
         self.inputs = EdgeEncoder(self.source_words, self.target_words, cfg.context_window)
 
         self.source_embedding = nn.Embedding(len(self.source_words), size)
@@ -93,7 +108,7 @@ class Detg(ScorerModel):
 
     def encode(self, windows: Tensor, labels: Tensor) -> dict[str, Tensor]:
         """For each edge, the contexts of its two strings, and its two probabilities."""
-        heads, dependents = self.source_embedding(windows).unbind(1)
+        heads, dependents = self.dropout(self.source_embedding(windows)).unbind(1)
         layers = (
             self.head_layer(heads.flatten(1)),
             self.dependent_layer(dependents.flatten(1)),
@@ -101,7 +116,7 @@ class Detg(ScorerModel):
         )
         edges = self.activation(torch.cat(layers, 1))
         side, adjacency = (
-            output(self.activation(hidden(edges)))[:, 0].float().sigmoid()
+            self._with_noise(output(self.activation(hidden(edges)))[:, 0].float()).sigmoid()
             for hidden, output in (self.side_classifier, self.adjacency_classifier)
         )
         return {
@@ -111,13 +126,19 @@ class Detg(ScorerModel):
             "adjacency": adjacency,
         }
 
+    def _with_noise(self, logits: Tensor) -> Tensor:
+        """With no margin, a logit of 0 has no loss. Under noise, it must keep clear of 0."""
+        if not (self.training and self.decision_noise):
+            return logits
+        return logits + self.decision_noise * torch.randn_like(logits)
+
     def hinge(self, probability: Tensor, truth: Tensor) -> Tensor:
         """max(0, margin + p_wrong - p_right), where `probability` is that of True."""
         right = torch.where(truth, probability, 1 - probability)
         return (self.margin + 1 - 2 * right).relu()
 
     def search_settings(self) -> DetgSettings:
-        return DetgSettings(self.context_window, self.output.class_sizes)
+        return DetgSettings(self.context_window, self.output.class_sizes, self.separate_weights)
 
     def tables(self) -> dict[str, Tensor]:
         return {"embeddings": self.target_embedding.weight, "word_bias": self.output.word_bias}
@@ -138,7 +159,8 @@ class Detg(ScorerModel):
         answers = torch.tensor([False, True])
         side = self.hinge(edges.pop("side")[:, None, None], answers[:, None])
         adjacency = self.hinge(edges.pop("adjacency")[:, None, None], answers)
-        return {**edges, "orientation_losses": (side + adjacency).flatten(1)}
+        losses = {"orientation_losses": (side + adjacency).flatten(1), "side_losses": side[..., 0]}
+        return {**edges, **losses}
 
     def _example(self, edges: int) -> Arrays:
         random, width = np.random.default_rng(edges), 2 * self.context_window + 1

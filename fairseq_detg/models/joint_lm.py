@@ -18,7 +18,7 @@ from fairseq_detg.decoder.scorers.shortlist import BOUNDARY
 from fairseq_detg.decoder.scorers.source_tree import SourceTree
 from fairseq_detg.errors import DetgError
 from fairseq_detg.models.class_softmax import ClassSoftmax
-from fairseq_detg.models.packing import padded
+from fairseq_detg.models.packing import packed_linear, padded
 from fairseq_detg.models.scorer_model import ScorerConfig, ScorerModel
 from fairseq_detg.models.tracing import CHECKED_SIZES, GraphSpec, as_tensors, check_agreement
 from fairseq_detg.storage import Array, Arrays
@@ -33,7 +33,11 @@ class JointConfig(ScorerConfig):
     size: int = field(
         default=100, metadata={"help": "of embeddings, filters, signal and representation"}
     )
-    hidden_size: int = field(default=256, metadata={"help": "of the layer below the softmax"})
+    hidden_size: int = field(default=256, metadata={"help": "of the first hidden layer"})
+    top_size: int = field(default=0, metadata={"help": "of a second hidden layer; 0 for none"})
+    signal_layers: int = field(default=1, metadata={"help": "that make inCNN's signal: 1 or 2"})
+    gate_signal: bool = field(default=False, metadata={"help": "X"})
+    dropout: float = field(default=0.0, metadata={"help": "X"})
     local_pooling: bool = field(
         default=False, metadata={"help": "2-max-pooling in place of the local gate"}
     )
@@ -80,8 +84,11 @@ class JointModel(ScorerModel):
         sums = cfg.hidden_size * (1 + self.is_gated)
         self.from_history = nn.Linear(HISTORY * cfg.size, sums)
         self.from_source = nn.Linear(source_size, sums, bias=False)
-        self.output_embedding = nn.Parameter(torch.zeros(words, cfg.hidden_size))
-        self.output = ClassSoftmax(cfg.hidden_size, words, cfg.output_classes)
+        top_size = getattr(cfg, "top_size", 0)  # another model's config need not have it
+        self.top = nn.Linear(cfg.hidden_size, top_size) if top_size > 0 else None
+        width = self.top.out_features if self.top else cfg.hidden_size
+        self.output_embedding = nn.Parameter(torch.zeros(words, width))
+        self.output = ClassSoftmax(width, words, cfg.output_classes)
         with torch.no_grad():
             self.source_embedding.weight *= 0.2
             self.history_embedding.weight *= 0.2
@@ -109,10 +116,9 @@ class JointModel(ScorerModel):
         return self.hidden(self.from_history(history) + source)
 
     def hidden(self, sums: Tensor) -> Tensor:
-        if not self.is_gated:
-            return self.activation(sums)
-        values, gates = sums.chunk(2, 1)
-        return self.activation(values) * gates.sigmoid()
+        values, *gates = sums.chunk(1 + self.is_gated, 1)
+        layer = self.activation(values) * gates[0].sigmoid() if gates else self.activation(values)
+        return self.activation(self.top(layer)) if self.top else layer
 
     def other_targets(self, corpus: _core.Corpus, sentences: list[int]) -> Arrays:
         """What the model learns to predict of these sentences, besides their words."""
@@ -136,7 +142,7 @@ class JointModel(ScorerModel):
 
     def padded_sums(self, sums: Tensor) -> Tensor:
         """Rows of the hidden layer's sums as search reads them, with any gates padded apart."""
-        width = self.output_embedding.shape[1]
+        width = self.from_history.out_features // (1 + self.is_gated)
         parts = (sums[:, k * width : (k + 1) * width] for k in range(1 + self.is_gated))
         return torch.cat([padded(part) for part in parts], 1)
 
@@ -152,6 +158,7 @@ class JointModel(ScorerModel):
             "history": self.padded_sums(history_layer(self.from_history)),
             "output": padded(output),
             "output_bias": output_bias,
+            **({"top": packed_linear(self.top)} if self.top else {}),
         }
 
     def graphs(self) -> dict[str, GraphSpec]:

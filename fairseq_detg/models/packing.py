@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 _WIDTH_UNIT = 8
@@ -20,3 +20,7 @@ def packed_layer(blocks: Sequence[Tensor], bias: Tensor) -> Tensor:
     `blocks` are the parts of a linear layer's weight that the input vectors meet.
     """
     return torch.cat([*(padded(block).T for block in blocks), bias[None]])
+
+
+def packed_linear(layer: nn.Linear) -> Tensor:
+    return padded(packed_layer([layer.weight], layer.bias))

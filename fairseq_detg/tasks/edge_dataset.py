@@ -38,6 +38,7 @@ class EdgeDataset(IndexDataset):
             "id": torch.tensor(samples),
             "nsentences": len(edges),
             "net_input": as_tensors(inputs),
+            "head_counts": torch.from_numpy(self.forest.dependent_counts[self.forest.heads[edges]]),
             "usable": usable,
             "side": orientations[usable] // 2 == 1,
             "adjacency": orientations[usable] % 2 == 1,

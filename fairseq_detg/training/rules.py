@@ -65,7 +65,9 @@ def _extract(
             tags=np.isin(known.tags.words, config.open_classes),
             upos=np.isin(known.upos.words, config.open_classes),
         )
-        return _core.extract_fragment_grammar(corpus, open_classes, config.shell_size, options, report)
+        return _core.extract_fragment_grammar(
+            corpus, open_classes, config.shell_size, options, report
+        )
 
 
 def _same_words(corpus: AlignedCorpus) -> list[tuple[int, int]]:

@@ -110,7 +110,7 @@ class Enumeration:
     def may_attach(self, node, dependent, orientation, attached, sides):
         """`attached` are the dependents so far, and `sides` the target sides that they took."""
         side = orientation.split("_")[0]
-        if orientation.endswith("adjacent") and side in sides:
+        if side != "dropped" and orientation.endswith("adjacent") == (side in sides):
             return False
         if side in ("dropped", "left" if dependent < node else "right"):
             return True
@@ -154,5 +154,6 @@ class Enumeration:
                 for later in order[index:]
             )
             if outward and sorted(order[: len(inside)]) == inside:
-                grow(words, total(values), head_string, inside, set(), order[len(inside) :])
+                sides = {"left" if child < node else "right" for child in inside}
+                grow(words, total(values), head_string, inside, sides, order[len(inside) :])
         return best

@@ -26,6 +26,7 @@ _PARTS = ("head", "dependent")
 class DetgSettings:
     context_window: int
     class_sizes: list[int]  # of the softmax
+    separate_weights: bool = False
 
 
 class DetgScorer(Scorer):
@@ -42,7 +43,8 @@ class DetgScorer(Scorer):
         self._starts = {part: network.graph(f"{part}.start") for part in _PARTS}
         self._steps = {part: network.graph(f"{part}.step") for part in _PARTS}
         self._softmax = _ClassSoftmax(network, settings.class_sizes)
-        self._feature = _core.DetgLoss()
+        self._feature = _core.DetgLoss(settings.separate_weights)
+        self._is_separate = settings.separate_weights
 
     @classmethod
     def count_examples(cls, corpus: AlignedCorpus) -> int:
@@ -55,14 +57,19 @@ class DetgScorer(Scorer):
         return [_core.EdgeLosses(candidates.keys, *self._losses(tree, candidates))]
 
     def _losses(self, tree: SourceTree, candidates: _core.Candidates) -> tuple[Array, Array]:
-        """The loss of each candidate string, and of each edge's four orientations."""
+        """The losses of each candidate string, and of each edge's four orientations.
+
+        Both come in two parts: as a head and as a dependent, and for side and for adjacency.
+        """
         forest = Forest(tree.words, tree.relations, tree.heads, np.array([0, len(tree.words)]))
         positions = candidates.positions
-        by_string, by_edge = np.zeros(len(positions)), np.zeros((len(forest.words), 4), np.float32)
+        by_string = np.zeros(2 * len(positions))
+        by_edge = np.zeros((len(forest.words), 4, 2), np.float32)
         for chunk in batched(forest.edges, _EDGES_AT_ONCE):
             edges = np.array(chunk)
             encoded = self._edges(self._inputs.source_side(forest, edges))
-            by_edge[edges] = encoded["orientation_losses"]
+            side = encoded["side_losses"].repeat(2, 1) if self._is_separate else 0
+            by_edge[edges, :, 0], by_edge[edges, :, 1] = side, encoded["orientation_losses"] - side
             words: list[Array] = []
             states, used, paid_by, shares = [], [], [], []
             for part, nodes in zip(_PARTS, (forest.heads[edges], edges), strict=True):
@@ -75,12 +82,12 @@ class DetgScorer(Scorer):
                     states.append(own)
                     words.append(level.words)
                     used.append(first_arc + level.arcs)
-                    paid_by.append(rows[level.strings])
+                    paid_by.append(2 * rows[level.strings] + _PARTS.index(part))
                     shares.append(1 / counts[owners[level.strings]])
             losses = self._softmax(np.concatenate(states), np.concatenate(words))
             paid = losses[np.concatenate(used)] * np.concatenate(shares)
-            by_string += np.bincount(np.concatenate(paid_by), paid, len(positions))
-        return by_string.astype(np.float32), by_edge
+            by_string += np.bincount(np.concatenate(paid_by), paid, len(by_string))
+        return by_string.astype(np.float32).reshape(-1, 2), by_edge.reshape(-1, 8)
 
     def _generate(
         self, part: str, contexts: Array, owners: Array, strings: Array

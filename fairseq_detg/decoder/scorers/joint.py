@@ -48,6 +48,7 @@ class JointScorer(Scorer):
         return _core.JointNetwork(
             history_embeddings=tables["history_embeddings"],
             history=tables["history"],
+            top=tables.get("top"),
             output=tables["output"],
             output_bias=tables["output_bias"],
             numbers=numbers.astype(np.int32),
@@ -107,6 +108,7 @@ class InCnnScorer(JointScorer):
         names = ("signal", "first", "second", "global_gate", "last")
         return _core.EncoderWeights(
             **{name: self.network.tables[name] for name in names},
+            deep_signal=self.network.tables.get("deep_signal"),
             local_pooling=self.settings.local_pooling,
             global_pooling=self.settings.global_pooling,
         )

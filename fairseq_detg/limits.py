@@ -3,6 +3,8 @@
 MAX_SEGMENT_WORDS = 1000
 MAX_SEGMENT_CHARACTERS = 20_000
 MAX_LINE_BYTES = 1 << 24
+MAX_UNPACKED_BYTES = 1 << 32  # of a compressed corpus or glossary
+MAX_DOCUMENT_BYTES = 1 << 28  # packed or unpacked
 MAX_TARGET_VOCABULARY = (1 << 24) - 1  # what a rule table has room for
 MAX_NBEST = 100_000
 MAX_THREADS = 1024

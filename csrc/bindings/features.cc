@@ -1,5 +1,6 @@
 // Binds the features that the core computes, and what they need to know of each sentence.
 #include "bindings/feature_classes.h"
+#include "features/correction_bonus.h"
 #include "features/detg_loss.h"
 #include "features/fertility.h"
 #include "features/language_model.h"
@@ -23,6 +24,8 @@ void bind_count_based_features(py::module_& module) {
   FeatureClass<EdgeCounts>(module, "EdgeCounts").def(py::init());
   FeatureClass<FragmentCounts>(module, "FragmentCounts").def(py::init());
   FeatureClass<SpanCounts>(module, "SpanCounts").def(py::init());
+  FeatureClass<CorrectionBonus>(module, "CorrectionBonus").def(py::init());
+  AnnotationClass<RecentWords>(module, "RecentWords").def(py::init<Array2D<WordId>, Array<float>>(), "pairs"_a, "gains"_a);
   FeatureClass<Rarity>(module, "Rarity").def(py::init());
   FeatureClass<WordOrder>(module, "WordOrder").def(py::init<OrderModel>(), "model"_a);
   FeatureClass<WordChoice>(module, "WordChoice").def(py::init<ChoiceModel>(), "model"_a);

@@ -13,6 +13,7 @@ void bind_derivations(py::module_& module) {
       .def_readonly("words", &Step::words)
       .def_readonly("slots", &Step::slots)
       .def_readonly("values", &Step::values)
+      .def_readonly("count", &Step::count)
       .def_readonly("origin", &Step::origin)
       .def_readonly("bounds", &Step::bounds);
   py::class_<Translation>(module, "Translation")
@@ -33,28 +34,39 @@ void bind_sentence(py::module_& module) {
   py::class_<Negations>(module, "Negations")
       .def(py::init<Flags, Flags, Flags, std::vector<Negations::Paraphrase>>(), "required"_a,
            "allowed"_a, "negators"_a, "paraphrases"_a);
+  py::class_<LearntPhrase>(module, "LearntPhrase")
+      .def(py::init<int, int, std::vector<WordId>, std::vector<uint8_t>, float, float>(), "first"_a,
+           "last"_a, "words"_a, "links"_a, "strength"_a, "novelty"_a);
+  py::class_<LearntLink>(module, "LearntLink")
+      .def(py::init<int, WordId, float>(), "position"_a, "word"_a, "strength"_a);
+  py::class_<Ban>(module, "Ban")
+      .def(py::init<int, int, std::vector<WordId>>(), "first"_a, "last"_a, "words"_a);
+  py::class_<Corrections>(module, "Corrections")
+      .def(py::init<std::vector<LearntPhrase>, std::vector<LearntLink>, std::vector<Ban>>(),
+           "phrases"_a, "links"_a, "bans"_a);
   py::class_<Sentence> sentence(module, "Sentence");
   sentence
-      .def(
-          py::init([](Ids words, Ids tags, Ids upos, Ids relations, Ids heads, Ids copies,
-                      Array<int64_t> copy_offsets, Flags required, Flags punctuation, Flags content,
-                      decltype(SentenceColumns::alternatives) alternatives, Flags numeric,
-                      Array<uint8_t> reserved, Ids zones, const Negations& negations) {
-            return Sentence({{words, tags, upos, relations, heads},
-                             copies,
-                             copy_offsets,
-                             required,
-                             punctuation,
-                             content,
-                             std::move(alternatives),
-                             numeric,
-                             reserved,
-                             zones,
-                             negations});
-          }),
-          "words"_a, "tags"_a, "upos"_a, "relations"_a, "heads"_a, "copies"_a, "copy_offsets"_a,
-          "required"_a, "punctuation"_a, "content"_a, "alternatives"_a, "numeric"_a, "reserved"_a,
-          "zones"_a, "negations"_a)
+      .def(py::init([](Ids words, Ids tags, Ids upos, Ids relations, Ids heads, Ids copies,
+                       Array<int64_t> copy_offsets, Flags required, Flags punctuation,
+                       Flags content, decltype(SentenceColumns::alternatives) alternatives,
+                       Flags numeric, Array<uint8_t> reserved, Ids zones,
+                       const Negations& negations, const Corrections& corrections) {
+             return Sentence({{words, tags, upos, relations, heads},
+                              copies,
+                              copy_offsets,
+                              required,
+                              punctuation,
+                              content,
+                              std::move(alternatives),
+                              numeric,
+                              reserved,
+                              zones,
+                              negations,
+                              corrections});
+           }),
+           "words"_a, "tags"_a, "upos"_a, "relations"_a, "heads"_a, "copies"_a, "copy_offsets"_a,
+           "required"_a, "punctuation"_a, "content"_a, "alternatives"_a, "numeric"_a, "reserved"_a,
+           "zones"_a, "negations"_a, "corrections"_a)
       .def("attach", &Sentence::attach, "feature"_a.none(false), "annotation"_a.none(false));
   const auto add_column = [&](const char* name, Ids TreeColumns::* column) {
     sentence.def_property_readonly(
@@ -95,6 +107,7 @@ void bind_decoder(py::module_& module) {
            "with_steps"_a, WithoutGil())
       .def("forest", &Decoder::forest, "sentence"_a, "weights"_a, "options"_a,
            py::keep_alive<0, 1>(), py::keep_alive<0, 2>(), WithoutGil())
+      .def("link_scores", &Decoder::link_scores, "sentence"_a, "rule_limit"_a, WithoutGil())
       .def("candidates", &Decoder::candidates, "sentence"_a, "rule_limit"_a, "with_strings"_a,
            WithoutGil());
 }

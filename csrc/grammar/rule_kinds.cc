@@ -34,6 +34,10 @@ Step describe_rule(const Hypothesis& hypothesis) {
   step.kind = name_of(rule.kind);
   step.head = rule.head;
   step.positions.assign(rule.source.begin(), rule.source.end());
+  if (const PhraseRule* phrase = PhraseRule::of(rule)) {
+    step.count = phrase->count;
+    if (phrase->is_learnt) step.kind = "learnt";
+  }
   step.origin = rule.origin.pair();
   for (const Symbol& symbol : rule.target) {
     if (symbol.is_slot()) {

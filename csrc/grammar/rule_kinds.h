@@ -55,6 +55,7 @@ struct PhraseRule : RuleOfKinds<PhraseRule, RuleKind::kWord, RuleKind::kPhrase> 
   using RuleOfKinds::RuleOfKinds;
 
   float count = 0;         // how often the pair was seen in training
+  bool is_learnt = false;  // whether it is from a user's correction, and not from the table
   bool is_broken = false;  // whether its source words are not cohesive, in the span grammar
 };
 

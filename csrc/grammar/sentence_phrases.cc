@@ -12,6 +12,9 @@ namespace {
 // of the aligner.
 const float kMinLogDeletionShare = static_cast<float>(std::log(0.2));
 
+// The phrases of corrections are numbered after any table's.
+constexpr uint32_t kFirstLearnt = UINT32_MAX - (1 << 24);
+
 Affiliation affiliation_of(unsigned links, Span<const int> parts) {
   Affiliation affiliation = Affiliation::of(parts.at(__builtin_ctz(links)));
   for (; links; links &= links - 1) {
@@ -81,6 +84,7 @@ SentencePhrases::SentencePhrases(const Table& table, const Sentence& sentence, i
     stored.clear();
     if (is_word) stored = wanted[head];
     table.read(key, rule_limit, stored, arena);
+    add_learnt(span, stored);
     if (is_word) {
       load_words(head, stored);
     } else if (!stored.empty()) {
@@ -108,6 +112,24 @@ std::vector<Rule*> SentencePhrases::all() const {
     for (const Phrase& phrase : phrases_[position]) rules.push_back(phrase.rule);
   }
   return rules;
+}
+
+void SentencePhrases::add_learnt(const FixedSpan& span, std::vector<StoredPhrase>& stored) {
+  for (const LearntPhrase& phrase : sentence_.columns.corrections.phrases) {
+    if (phrase.first != span.first || phrase.last != span.last) continue;
+    const auto is_same = [&](const StoredPhrase& known) {
+      return std::equal(known.target.begin(), known.target.end(), phrase.words.begin(),
+                        phrase.words.end(), [](TargetWord a, WordId b) { return a.word == b; });
+    };
+    if (std::any_of(stored.begin(), stored.end(), is_same)) continue;
+    const Span<TargetWord> target = arena_.make<TargetWord>(phrase.words.size());
+    for (size_t k = 0; k < target.size(); ++k) {
+      target[k] = {static_cast<uint32_t>(phrase.words[k]), phrase.links[k]};
+    }
+    // About what the table has for a phrase that was seen once.
+    const Probabilities usual{-2, -2, -2.f * length(target), -2.f * (span.last - span.first + 1)};
+    stored.push_back({kFirstLearnt + static_cast<uint32_t>(stored.size()), usual, 1, {}, target});
+  }
 }
 
 void SentencePhrases::load_words(int position, std::vector<StoredPhrase>& stored) {
@@ -180,6 +202,7 @@ PhraseRule* SentencePhrases::make_rule(const StoredPhrase& stored, int head,
   PhraseRule rule(source.size() > 1 ? RuleKind::kPhrase : RuleKind::kWord, head);
   rule.probabilities = stored.probabilities;
   rule.count = stored.count;
+  rule.is_learnt = stored.index >= kFirstLearnt;
   rule.origin = stored.origin;
   rule.source = source;
   rule.target = instantiate(stored.target, source, arena_);

@@ -39,6 +39,7 @@ class SentencePhrases {
   std::vector<Rule*> all() const;
 
  private:
+  void add_learnt(const FixedSpan& span, std::vector<StoredPhrase>& stored);
   void load_words(int position, std::vector<StoredPhrase>& stored);
   void load_phrases(int head, const FixedSpan& span, const std::vector<StoredPhrase>& stored);
   void find_head_words(int head);

@@ -82,7 +82,8 @@ class PerceptronLearner {
 
   // Only the weights' ratios matter, so they are scaled to fill a byte.
   std::vector<int8_t> averaged() const {
-    return quantise(weights_.size(), [&](size_t k) { return weights_[k] - lags_[k] / time_; }).first;
+    return quantise(weights_.size(), [&](size_t k) { return weights_[k] - lags_[k] / time_; })
+        .first;
   }
 
  private:

@@ -65,6 +65,27 @@ std::unique_ptr<Forest> Decoder::forest(const Sentence& sentence,
   return std::make_unique<Forest>(grammar_, features_, weights, sentence, options);
 }
 
+std::vector<std::tuple<int, WordId, float>> Decoder::link_scores(const Sentence& sentence,
+                                                                 int rule_limit) const {
+  Arena arena;
+  std::map<std::pair<int, WordId>, float> best;
+  for (const Rule* rule : grammar_->prepare(sentence, rule_limit, arena)->lexical_rules()) {
+    if (rule->is_copy) continue;
+    const float score =
+        std::exp((rule->probabilities[kForward] + rule->probabilities[kBackward]) / 2);
+    for (const Symbol& symbol : rule->target) {
+      if (symbol.tie != Symbol::kLinked) continue;
+      symbol.affiliation.for_each([&](int position) {
+        float& kept = best[{position, symbol.word}];
+        kept = std::max(kept, score / rule->source.size());
+      });
+    }
+  }
+  std::vector<std::tuple<int, WordId, float>> scores;
+  for (const auto& [link, score] : best) scores.emplace_back(link.first, link.second, score);
+  return scores;
+}
+
 Candidates Decoder::candidates(const Sentence& sentence, int rule_limit, bool with_strings) const {
   Arena arena;
   KeyMap<bool> seen;

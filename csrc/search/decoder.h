@@ -34,6 +34,11 @@ class Decoder {
 
   Candidates candidates(const Sentence& sentence, int rule_limit, bool with_strings) const;
 
+  // How well each source position and each target word go together, by the best rule that links
+  // them: the geometric mean of its relative frequencies in both directions.
+  std::vector<std::tuple<int, WordId, float>> link_scores(const Sentence& sentence,
+                                                          int rule_limit) const;
+
  private:
   std::shared_ptr<const Grammar> grammar_;
   Features features_;

@@ -17,6 +17,7 @@ SentenceColumns checked(SentenceColumns columns) {
   check_length("numeric", columns.numeric.size(), size);
   check_length("zones", columns.zones.size(), size + 1);
   columns.negations.check(size);
+  columns.corrections.check(size);
   return columns;
 }
 
@@ -33,7 +34,7 @@ bool Sentence::permits(const Rule& rule) const {
   return std::none_of(rule.source.begin(), rule.source.end(), is_dropped) &&
          std::none_of(rule.target.begin(), rule.target.end(),
                       [&](const Symbol& symbol) { return is_invented(rule, symbol); }) &&
-         columns.negations.are_kept_by(rule);
+         columns.negations.are_kept_by(rule) && !columns.corrections.forbid(rule);
 }
 
 int Sentence::find(const Rule& rule, int position, Span<const WordId> words) const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "corpus/tree.h"
+#include "search/corrections.h"
 #include "search/negations.h"
 #include "search/rule.h"
 
@@ -45,6 +46,7 @@ struct SentenceColumns {
   // or quotation marks around it starts, or else 0. The marks must be required.
   Array<int32_t> zones;
   Negations negations;
+  Corrections corrections;
 };
 
 class Sentence {
@@ -83,7 +85,7 @@ class Sentence {
   }
 
   // Whether the rule writes all the required words that it translates, invents no reserved one,
-  // and keeps zones and negations.
+  // keeps zones and negations, and is not banned.
   bool permits(const Rule& rule) const;
 
   const SentenceColumns columns;

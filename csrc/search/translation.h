@@ -18,6 +18,7 @@ struct Step {
   std::vector<std::pair<int, int>> slots;  // for each, how many words come before it, and its node
   std::vector<float> values;               // the feature values that need no context
   int32_t origin = -1;                     // a training pair that it came from, or -1
+  float count = 0;                         // how often training saw it, if that is known
   // A rule that only orders its tails says how: by a label, or by the source spans that it joins.
   std::optional<std::string> orientation;
   std::optional<std::array<int, 3>> bounds;

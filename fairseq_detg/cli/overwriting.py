@@ -9,7 +9,7 @@ from pathlib import Path
 from fairseq_detg.errors import FileError
 
 _OUTPUT_OPTIONS = ("output", "arpa")
-_SYSTEM_SUFFIXES = (".bin", ".pt", ".onnx", ".log")
+_SYSTEM_SUFFIXES = (".bin", ".pt", ".onnx", ".log", ".db")
 _SYSTEM_NAMES = ("system.json", "tuning.json", ".published")
 _STANDARD_INPUT, _STANDARD_OUTPUT = 0, 1
 

@@ -16,6 +16,7 @@ from fairseq_detg.decoder.tree_decoder import TreeDecoder
 from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.experiments.analysis import Analysis
 from fairseq_detg.pipeline.publishing import changing, keep_copy
+from fairseq_detg.training.calibration import calibrated
 from fairseq_detg.training.corpus.folder import SetFiles
 from fairseq_detg.training.corpus.sets import HeldOutSet
 from fairseq_detg.training.metrics import METRICS
@@ -41,6 +42,7 @@ def tune(args: Namespace) -> None:
         method = args.method or ("expected_bleu" if folder.system.grammar == "spans" else "mert")
         config = TuningConfig(method, args.seed, metric=args.metric or _last_metric(args.system))
         system, history = tune_system(folder, dev, args.references[0], config, args.threads, start)
+        system = calibrated(folder.having(system), dev, args.threads)
         kept = keep_copy(args.system / SYSTEM_FILE)
         folder.having(system).save()
         history.save(args.system)

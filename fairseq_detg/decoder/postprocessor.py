@@ -52,6 +52,15 @@ class Postprocessor:
             self._moses = MosesSpacing(system.target_lang)
 
     def __call__(self, translation: Translation) -> str:
+        pieces, sources = self.linked_pieces(translation)
+        markup, correction = translation.given.markup, translation.correction
+        if not markup or markup == _NO_MARKUP or (correction and correction.has_layout):
+            return join(pieces)
+        marks = place_marks(markup.marks, len(translation.given), sources)
+        return write_line(replace(markup, marks=marks), pieces)
+
+    def linked_pieces(self, translation: Translation) -> tuple[list[Piece], list[list[int]]]:
+        """The finished words without tags and layout, and the source words of each."""
         units = list(_units(translation))
         owners: Sequence[int] = range(len(units))
         if len(units) != len(translation.words):
@@ -59,15 +68,14 @@ class Postprocessor:
         sources: list[list[int]] = [[] for _ in units]
         for position, word in translation.links:
             sources[owners[word]].append(position)
+        if translation.correction:
+            return translation.correction.pieces, sources
         markup = translation.given.markup
         if markup and (order := order_by_cells(markup.marks, sources)):
             units, sources = [units[k] for k in order], [sources[k] for k in order]
         pieces = self._pieces(units, translation.given, sources)
         _keep_order(pieces, sources, translation.kept)
-        if not markup or markup == _NO_MARKUP:
-            return join(pieces)
-        marks = place_marks(markup.marks, len(translation.given), sources)
-        return write_line(replace(markup, marks=marks), pieces)
+        return pieces, sources
 
     def _pieces(self, units: list[_Unit], given: Tree, sources: list[list[int]]) -> list[Piece]:
         """For each unit, the gap before it and its final form."""

@@ -1,7 +1,7 @@
 """Turns a tree into the sentence that the core searches."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import accumulate
@@ -11,6 +11,7 @@ import numpy as np
 
 from fairseq_detg import _core
 from fairseq_detg.decoder.guarded_backoff import GuardedBackoff
+from fairseq_detg.decoder.hints import Hints
 from fairseq_detg.decoder.negation_guard import NegationGuard
 from fairseq_detg.decoder.target_text import TargetText
 from fairseq_detg.decoder.zone_guard import Zones
@@ -23,9 +24,10 @@ from fairseq_detg.text.tree import Tree
 from fairseq_detg.text.unknown.backoff import Backoff, Guess
 from fairseq_detg.text.vocabulary import UNKNOWN, Vocabularies, Vocabulary
 
-_CONTENT_TAGS = {"ADJ", "NOUN", "PROPN", "VERB"}
+CONTENT_TAGS = {"ADJ", "NOUN", "PROPN", "VERB"}
 _ONE_WORD = re.compile(r"^[0-9A-Za-z]+$|://|^<\S+>$")
 _MAX_COPY_WORDS = 30  # the language model sees a longer constraint as one word
+_NO_CORRECTIONS = _core.Corrections([], [], [])
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +37,11 @@ class Prepared:
     given: Tree  # as it came in
     source: Source  # as search sees it, with each constraint as one word
     copies: list[tuple[Constraint, list[str]]]  # how each word is written if no rule translates it
-    new_ids: dict[str, int]  # for the copied words that the target vocabulary lacks
+    new_ids: dict[str, int]  # for the copied and learnt words that the target vocabulary lacks
     target_vocabulary: Vocabulary = field(repr=False)
     core: _core.Sentence
     guesses: dict[int, Guess]  # for the words whose copy is not the word itself
+    hints: Hints | None = None  # if the system has corrections
     annotations: dict[str, Any] = field(default_factory=dict)  # Python features' own, by their name
 
     def target_words(self, ids: Sequence[int]) -> list[str]:
@@ -76,7 +79,9 @@ class SentenceEncoder:
         self._source_id = remembered(vocabularies.words.nearest_id)
         self._alternatives = remembered(self._writable_alternatives)
 
-    def __call__(self, given: Tree) -> Prepared:
+    def __call__(
+        self, given: Tree, find_hints: Callable[[Source], Hints | None] = lambda source: None
+    ) -> Prepared:
         source, known = self._find_constraints(given), self._vocabularies
         tree = source.tree
         if len(tree) > _core.MAX_SENTENCE_WORDS:
@@ -92,13 +97,15 @@ class SentenceEncoder:
             numbers[k] = UNKNOWN
         negations, fallbacks = self._negation(tree.words, numbers, source.constraints)
         guesses |= fallbacks
+        if hints := find_hints(source):
+            guesses = {at: guess for at, guess in guesses.items() if not hints.forbids(at, guess)}
         texts = zones.marks | {k: guess.text for k, guess in guesses.items()}
         positions = range(len(tree))
         written = map(texts.get, positions, tree.words)
         copies = list(map(self._copy, written, map(source.constraints.get, positions)))
         required = np.zeros(len(tree), bool)
         required[[*source.constraints, *zones.marks]] = True
-        new: dict[str, int] = {}
+        new = hints.new_ids if hints else {}
         ids = known.target.ids
         copied = [
             ids[word] if word in ids else new.setdefault(word, len(ids) + len(new))
@@ -116,14 +123,15 @@ class SentenceEncoder:
             punctuation=np.array(
                 [tag == "PUNCT" or k in zones.marks for k, tag in enumerate(tree.upos)], bool
             ),
-            content=np.array([tag in _CONTENT_TAGS for tag in tree.upos], bool),
+            content=np.array([tag in CONTENT_TAGS for tag in tree.upos], bool),
             alternatives={k: self._alternatives(each) for k, each in source.constraints.items()},
             numeric=self._find_constraints.numeric(tree),
             reserved=self._find_constraints.reserved(source),
             zones=zones.at_gaps(len(tree)),
             negations=negations,
+            corrections=hints.for_core() if hints else _NO_CORRECTIONS,
         )
-        return Prepared(given, source, copies, new, known.target, core, guesses)
+        return Prepared(given, source, copies, new, known.target, core, guesses, hints)
 
     def target_ids(self, sentence: Prepared, words: Sequence[str]) -> list[int]:
         """The ids that search gives lower-cased words. Those it cannot write share one id."""

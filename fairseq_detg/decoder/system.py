@@ -62,6 +62,18 @@ class SearchConfig:
 
 
 @dataclass
+class Calibration:
+    """A linear model of a segment's chrF, from 0 to 1, that was fitted on dev."""
+
+    weights: dict[str, float]  # by the names of `confidence.signals`
+    low: float  # a quarter of dev's segments have less confidence than this
+
+    def __call__(self, signals: dict[str, float]) -> float:
+        total = sum([weight * signals.get(name, 0) for name, weight in self.weights.items()])
+        return min(1.0, max(0.0, total))
+
+
+@dataclass
 class System:
     source_lang: str
     target_lang: str
@@ -76,6 +88,7 @@ class System:
     split_unknown: bool = False  # and guess or transliterate, if the system has that model
     rescored: int = 0  # the length of the n-best list that an NMT model rescores
     rescoring_weights: dict[str, float] = field(default_factory=dict)
+    calibration: Calibration | None = None  # of confidence
     # For each part that is not ours, such as "feature long_rules", the package that it came from.
     extensions: dict[str, str] = field(default_factory=dict)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from fairseq_detg.text.links import Link, format_links
+from fairseq_detg.text.pieces import Piece
 from fairseq_detg.text.tree import Tree
 
 
@@ -19,6 +20,7 @@ class AppliedRule:
     slots: list[tuple[int, int]]  # for each, how many target words come before it, and its node
     bounds: list[int] | None  # of a rule that joins two spans: where they start, meet and end
     pair: int | None  # the number of a training pair that it came from
+    count: float = 0  # of a word or phrase rule in training, if the table has that
 
     def renumbered(self, origins: Sequence[Sequence[int]]) -> "AppliedRule":
         return replace(
@@ -42,7 +44,7 @@ class Kept:
     start: int
     end: int
     text: str
-    reason: str  # glossary, verbatim, number, transliterated or unknown
+    reason: str  # glossary, verbatim, number, learnt, transliterated or unknown
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,23 @@ class UnknownWord:
     position: int  # in the input's own tree
     word: str
     treatment: str  # copied, transliterated, guessed or split
+
+
+@dataclass(frozen=True)
+class Doubt:
+    reason: str
+    source: str
+    positions: list[int]  # in the input's own tree
+    words: list[int]  # of the translation
+
+
+@dataclass(frozen=True)
+class Correction:
+    """A user's own translation of the whole segment."""
+
+    number: int
+    pieces: list[Piece]  # one for each word
+    has_layout: bool  # whether those hold the line's tags and layout too
 
 
 @dataclass(frozen=True)
@@ -66,6 +85,9 @@ class Translation:
     unknown: list[UnknownWord] = field(default_factory=list)
     # In a trace, each word's log probability under the prefix scorer, if the system has one.
     word_scores: list[float] = field(default_factory=list)
+    confidence: float | None = None  # the expected chrF from 0 to 1, if the system is calibrated
+    doubts: list[Doubt] = field(default_factory=list)  # only in a trace
+    correction: Correction | None = None
     given: Tree = field(default_factory=Tree.empty, compare=False)  # the input, once renumbered
 
     def renumbered(self, given: Tree, origins: Sequence[Sequence[int]]) -> "Translation":

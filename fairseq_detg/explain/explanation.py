@@ -78,7 +78,8 @@ def explain(
     def explain_tree(tree: Tree) -> Explanation:
         (sentence,) = decoder.prepare([tree])
         best, *others = decoder.search(sentence, 1 + runners_up, trace=True)
-        reader = _DerivationReader(sentence, best, decoder.final_weights, sentences)
+        weights = decoder.weights_of(best)
+        reader = _DerivationReader(sentence, best, weights, sentences)
         return Explanation(
             source=tree.layout()[0],
             text=translator.finish(best),
@@ -87,10 +88,7 @@ def explain(
             target_words=best.words,
             links=best.links,
             rules=[reader.rule(rule) for rule in reader.rules],
-            shares=[
-                Share(n, best.values[n], w, w * best.values[n])
-                for n, w in decoder.final_weights.items()
-            ],
+            shares=[Share(n, best.values[n], w, w * best.values[n]) for n, w in weights.items()],
             runners_up=[
                 RunnerUp(translator.finish(other), other.score, reader.differences(other))
                 for other in others

@@ -26,7 +26,7 @@ class TextSet:
     files: SetFiles
     lines: list[str] | None = None  # of a source that is text
     table: Path | None = None  # that the files were split from
-    rows: Sequence[int] = ()  # each pair's line in that table
+    rows: Sequence[tuple[str, int]] = ()  # each pair's file and line there
 
 
 def check_sets(
@@ -81,7 +81,7 @@ class _ReadSet:
             if shift := find_shift(self._sources, self._targets[path]):
                 table = self._given.table
                 if table and path == self._given.files.translations[0]:
-                    raise FileError(table, self._given.rows[shift.start], str(shift))
+                    raise FileError(*self._given.rows[shift.start], str(shift))
                 raise FileError(path, shift.start + 1, str(shift))
 
     def check_direction(self, training: "_ReadSet") -> None:

@@ -6,6 +6,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 from fairseq_detg.errors import FileError
@@ -17,11 +18,11 @@ from fairseq_detg.pipeline.input_checks import TextSet, check_sets
 from fairseq_detg.pipeline.parsing import parse_sets
 from fairseq_detg.pipeline.settings.schema import RunConfig
 from fairseq_detg.pipeline.work_folder import Stage, WorkFolder
+from fairseq_detg.text.bitext.reading import read_bitext
 from fairseq_detg.text.conllu import format_tree, read_trees
 from fairseq_detg.text.languages import Language
 from fairseq_detg.text.lines import read_column, read_lines, read_parallel_lines, write_lines
 from fairseq_detg.text.scripts import clean
-from fairseq_detg.text.table.pairs import read_pairs
 from fairseq_detg.text.tree import Tree
 from fairseq_detg.training.corpus.building import source_size
 from fairseq_detg.training.corpus.folder import DataFolder, SetFiles
@@ -82,23 +83,29 @@ class InputStages:
         config = self._config
         codes = config.source_lang, config.target_lang
         names = f"{files.name}.source", f"{files.name}.target"
+        paths = [files.source, *files.more_tables]
 
         def build(folder: Path) -> None:
-            rows = read_pairs(files.source, codes, config.columns)
+            rows = [row for path in paths for row in read_bitext(path, codes, config.columns).rows]
+            if not rows and files.name == "train":
+                raise FileError(files.source, None, "there are no translated pairs to learn from")
             for row in rows if files.name != "train" else ():
-                checked_line(row.source, files.source, row.line)
+                checked_line(row.source, row.path, row.line)
             if first := next((row for row in rows if row.source and row.target), None):
-                logger.info("%s is read as %r → %r", files.source, first.source, first.target)
+                logger.info("%s is read as %r → %r", first.path, first.source, first.target)
             write_lines(folder / names[0], (row.source for row in rows))
             write_lines(folder / names[1], (row.target for row in rows))
-            write_lines(folder / _LINES_FILE, [json.dumps([row.line for row in rows])])
+            by_file = groupby(rows, lambda row: str(row.path))
+            places = [(path, [row.line for row in own]) for path, own in by_file]
+            write_lines(folder / _LINES_FILE, [json.dumps(places)])
 
-        inputs = [file_digests([files.source]), names, codes, config.columns]
+        inputs = [file_digests(paths), list(map(str, paths)), names, codes, config.columns]
         folder = self._work.stage("table", inputs, build, CORPUS_CODE).folder
         translations = [folder / names[1], *files.translations]
-        split = replace(files, source=folder / names[0], translations=translations, form="text")
-        lines = json.loads((folder / _LINES_FILE).read_bytes())
-        return replace(_text_set(split), table=files.source, rows=lines)
+        split = SetFiles(files.name, folder / names[0], translations, files.tokenized, form="text")
+        places = json.loads((folder / _LINES_FILE).read_bytes())
+        rows = [(path, line) for path, lines in places for line in lines]
+        return replace(_text_set(split), table=files.source, rows=rows)
 
     def _hold_out(
         self, train: SetFiles, shared: list[int]

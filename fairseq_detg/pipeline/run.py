@@ -22,6 +22,7 @@ from fairseq_detg.pipeline.stages import TrainingStages
 from fairseq_detg.pipeline.work_folder import Stage, WorkFolder, link
 from fairseq_detg.storage import StoredFile
 from fairseq_detg.text.vocabulary import Vocabularies
+from fairseq_detg.training.calibration import calibrated
 from fairseq_detg.training.corpus.sets import HeldOutSet
 from fairseq_detg.training.metrics import METRICS
 from fairseq_detg.training.tuning.system import tune_rescoring, tune_system
@@ -159,7 +160,8 @@ class Run:
                 system = replace(system, rescored=config.rescoring.nbest)
                 untuned = SystemFolder.assemble(folder, system)
                 system = tune_rescoring(untuned, self.dev, config.tuning, config.cores)
-            system.save(folder)
+            opened = SystemFolder.assemble(folder, system)
+            calibrated(opened, self.dev, config.cores).save(folder)
 
         rescoring = [nmt, config.rescoring.nbest] if nmt else []
-        return self.work.stage("system", [tuned, *parts, parser, *rescoring], build)
+        return self.work.stage("system", [tuned, *parts, parser, self.dev, *rescoring], build)

@@ -1,6 +1,8 @@
 """Which files a run reads, and which parser it reads them with."""
 
+import glob
 import logging
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +17,9 @@ logger = logging.getLogger(__name__)
 
 
 def find_files(config: RunConfig) -> DataFolder:
-    if config.data:
+    if listed := _listed(config.data):
+        found = DataFolder.of_tables(listed)
+    elif config.data:
         found = DataFolder.scan(Path(config.data), config.source_lang, config.target_lang)
     else:
         found = DataFolder(_two_files(config))
@@ -28,6 +32,21 @@ def find_files(config: RunConfig) -> DataFolder:
         cause = f"{found.arpa} replaces the language model, so this text would go unused"
         raise FileError(found.monolingual[0], None, cause)
     return found
+
+
+def _listed(data: str) -> list[Path]:
+    """The files of [A,B] or of a pattern with *, unless a file has that very name."""
+    if not data or Path(data).exists():
+        return []
+    is_list = data.startswith("[") and data.endswith("]")
+    if not is_list and "*" not in data:
+        return []
+    paths: list[Path] = []
+    for item in map(str.strip, data[1:-1].split(",") if is_list else [data]):
+        name = os.path.expanduser(item.strip("'\""))
+        matches = glob.glob(glob.escape(name).replace("[*]", "*"))
+        paths += map(Path, sorted(matches) or [name])
+    return list(dict.fromkeys(paths))
 
 
 def _two_files(config: RunConfig) -> SetFiles:

@@ -1,6 +1,7 @@
 """Lines of UTF-8 text. Only LF ends a line, so a stray CR or U+2028 shifts nothing."""
 
 import gzip
+import io
 import lzma
 import sys
 import unicodedata
@@ -12,7 +13,7 @@ from pathlib import Path, PosixPath
 from typing import Any, BinaryIO
 
 from fairseq_detg.errors import FileError
-from fairseq_detg.limits import MAX_LINE_BYTES, MAX_SEGMENT_CHARACTERS
+from fairseq_detg.limits import MAX_LINE_BYTES, MAX_SEGMENT_CHARACTERS, MAX_UNPACKED_BYTES
 from fairseq_detg.storage.atomic import atomic_write
 from fairseq_detg.text.quoting import added_quotes
 
@@ -23,6 +24,7 @@ STANDARD_INPUT = "standard input"
 # is a reason for a spreadsheet to have quoted the cell.
 OMISSION = "," + "_" * MAX_SEGMENT_CHARACTERS
 
+_UNPACKING_ERRORS = (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error)
 _MIN_QUOTED_LINES = 3
 _MAX_CELL_BYTES = 5 * MAX_SEGMENT_CHARACTERS  # more than a segment takes, less than csv refuses
 _MAX_CELLS = 64
@@ -53,7 +55,7 @@ def decode_lines(stream: BinaryIO, name: str | Path, nfc: bool = True) -> Iterat
             yield unicodedata.normalize("NFC", line) if nfc else line
     except UnicodeDecodeError as error:
         raise FileError(name, number, "this is not UTF-8; save the file as UTF-8") from error
-    except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
+    except _UNPACKING_ERRORS as error:
         raise FileError(name, number + 1, f"cannot be decompressed: {error}") from error
 
 
@@ -75,8 +77,34 @@ def _shortened_cell(cell: bytes) -> bytes:
     return head + OMISSION.encode() + tail
 
 
+class _Limited(io.RawIOBase):
+    """Stops a small compressed file from filling the memory."""
+
+    def __init__(self, stream: io.BufferedIOBase, path: Path, limit: int) -> None:
+        self._stream, self._path, self._limit = stream, path, limit
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if self._stream.tell() > self._limit:
+            raise FileError(self._path, None, f"it unpacks to over {self._limit >> 20:,} MB")
+        return self._stream.readinto1(buffer)
+
+
+@contextmanager
+def open_unpacked(path: Path, limit: int = MAX_UNPACKED_BYTES) -> Iterator[BinaryIO]:
+    """Decompresses if the name ends in .gz or .xz."""
+    unpack = COMPRESSED.get(path.suffix.lower())
+    try:
+        with (unpack or open)(path, "rb") as stream:
+            yield io.BufferedReader(_Limited(stream, path, limit), 1 << 16) if unpack else stream
+    except _UNPACKING_ERRORS as error:
+        raise FileError(path, None, f"cannot be decompressed: {error}") from error
+
+
 def read_lines(path: Path, nfc: bool = True) -> Iterator[str]:
-    with COMPRESSED.get(path.suffix.lower(), open)(path, "rb") as stream:
+    with open_unpacked(path) as stream:
         yield from decode_lines(stream, path, nfc)
 
 

@@ -54,9 +54,14 @@ class _Piece:
     is_literal: bool = False
 
 
+def one_line(text: str) -> str:
+    """Without line breaks and control characters."""
+    return _LINE_BREAK.sub(" ", _CONTROL.sub("", text).strip("\r\n"))
+
+
 def take_apart(line: str, foreign: ForeignScripts | None = None) -> BareLine:
     """A line with nothing to translate is all prefix, unless it is blank."""
-    line = _LINE_BREAK.sub(" ", _CONTROL.sub("", line).strip("\r\n"))
+    line = one_line(line)
     pieces = _pieces(line, foreign)
     if not _TRANSLATABLE.search("".join(p.written for p in pieces if _is_text(p)).strip()):
         return BareLine("", Markup(line if clean(line) else ""), [])

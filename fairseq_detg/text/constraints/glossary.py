@@ -26,16 +26,16 @@ class Glossary:
 
     @classmethod
     def read(cls, path: Path, languages: tuple[str, str]) -> "Glossary":
-        from fairseq_detg.text.table.pairs import read_pairs  # slow to import
+        from fairseq_detg.text.bitext.reading import read_bitext  # slow to import
 
         glossary = cls()
-        for row in read_pairs(path, languages, has_notes=True):
+        for row in read_bitext(path, languages, has_notes=True).rows:
             is_comment = row.source.startswith("#") and not row.target
             try:
                 if (row.source or row.target) and not is_comment:
                     glossary._add(row.source, row.target)
             except DetgError as error:
-                raise FileError(path, row.line, str(error)) from error
+                raise FileError(row.path, row.line, str(error)) from error
         return glossary
 
     def add_spellings(self, variants: Callable[[str], list[str]]) -> None:

@@ -19,6 +19,7 @@ _MAX_ROWS_ABOVE_HEADER = 5
 
 @dataclass(frozen=True)
 class Row:
+    path: Path
     line: int
     source: str
     target: str
@@ -31,11 +32,25 @@ def read_pairs(
 
     `columns` count from 1. With `has_notes`, a row may have further cells of any kind.
     """
-    languages = Language.of(codes[0]), Language.of(codes[1])
     rows, separator = read_rows(path)
     if not any(len(row.cells) > 1 for row in rows):
         raise FileError(path, next((row.line for row in rows if row.cells), None), NO_TABS)
-    head = _find_header(path, rows, languages)
+    may_be_text = separator != "\t" and ".csv" not in path.name.lower()
+    return pairs_in(path, rows, codes, columns, has_notes, may_be_text=may_be_text)
+
+
+def pairs_in(
+    path: Path,
+    rows: list[Cells],
+    codes: tuple[str, str],
+    columns: Sequence[int],
+    has_notes: bool,
+    head: Cells | None = None,
+    may_be_text: bool = False,
+) -> list[Row]:
+    """As `read_pairs`. Without `head`, a header is looked for among the rows."""
+    languages = Language.of(codes[0]), Language.of(codes[1])
+    head = head or _find_header(path, rows, languages)
     if head:
         # Tables that were joined end to end repeat it.
         rows = [row for row in rows if row.line > head.line and row.cells != head.cells]
@@ -62,10 +77,10 @@ def read_pairs(
         logger.info("%s, line %d is taken for a header", path, head.line)
 
     # Plain sentences with a comma each would pass for two columns.
-    is_table = separator == "\t" or head or ".csv" in path.name.lower()
+    is_table = head or not may_be_text
     if not is_table and not is_in_order([contents[source], contents[target]], languages):
         raise FileError(path, next(row.line for row in rows if row.cells), NO_TABS)
-    return [Row(line, _cell(cells, source), _cell(cells, target)) for line, cells in rows]
+    return [Row(path, line, _cell(cells, source), _cell(cells, target)) for line, cells in rows]
 
 
 def _find_header(path: Path, rows: list[Cells], languages: Languages) -> Cells | None:

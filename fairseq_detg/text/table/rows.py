@@ -34,7 +34,7 @@ def read_rows(path: Path) -> tuple[list[Cells], str]:
         separator, quoting = _separator(path, lines), csv.QUOTE_MINIMAL
     rows = []
     for line, cells in _records(path, lines, delimiter=separator, quoting=quoting):
-        rows.append(Cells(line, _trimmed([clean(cell) for cell in cells])))
+        rows.append(Cells(line, trimmed([clean(cell) for cell in cells])))
     while rows and not rows[-1].cells:
         rows.pop()
     return rows, separator
@@ -77,7 +77,7 @@ def _records(path: Path, lines: list[str], **dialect: Any) -> Iterator[Cells]:
         raise FileError(path, start, str(error)) from error
 
 
-def _trimmed(cells: list[str]) -> list[str]:
+def trimmed(cells: list[str]) -> list[str]:
     while cells and not cells[-1]:
         cells.pop()
     return cells

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from fairseq_detg.errors import FileError
+from fairseq_detg.text.bitext.formats import format_of
 from fairseq_detg.text.languages import Language
 from fairseq_detg.text.lines import COMPRESSED
 
@@ -64,6 +65,8 @@ class NameReader:
         name, ending = _last_suffix(plain)
         if part := _PARTS_BY_SUFFIX.get(ending.lower()):
             return FileName(path, name, part)
+        if format_of(path):
+            return FileName(path, name)
         if ending.lower() == "conllu":
             return self._trees(path, name)
         is_text = ending.lower() == "txt" or ending.isdigit()

@@ -1,18 +1,20 @@
 """Finds the user's files: in a folder, `train.*`, perhaps `dev.*`, and any number of test sets."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from fairseq_detg.errors import FileError
+from fairseq_detg.text.bitext.formats import format_of
 from fairseq_detg.text.lines import TrainingPath
 from fairseq_detg.training.corpus.file_names import FileName, NameReader, Part, Role, role_of
 
 Form = Literal["trees", "text", "table"]
 
 _FORMS: tuple[Form, ...] = ("trees", "text", "table")
+_GLOSSARY = "a glossary is for translating, not for training"
 
 
 @dataclass(frozen=True)
@@ -24,10 +26,11 @@ class SetFiles:
     links: Path | None = None
     form: Form = "trees"  # of `source`. A table holds the first translation too.
     text: Path | None = None  # what the trees were parsed from, if that is there too
+    more_tables: Sequence[Path] = ()  # whose pairs follow those of `source`
 
     def all(self) -> list[Path]:
         optional = filter(None, [self.tokenized, self.links, self.text])
-        return [self.source, *self.translations, *optional]
+        return [self.source, *self.more_tables, *self.translations, *optional]
 
     def for_training(self) -> "SetFiles":
         """The same files, in which a line of any length costs only its pair."""
@@ -37,6 +40,7 @@ class SetFiles:
             translations=list(map(TrainingPath, self.translations)),
             tokenized=self.tokenized and TrainingPath(self.tokenized),
             links=self.links and TrainingPath(self.links),
+            more_tables=list(map(TrainingPath, self.more_tables)),
             text=self.text and TrainingPath(self.text),
         )
 
@@ -54,8 +58,12 @@ class DataFolder:
     def scan(cls, folder: Path, source_lang: str, target_lang: str) -> "DataFolder":
         """A file in place of the folder is a table of training pairs."""
         if folder.is_file():
-            return cls(SetFiles("train", folder, [], form="table"))
+            return cls(_joined("train", [folder]))
         return _Scan(folder, source_lang, target_lang).result()
+
+    @classmethod
+    def of_tables(cls, paths: list[Path]) -> "DataFolder":
+        return cls(_joined("train", paths))
 
     def uses(self) -> Iterator[tuple[Path, str]]:
         """What each file is taken for."""
@@ -70,12 +78,16 @@ class DataFolder:
         yield from ((path, f"ignored, as {reason}") for path, reason in self.ignored.items())
 
 
+def _joined(name: str, paths: list[Path]) -> SetFiles:
+    return SetFiles(name, paths[0], [], form="table", more_tables=paths[1:])
+
+
 def _uses(files: SetFiles, title: str) -> Iterator[tuple[Path, str]]:
     source = {"trees": "source trees", "text": "source text", "table": "table of pairs"}
     raw = [path for path in files.translations if path != files.tokenized]
     further = files.translations[0 if files.form == "table" else 1 :]
     parts = [
-        (files.source, source[files.form]),
+        *((path, source[files.form]) for path in (files.source, *files.more_tables)),
         (files.text, "source text, to check the trees against"),
         *((path, "translations") for path in raw if path not in further),
         *((path, "further references, which only tuning and testing use") for path in further),
@@ -94,6 +106,7 @@ class _Scan:
         self._ignored: dict[Path, str] = {}
         self._models: list[Path] = []
         self._monolingual: list[Path] = []
+        self._bitexts: list[Path] = []  # in formats other than TSV
         self._unknown: list[FileName] = []
         self._groups: dict[str, list[FileName]] = defaultdict(list)  # by the set's folded name
         for path in sorted(folder.iterdir()):
@@ -103,6 +116,7 @@ class _Scan:
     def result(self) -> DataFolder:
         sets = [files for group in self._groups.values() if (files := self._set_files(group))]
         sets = self._without_glossaries(sets)
+        sets += self._bitext_sets(sets)
         train, dev = self._only(sets, "train"), self._only(sets, "dev")
         if not train and len(sets) == 1 and role_of(sets[0].name) not in ("dev", "test"):
             train = sets[0]
@@ -131,6 +145,8 @@ class _Scan:
         is_monolingual = role_of(file.name) == "mono"
         if file.remark:
             self._ignored[file.path] = file.remark
+        elif not file.part and format_of(file.path):
+            self._bitexts.append(file.path)
         elif not file.part:
             self._unknown.append(file)
         elif file.part == "arpa":
@@ -164,6 +180,25 @@ class _Scan:
             parts.get("text") if form == "trees" else None,
         )
 
+    def _bitext_sets(self, others: list[SetFiles]) -> list[SetFiles]:
+        """Such a file yields to text for the same use, of which it is mostly another form."""
+        roles = [role_of(files.name) for files in others]
+        has_training = "train" in roles or roles == [None]
+        is_named = any(role_of(path.name) == "train" for path in self._bitexts)
+        groups: dict[str, list[Path]] = defaultdict(list)
+        for path in self._bitexts:
+            role, name = role_of(path.name), path.name.casefold()
+            is_copy = any(name.startswith(f"{files.name.casefold()}.") for files in others)
+            if role == "glossary" or format_of(path) == "tbx":
+                self._ignored[path] = _GLOSSARY
+            elif not role and (has_training or is_named or path.suffix.lower() == ".json"):
+                self._ignored[path] = "its name does not say that it is for training or testing"
+            elif is_copy or role == "mono" or (role != "test" and role and role in roles):
+                self._unknown.append(FileName(path, name))
+            else:
+                groups[path.name.partition(".")[0] if role == "test" else role or "train"] += [path]
+        return [_joined(name, paths) for name, paths in groups.items()]
+
     def _without_rivals(self, group: list[FileName]) -> list[FileName]:
         """One file for each part. Of train.zh and train.zh-TW, it is the one that is asked for."""
         asked = self._source_lang.lower(), self._target_lang.lower()
@@ -181,7 +216,7 @@ class _Scan:
         others = [s for s in sets if s.form != "table" or role_of(s.name) != "glossary"] or sets
         for files in sets:
             if files not in others:
-                self._ignored[files.source] = "a glossary is for translating, not for training"
+                self._ignored[files.source] = _GLOSSARY
         return others
 
     def _without_links(self, files: SetFiles) -> SetFiles:

@@ -1,0 +1,1 @@
+"""What users have taught a system since its training: corrected pairs, and bans."""

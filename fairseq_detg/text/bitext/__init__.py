@@ -1,0 +1,1 @@
+"""Translated pairs in the files that translators keep them in."""

@@ -23,7 +23,9 @@ def rank(translator: Translator, lines: list[str], references: list[str]) -> lis
     """Returns the translations."""
     found = [best for (best,) in translator.nbest(lines, 1)]
     texts, chrf = list(map(translator.finish, found)), CHRF(lowercase=True)
-    scores = [chrf.sentence_score(a, [b]).score / 100 for a, b in zip(texts, references, strict=True)]
+    scores = [
+        chrf.sentence_score(a, [b]).score / 100 for a, b in zip(texts, references, strict=True)
+    ]
     confidences = [each.confidence for each in found]
     per_word = [each.score / max(1, len(each.words)) for each in found]
     for name, values in (("confidence", confidences), ("score per word", per_word)):
@@ -56,7 +58,9 @@ def main() -> None:
                 Path(folder, file.name).symlink_to(file)
         translator = Translator.load(folder)
         for step in [rank] if args.no_learning else [rank, learn_in_order]:
-            print(BLEU(lowercase=True).corpus_score(step(translator, lines, references), [references]))
+            print(
+                BLEU(lowercase=True).corpus_score(step(translator, lines, references), [references])
+            )
 
 
 if __name__ == "__main__":

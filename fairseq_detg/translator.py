@@ -106,10 +106,11 @@ class Translator:
     def undo(self, *numbers: int) -> None:
         self._corrections.store.remove((number, number) for number in numbers)
 
+    def has_corrections(self) -> bool:
+        return self._corrections.store.path.exists()
+
     def remembers(self, lines: Sequence[str]) -> list[bool]:
         """For each line, whether a correction gives its whole translation."""
-        if not self._corrections.store.path.exists():
-            return [False] * len(lines)
         sentences = map(self.decoder.encode, self.reader().trees(lines))
         return [self._corrections.recall(sentence) is not None for sentence in sentences]
 

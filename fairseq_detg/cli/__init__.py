@@ -15,6 +15,8 @@ from fairseq_detg.registry import use_user_dir
 _MODULES = {
     "running": ("run", "experiment", "demo"),
     "translating": ("translate", "explain"),
+    "correcting": ("learn", "ban", "corrections"),
+    "serving": ("serve",),
     "stages": ("tokenize", "align", "extract", "lm"),
     "references": ("tune", "oracle", "force"),
 }
@@ -26,7 +28,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = make_parser()
     args, rest = parser.parse_known_args(argv)
     # argparse takes a list of positional arguments only where no option stands before it.
-    listed = {"run": "overrides", "experiment": "overrides", "explain": "text"}.get(args.command)
+    listed = {
+        "run": "overrides",
+        "experiment": "overrides",
+        "explain": "text",
+        "learn": "pair",
+    }.get(args.command)
     if rest and (not listed or any(argument.startswith("--") for argument in rest)):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     if listed:

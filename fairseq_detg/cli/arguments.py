@@ -1,11 +1,13 @@
 """The arguments of every sub-command."""
 
 import argparse
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from fairseq_detg import __version__
+from fairseq_detg.documents.formats import FORMATS
 from fairseq_detg.experiments.tables import TABLES
 from fairseq_detg.limits import BATCH_SIZE, MAX_NBEST, MAX_SEED, MAX_THREADS
 from fairseq_detg.parallel import available_cores
@@ -25,6 +27,12 @@ def _named(text: str) -> tuple[str, str]:
     if not (name and is_named):
         raise argparse.ArgumentTypeError("expected NAME=...")
     return name, value
+
+
+def _range(text: str) -> tuple[int, int]:
+    if not (numbers := re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", text)):
+        raise argparse.ArgumentTypeError("expected a number, or two with a hyphen")
+    return int(numbers[1]), int(numbers[2] or numbers[1])
 
 
 def _settings_parser() -> argparse.ArgumentParser:
@@ -104,18 +112,19 @@ def make_parser() -> argparse.ArgumentParser:
 
     system = shared()
     system.add_argument("system", type=Path, help="a folder in WORK/systems")
-    system.add_argument(
-        "--format", choices=["text", "conllu"], help="default: by the input's name or first lines"
+    parsed, glossed = shared(), shared()
+    parsed.add_argument("--parser", help="such as stanza or spacy:MODEL; default: the system's own")
+    glossed.add_argument(
+        "--glossary", type=Path, help="terms and their translations: TSV, CSV, XLSX or TBX"
     )
-    system.add_argument("--parser", help="such as stanza or spacy:MODEL; default: the system's own")
-    system.add_argument("--glossary", type=Path, help="terms and their translations, as TSV")
-    system.add_argument(
+    segments = argparse.ArgumentParser(add_help=False, parents=[system, parsed, glossed])
+    by_name = "default: by the input's name or first lines"
+    segments.add_argument(
         "--any-tags", action="store_true", help="go on even if the input has another tag set"
     )
 
-    command = add(
-        "translate", "translate, one line for each segment", system, reads, writes, threaded
-    )
+    command = add("translate", "translate lines or a document", segments, reads, writes, threaded)
+    command.add_argument("--format", choices=["text", "conllu", *FORMATS], help=by_name)
     command.add_argument(
         "--batch-size", type=_number(1, 100_000), default=BATCH_SIZE, help="segments"
     )
@@ -131,7 +140,8 @@ def make_parser() -> argparse.ArgumentParser:
         "--trace", action="store_true", help="write each translation with its rules, as JSON"
     )
 
-    command = add("explain", "show why each word was chosen", system, reads, writes)
+    command = add("explain", "show why each word was chosen", segments, reads, writes)
+    command.add_argument("--format", choices=["text", "conllu"], help=by_name)
     command.add_argument("text", nargs="*", help="segments to explain, in place of --input")
     command.add_argument("--runners-up", type=_number(0, 1000), default=5, metavar="N")
     command.add_argument(
@@ -142,6 +152,41 @@ def make_parser() -> argparse.ArgumentParser:
     style = command.add_mutually_exclusive_group()
     style.add_argument("--json", action="store_true", help="one line of JSON for each segment")
     style.add_argument("--html", action="store_true", help="one page; the default for FILE.html")
+
+    command = add("learn", "learn corrected pairs, at once", system, parsed, reads)
+    command.add_argument(
+        "pair", nargs="*", metavar="TEXT", help="a source and its translation, in place of --input"
+    )
+    command.add_argument(
+        "--columns",
+        type=_number(1, 1000),
+        nargs=2,
+        default=(),
+        metavar="N",
+        help="a table's source and target",
+    )
+
+    command = add("ban", "stop one translation of a word or phrase", system)
+    command.add_argument("source")
+    command.add_argument("target")
+
+    command = add("corrections", "list what was learnt and banned, or undo it", system)
+    command.add_argument("--undo", type=_range, nargs="+", metavar="N", help="such as 3 or 7-20")
+
+    command = add("serve", "serve LibreTranslate's API and a web page", parsed, glossed, threaded)
+    command.add_argument("systems", type=Path, nargs="+", metavar="system")
+    command.add_argument(
+        "--host", default="127.0.0.1", help="any but a loopback address needs a key"
+    )
+    command.add_argument("--port", type=_number(0, 65535), default=5000, help="0 for any free one")
+    command.add_argument("--key-file", type=Path, help="holds the key; or set DETG_API_KEY")
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    command.add_argument(
+        "--allow-host", metavar="NAME", help="a further name of this server", **repeated
+    )
+    command.add_argument(
+        "--allow-origin", metavar="URL", help="a site whose pages may call it", **repeated
+    )
 
     command = add("demo", "train on the embedded sample and show translations")
     command.add_argument("--work-dir", type=Path, help="default: a temporary folder")

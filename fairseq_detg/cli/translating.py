@@ -3,20 +3,22 @@
 import logging
 import sys
 from argparse import Namespace
-from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import asdict
 from itertools import chain, islice, starmap
 from pathlib import Path
 
 from fairseq_detg.cli.output import as_json, write
+from fairseq_detg.decoder.review import Summary
 from fairseq_detg.decoder.translation import Translation
-from fairseq_detg.decoder.unknown_words import describe_unknown
+from fairseq_detg.documents.formats import FORMATS, format_of, translate_document
 from fairseq_detg.errors import DetgError
+from fairseq_detg.limits import MAX_DOCUMENT_BYTES
 from fairseq_detg.parallel import bursts, shard_of
 from fairseq_detg.parsing.segments import read_segments
 from fairseq_detg.progress import tracked
-from fairseq_detg.text.lines import STANDARD_INPUT, read_input
+from fairseq_detg.text.lines import STANDARD_INPUT, open_unpacked, read_input, writing
 from fairseq_detg.text.tree import Tree
 from fairseq_detg.translator import Translator
 
@@ -28,6 +30,29 @@ _SWITCH_SECONDS = 5e-4
 
 def translate(args: Namespace) -> None:
     sys.setswitchinterval(_SWITCH_SECONDS)
+    is_by_line = args.nbest or args.trace or args.num_shards > 1
+    form = args.format or (format_of(args.input) if args.input and not is_by_line else None)
+    if form in FORMATS and is_by_line:
+        raise DetgError(f"--nbest, --trace and shards are for lines, not for --format {form}")
+    summary = _translate_document(args, form) if form in FORMATS else _translate_lines(args)
+    for line in summary.lines():
+        logger.info("%s", line)
+
+
+def _translate_document(args: Namespace, form: str) -> Summary:
+    from fairseq_detg.documents.job import Job
+
+    with open_unpacked(args.input) if args.input else nullcontext(sys.stdin.buffer) as file:
+        data = file.read(MAX_DOCUMENT_BYTES + 1)
+    job = Job(_load(args), args.input or STANDARD_INPUT, args.threads)
+    translated = translate_document(data, form, job)
+    with writing(args.output) if args.output else nullcontext(sys.stdout.buffer) as file:
+        file.write(translated)
+        file.flush()
+    return job.summary
+
+
+def _translate_lines(args: Namespace) -> Summary:
     (first, end), translator = _shard(args), _load(args)
     options = args.nbest or 1, args.threads, args.batch_size, args.trace
     lists = chain.from_iterable(
@@ -35,10 +60,10 @@ def translate(args: Namespace) -> None:
         for trees in _trees(args, translator, first, end)
     )
 
-    treatments: Counter[str] = Counter()
+    summary = Summary(translator.decoder.system.calibration)
 
     def lines(segment: int, found: list[Translation]) -> list[str]:
-        treatments.update(word.treatment for word in found[0].unknown)
+        summary.add(found[0], segment + 1)
         if args.nbest:
             return [translation.nbest_line(segment) for translation in found]
         text = translator.finish(found[0])
@@ -46,8 +71,7 @@ def translate(args: Namespace) -> None:
 
     numbered = enumerate(tracked(lists, "translating") if args.output else lists, first)
     write(args.output, chain.from_iterable(starmap(lines, numbered)))
-    if treatments:
-        logger.info("%s", describe_unknown(treatments))
+    return summary
 
 
 def explain(args: Namespace) -> None:

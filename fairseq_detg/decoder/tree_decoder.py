@@ -93,7 +93,9 @@ class TreeDecoder:
         self._bonus = _core.CorrectionBonus()
         self._corrected = self.with_feature(self._bonus)
         unit = abs(self.weights.get("language_model", 0)) or _USUAL_NGRAM_WEIGHT
-        self._bonus_weights = {name: unit * weight for name, weight in self._bonus.initial_weights()}
+        self._bonus_weights = {
+            name: unit * weight for name, weight in self._bonus.initial_weights()
+        }
 
     def weights_of(self, found: Translation) -> dict[str, float]:
         """Those by which it was chosen."""

@@ -1,6 +1,5 @@
 """Chooses how a system treats the words that no rule translates, and tells what became of them."""
 
-from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
@@ -11,8 +10,6 @@ from fairseq_detg.text.unknown.backoff import Backoff, SplittingBackoff
 from fairseq_detg.text.unknown.learnt_backoff import LearntBackoff
 from fairseq_detg.text.unknown.model import UNKNOWN_WORDS_FILE, UnknownWordModel
 from fairseq_detg.text.vocabulary import Vocabularies
-
-_TREATMENTS = ("copied", "transliterated", "guessed", "split")
 
 
 def load_backoff(folder: SystemFolder, vocabularies: Vocabularies) -> Backoff:
@@ -39,8 +36,3 @@ def list_unknown(sentence: Prepared, copied: Iterable[int]) -> list[UnknownWord]
             treatment = guess.treatment if guess else "copied"
             found.append(UnknownWord(source.origins[at][0], word, treatment))
     return sorted(found, key=lambda each: each.position)
-
-
-def describe_unknown(treatments: Counter[str]) -> str:
-    counts = ", ".join(f"{treatments[name]} {name}" for name in _TREATMENTS)
-    return f"unknown words: {counts}; --trace marks each one"

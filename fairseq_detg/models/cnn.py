@@ -112,7 +112,6 @@ class InCnn(ConvolutionalModel):
         if cfg.signal_layers not in (1, 2):
             raise DetgError("signal_layers must be 1 or 2")
         self.deep_signal = nn.Linear(cfg.size, cfg.size) if cfg.signal_layers == 2 else None
-        self.gate_from_signal = nn.Linear(cfg.size, 1, bias=False) if cfg.gate_signal else None
         self.first_from_signal = nn.Linear(cfg.size, cfg.size, bias=False)
 
     def states(self, sources: Sources, histories: Tensor, affiliations: Tensor) -> Tensor:
@@ -122,8 +121,6 @@ class InCnn(ConvolutionalModel):
         if self.deep_signal:
             signal = self.activation(self.deep_signal(signal))
         sums = sums + self.first_from_signal(signal)[:, None]
-        if self.gate_from_signal:
-            gates = gates + self.gate_from_signal(signal)
         source = self.term(Windows(sums, gates, log_copies))
         return self.hidden(self.from_history(history) + source)
 

@@ -36,8 +36,6 @@ class JointConfig(ScorerConfig):
     hidden_size: int = field(default=256, metadata={"help": "of the first hidden layer"})
     top_size: int = field(default=0, metadata={"help": "of a second hidden layer; 0 for none"})
     signal_layers: int = field(default=1, metadata={"help": "that make inCNN's signal: 1 or 2"})
-    gate_signal: bool = field(default=False, metadata={"help": "X"})
-    dropout: float = field(default=0.0, metadata={"help": "X"})
     local_pooling: bool = field(
         default=False, metadata={"help": "2-max-pooling in place of the local gate"}
     )

@@ -9,6 +9,7 @@ from fairseq_detg.pipeline.training_plan import needs_plan, plan_training, with_
 
 _MIN_BATCH = 64
 _MIN_BATCHES_PER_EPOCH = 200
+_DECAY_POWER = 0.75  # with 1, a short schedule would decay the weights as much as a long one
 
 
 def fit_training(
@@ -22,7 +23,7 @@ def fit_training(
 
 
 def fit_schedule(config: dict[str, Any], examples: int) -> dict[str, Any]:
-    """A small corpus needs smaller batches, and its last epoch comes before `max_update`."""
+    """A small corpus needs smaller batches and more decay, and its last epoch comes before `max_update`."""
     fitted = copy.deepcopy(config)
     dataset, optimization = fitted["dataset"], fitted["optimization"]
     size = "max_tokens" if dataset.get("max_tokens") else "batch_size"
@@ -31,6 +32,9 @@ def fit_schedule(config: dict[str, Any], examples: int) -> dict[str, Any]:
     per_update = dataset[size] * optimization.get("update_freq", [1])[0]
     updates = optimization["max_epoch"] * math.ceil(examples / per_update)
     if 0 < updates < optimization["max_update"]:
+        if fitted["optimizer"]["_name"] == "muon" and not needs_plan(config):
+            for key in fitted["optimizer"].keys() & {"weight_decay", "embedding_decay"}:
+                fitted["optimizer"][key] *= (optimization["max_update"] / updates) ** _DECAY_POWER
         optimization["max_update"] = updates
     schedule = fitted["lr_scheduler"]
     if "total_num_update" in schedule and optimization["max_update"]:

@@ -24,6 +24,8 @@ STANDARD_INPUT = "standard input"
 # is a reason for a spreadsheet to have quoted the cell.
 OMISSION = "," + "_" * MAX_SEGMENT_CHARACTERS
 
+_NOT_UTF8 = "this is not UTF-8; save the file as UTF-8"
+_NOT_TEXT = "this is not text (NUL byte); save it as UTF-8"
 _UNPACKING_ERRORS = (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error)
 _MIN_QUOTED_LINES = 3
 _MAX_CELL_BYTES = 5 * MAX_SEGMENT_CHARACTERS  # more than a segment takes, less than csv refuses
@@ -51,12 +53,23 @@ def decode_lines(stream: BinaryIO, name: str | Path, nfc: bool = True) -> Iterat
                 line = raw.decode()
             line = line.removeprefix("\ufeff").rstrip("\r\n")
             if "\0" in line:
-                raise FileError(name, number, "this is not text (NUL byte); save it as UTF-8")
+                raise FileError(name, number, _NOT_TEXT)
             yield unicodedata.normalize("NFC", line) if nfc else line
     except UnicodeDecodeError as error:
-        raise FileError(name, number, "this is not UTF-8; save the file as UTF-8") from error
+        raise FileError(name, number, _NOT_UTF8) from error
     except _UNPACKING_ERRORS as error:
         raise FileError(name, number + 1, f"cannot be decompressed: {error}") from error
+
+
+def decode_text(data: bytes, name: str | Path) -> str:
+    """A whole file, exactly as it is."""
+    try:
+        text = data.decode()
+    except UnicodeDecodeError as error:
+        raise FileError(name, 1 + data.count(b"\n", 0, error.start), _NOT_UTF8) from error
+    if (at := text.find("\0")) >= 0:
+        raise FileError(name, 1 + text.count("\n", 0, at), _NOT_TEXT)
+    return text
 
 
 def _shortened(start: bytes, stream: BinaryIO) -> str:

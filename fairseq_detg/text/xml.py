@@ -1,5 +1,6 @@
 """Reads XML without following an external entity or a DTD. libxml2 limits entities' expansion."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,12 +15,25 @@ Element: TypeAlias = etree._Element
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
+_HEAD = re.compile(rb"(?:\xef\xbb\xbf)?(?:<\?xml\s[^>]*>)?\s*")
 _SAFE: dict[str, Any] = {"resolve_entities": "internal", "no_network": True, "load_dtd": False}
 
 
 def parse_xml(data: bytes, name: str | Path) -> Element:
     with _reading(name):
         return etree.fromstring(data, etree.XMLParser(strip_cdata=False, **_SAFE))
+
+
+def write_xml(root: Element, original: bytes) -> bytes:
+    """In the original's encoding, with its XML declaration and its line ends."""
+    tree = root.getroottree()
+    encoding = str(tree.docinfo.encoding)
+    if encoding.upper().startswith(("UTF-16", "UTF-32")):
+        return etree.tostring(tree, encoding=encoding, xml_declaration=True)
+    body = etree.tostring(tree, encoding=encoding, xml_declaration=False)
+    head = _HEAD.match(original)
+    body = body.replace(b"\n", b"\r\n") if b"\r\n" in original else body
+    return (head[0] if head else b"") + body + original[len(original.rstrip()) :]
 
 
 def stream_elements(stream: IO[bytes], name: str | Path, *names: str) -> Iterator[Element]:

@@ -25,7 +25,9 @@ def calibrated(folder: SystemFolder, dev: HeldOutSet, threads: int) -> System:
 
     def examples(lines: list[int]) -> list[tuple[dict[str, float], float]]:
         sentences, rows = decoder.prepare([dev.trees[line] for line in lines]), []
-        for line, sentence, found in zip(lines, sentences, decoder.search_batch(sentences), strict=True):
+        for line, sentence, found in zip(
+            lines, sentences, decoder.search_batch(sentences), strict=True
+        ):
             text = finish(decoder.finished(sentence, found, False)[0])
             score = chrf.sentence_score(text, [each[line] for each in dev.references]).score
             rows.append((decoder.signals(found[0], sentence), score / 100))

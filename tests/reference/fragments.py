@@ -114,7 +114,7 @@ class FragmentEnumeration(Enumeration):
         return {words: total(v, {"rules": "pseudo_rules" not in v}) for words, v in found.items()}
 
     def rules_at(self, node, core, outer):
-        """The parts that fill the slots, the target, its values, and whether a slot may be empty."""
+        """The slots' parts, the target, its values, and whether a slot may be empty."""
         parts = sorted(outer - core | {node})
         if len(parts) == 2:
             yield parts, [0, 1], {"glued_dependents" if len(core) > 1 else "pseudo_rules": 1}, True

@@ -9,24 +9,29 @@ task:
   context_window: 1
 model:
   _name: detg
-  size: 300
+  size: 160
   shortlist: 20000
   pieces: 0
   activation: tanh
   output_classes: 100
   margin: 0.0
+  decision_noise: 1.0
+  dropout: 0.3
+  weigh_heads: true
 criterion:
   _name: detg_nll_hinge
 dataset:
   batch_size: 2048
   num_workers: 0
 optimization:
-  lr: [0.003]
+  lr: [0.008]
+  clip_norm: 1
   max_epoch: 6
   max_update: 5000
 optimizer:
-  _name: fused_adam
-  weight_decay: 0.05
+  _name: muon
+  weight_decay: 0.02
+  embedding_decay: 0.04
 lr_scheduler:
   _name: polynomial_decay
   warmup_updates: 50

@@ -11,6 +11,8 @@ model:
   _name: tagcnn  # or nnjm, generic_cnn, tagcnn_dep, incnn
   size: 100
   hidden_size: 256
+  top_size: 128
+  signal_layers: 2
   shortlist: 20000
   pieces: 0
   activation: tanh
@@ -19,17 +21,19 @@ model:
   global_pooling: 0
 criterion:
   _name: joint_nll
-  self_normalization: 0.1
+  self_normalization: 3.0
 dataset:
   max_tokens: 1024
   num_workers: 0
 optimization:
-  lr: [0.004]
+  lr: [0.016]
+  clip_norm: 1
   max_epoch: 6
   max_update: 20000
 optimizer:
-  _name: fused_adam
-  weight_decay: 0.05
+  _name: muon
+  weight_decay: 0.006
+  embedding_decay: 0.012
 lr_scheduler:
   _name: polynomial_decay
   warmup_updates: 50

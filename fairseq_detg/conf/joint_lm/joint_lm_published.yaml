@@ -1,4 +1,4 @@
-# A joint language model with the paper's hyperparameters. It gives no hidden size, learning rate
+# A joint language model with the paper's hyperparameters. It gives no hidden sizes, learning rate
 # or number of epochs.
 common:
   seed: 1
@@ -11,6 +11,8 @@ model:
   _name: tagcnn  # or nnjm, generic_cnn, tagcnn_dep, incnn
   size: 100
   hidden_size: 256
+  top_size: 128
+  signal_layers: 2
   shortlist: 20000
   pieces: 0
   activation: sigmoid

@@ -60,7 +60,10 @@ class HintFinder:
 
     def __call__(self, reader: Reader, source: Source, bans_words: bool) -> Hints:
         """With `bans_words`, the rarest word of each banned phrase is banned by itself too."""
-        keys, hints = SourceKeys(source, self._source.letter_case), Hints(len(self._target), self._recent(reader))
+        keys, hints = (
+            SourceKeys(source, self._source.letter_case),
+            Hints(len(self._target), self._recent(reader)),
+        )
         numbers = map(self._source.nearest_id, source.tree.words)
         counts = [int(self._source.counts[number]) if number >= 0 else 0 for number in numbers]
         for first, word in enumerate(keys.words):

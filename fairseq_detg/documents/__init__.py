@@ -1,0 +1,1 @@
+"""Translates the text of a document, and leaves the rest of it as it is."""

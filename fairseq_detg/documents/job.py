@@ -1,0 +1,92 @@
+"""Translates the paragraphs of one document, sentence by sentence."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+import regex
+
+from fairseq_detg.decoder.review import Summary, describe_doubts
+from fairseq_detg.decoder.translation import Translation
+from fairseq_detg.documents.inline import Inline, Paragraph, as_string, text
+from fairseq_detg.documents.sentences import Marker
+from fairseq_detg.text.languages import Language
+from fairseq_detg.text.lines import decode_text
+from fairseq_detg.text.scripts import UNSPACED, WIDE_PUNCTUATION
+from fairseq_detg.translator import Translator
+
+_TAGS = r"(?:</?x\d+x\d+/?>)*+"
+_TOUCHING = f"[{UNSPACED}{WIDE_PUNCTUATION}]"
+_ENDS_UNSPACED = regex.compile(rf"(?r)(?![\p{{Thai}}\p{{Lao}}]){_TOUCHING}[”’]?{_TAGS}")
+_ENDS_WITH_BREAK = re.compile(r"<x\d+x\d+/>$")
+
+
+@dataclass(frozen=True)
+class Translated:
+    inlines: list[Inline]
+    found: list[Translation]  # of its sentences. Without any, it has nothing to translate.
+
+    def note(self) -> str:
+        """For a reviewer: the least confidence among the sentences, and their doubts."""
+        values = [each.confidence for each in self.found if each.confidence is not None]
+        parts = [f"confidence {min(values):.2f}"] if values else []
+        parts += describe_doubts(doubt for each in self.found for doubt in each.doubts)
+        return "; ".join(parts) or "machine translation"
+
+
+class Job:
+    """A format collects its paragraphs, has them translated here, and writes them back."""
+
+    def __init__(self, translator: Translator, name: str | Path, threads: int = 1) -> None:
+        self.name, self._translator, self._threads = name, translator, threads
+        system = translator.decoder.system
+        self.source, self.target = Language.of(system.source_lang), Language.of(system.target_lang)
+        self.summary = Summary(system.calibration, "sentence")
+
+    def decode(self, data: bytes) -> tuple[str, str]:
+        """The byte order mark, if there is one, and the text."""
+        whole = decode_text(data, self.name)
+        return ("\ufeff", whole[1:]) if whole.startswith("\ufeff") else ("", whole)
+
+    def translate(self, paragraphs: Sequence[Paragraph], trace: bool = False) -> list[Translated]:
+        """Only a trace has doubts."""
+        markers = list(map(Marker, paragraphs))
+        sentences = self.split(markers)
+        lists = self._translator.nbest(chain.from_iterable(sentences), 1, self._threads, trace)
+        results = []
+        for marker, own in zip(markers, sentences, strict=True):
+            found = [best for (best,) in islice(lists, len(own))]
+            whole = "".join(self.spaced(list(map(self._translator.finish, found)), marker))
+            found = [each for each in found if each.given]
+            for each in found:
+                self.summary.add(each)
+            results.append(Translated(marker.read(whole) if found else marker.inlines, found))
+        return results
+
+    def translate_texts(self, texts: Sequence[str]) -> list[str]:
+        return [as_string(each.inlines) for each in self.translate([[text(t)] for t in texts])]
+
+    def split(self, markers: Sequence[Marker]) -> list[list[str]]:
+        """A paragraph that has been corrected as a whole stays whole."""
+        sentences = [marker.sentences(self.source) for marker in markers]
+        if self._translator.has_corrections():
+            wholes = {k: line for k, marker in enumerate(markers) if (line := marker.whole())}
+            wholes = {k: line for k, line in wholes.items() if [line] != sentences[k]}
+            for k, is_known in zip(
+                wholes, self._translator.remembers([*wholes.values()]), strict=True
+            ):
+                sentences[k] = [wholes[k]] if is_known else sentences[k]
+        return sentences
+
+    @staticmethod
+    def spaced(sentences: list[str], marker: Marker) -> list[str]:
+        """With the target's own spaces between them, which the source may lack or have."""
+        for k, sentence in enumerate(sentences[:-1]):
+            bare = sentence.rstrip(" ")
+            ends_line = _ENDS_WITH_BREAK.search(bare) and marker.read(bare)[-1].kind == "break"
+            if not ends_line and not bare[-1:].isspace():
+                has_own = _ENDS_UNSPACED.match(bare) or sentences[k + 1][:1].isspace()
+                sentences[k] = bare if has_own else sentence if sentence != bare else f"{bare} "
+        return sentences

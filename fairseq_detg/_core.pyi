@@ -293,7 +293,13 @@ class EdgeTables:
 class FragmentTables:
     @staticmethod
     def fields() -> dict[str, typing.Any]: ...
-    def __init__(self, phrases: PhraseTable, fragments: PhraseTable, open: OpenClasses) -> None: ...
+    def __init__(
+        self,
+        phrases: PhraseTable,
+        fragments: PhraseTable,
+        open: OpenClasses,
+        shell_size: numpy.typing.NDArray[numpy.int32] | None,
+    ) -> None: ...
     def __reduce__(self) -> typing.Any: ...
     @property
     def fragments(self) -> PhraseTable: ...
@@ -301,6 +307,8 @@ class FragmentTables:
     def open(self) -> OpenClasses: ...
     @property
     def phrases(self) -> PhraseTable: ...
+    @property
+    def shell_size(self) -> numpy.typing.NDArray[numpy.int32] | None: ...
 
 class StoredWeights:
     @staticmethod
@@ -372,7 +380,7 @@ class Grammar:
     pass
 
 class EdgeGrammar(Grammar):
-    def __init__(self, tables: EdgeTables) -> None: ...
+    def __init__(self, tables: EdgeTables, is_loose: bool) -> None: ...
 
 class SpanGrammar(Grammar):
     @typing.overload
@@ -494,6 +502,8 @@ class Step:
     @property
     def bounds(self) -> typing.Annotated[list[int], "FixedSize(3)"] | None: ...
     @property
+    def count(self) -> float: ...
+    @property
     def head(self) -> int: ...
     @property
     def kind(self) -> str: ...
@@ -549,6 +559,12 @@ class PhraseProbabilities(Feature):
 class FragmentProbabilities(Feature):
     def __init__(self) -> None: ...
 
+class ShellProbabilities(Feature):
+    def __init__(self) -> None: ...
+
+class PieceCounts(Feature):
+    def __init__(self) -> None: ...
+
 class EdgeCounts(Feature):
     def __init__(self) -> None: ...
 
@@ -557,6 +573,14 @@ class FragmentCounts(Feature):
 
 class SpanCounts(Feature):
     def __init__(self) -> None: ...
+
+class CorrectionBonus(Feature):
+    def __init__(self) -> None: ...
+
+class RecentWords(Annotation):
+    def __init__(
+        self, pairs: numpy.typing.NDArray[numpy.int32], gains: numpy.typing.NDArray[numpy.float32]
+    ) -> None: ...
 
 class Rarity(Feature):
     def __init__(self) -> None: ...
@@ -583,7 +607,7 @@ class Reference(Annotation):
     def __init__(self, words: numpy.typing.NDArray[numpy.int32]) -> None: ...
 
 class DetgLoss(Feature):
-    def __init__(self) -> None: ...
+    def __init__(self, separate: bool) -> None: ...
 
 class EdgeLosses(Annotation):
     def __init__(
@@ -675,6 +699,31 @@ class Negations:
         paraphrases: collections.abc.Sequence[tuple[int, int, int]],
     ) -> None: ...
 
+class LearntPhrase:
+    def __init__(
+        self,
+        first: int,
+        last: int,
+        words: collections.abc.Sequence[int],
+        links: collections.abc.Sequence[int],
+        strength: float,
+        novelty: float,
+    ) -> None: ...
+
+class LearntLink:
+    def __init__(self, position: int, word: int, strength: float) -> None: ...
+
+class Ban:
+    def __init__(self, first: int, last: int, words: collections.abc.Sequence[int]) -> None: ...
+
+class Corrections:
+    def __init__(
+        self,
+        phrases: collections.abc.Sequence[LearntPhrase],
+        links: collections.abc.Sequence[LearntLink],
+        bans: collections.abc.Sequence[Ban],
+    ) -> None: ...
+
 class Sentence:
     def __init__(
         self,
@@ -695,6 +744,7 @@ class Sentence:
         reserved: numpy.typing.NDArray[numpy.uint8],
         zones: numpy.typing.NDArray[numpy.int32],
         negations: Negations,
+        corrections: Corrections,
     ) -> None: ...
     def attach(self, feature: Feature, annotation: Annotation) -> None: ...
     @property
@@ -751,6 +801,7 @@ class Decoder:
     def forest(
         self, sentence: Sentence, weights: collections.abc.Sequence[float], options: SearchOptions
     ) -> Forest: ...
+    def link_scores(self, sentence: Sentence, rule_limit: int) -> list[tuple[int, int, float]]: ...
     def translate(
         self,
         sentences: collections.abc.Sequence[Sentence],
@@ -820,6 +871,7 @@ class EncoderWeights:
         second: numpy.typing.NDArray[numpy.float32],
         global_gate: numpy.typing.NDArray[numpy.float32],
         last: numpy.typing.NDArray[numpy.float32],
+        deep_signal: numpy.typing.NDArray[numpy.float32] | None,
         local_pooling: bool,
         global_pooling: int,
     ) -> None: ...
@@ -829,6 +881,7 @@ class JointNetwork:
         self,
         history_embeddings: numpy.typing.NDArray[numpy.float32],
         history: numpy.typing.NDArray[numpy.float32],
+        top: numpy.typing.NDArray[numpy.float32] | None,
         output: numpy.typing.NDArray[numpy.float32],
         output_bias: numpy.typing.NDArray[numpy.float32],
         numbers: numpy.typing.NDArray[numpy.int32],
@@ -918,6 +971,7 @@ def extract_edge_grammar(
 def extract_fragment_grammar(
     corpus: Corpus,
     open_classes: OpenClasses,
+    shell_size: int,
     options: ExtractionOptions,
     progress: collections.abc.Callable[[int, int], None],
 ) -> FragmentTables: ...

@@ -14,6 +14,9 @@ from fairseq_detg.errors import DetgError
 T = TypeVar("T")
 R = TypeVar("R")
 
+# A thread that returns from search waits this long for its turn. Python's default is 5 ms.
+SWITCH_SECONDS = 5e-4
+
 _PAUSE_SECONDS = 0.02
 _READ_AHEAD = 1024
 

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -47,6 +48,18 @@ def data(built_once):
     """What fairseq's commands read, from the sample."""
     settings = "system=debt", "tuning.rounds=0", "threads=1"
     return built_once("sample", lambda folder: run(SAMPLE, folder, *settings)) / "data"
+
+
+@pytest.fixture(scope="session")
+def fast(built_once):
+    """The preset with its defaults, trained on the sample."""
+    return built_once("fast", lambda folder: run(SAMPLE, folder, "system=fast")) / "systems/fast"
+
+
+@pytest.fixture
+def system(fast, tmp_path):
+    """A copy of `fast` that a test may correct."""
+    return shutil.copytree(fast, tmp_path / "system")
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,7 @@ from fairseq_detg.decoder.translation import Translation
 from fairseq_detg.documents.formats import FORMATS, format_of, translate_document
 from fairseq_detg.errors import DetgError
 from fairseq_detg.limits import MAX_DOCUMENT_BYTES
-from fairseq_detg.parallel import bursts, shard_of
+from fairseq_detg.parallel import SWITCH_SECONDS, bursts, shard_of
 from fairseq_detg.parsing.segments import read_segments
 from fairseq_detg.progress import tracked
 from fairseq_detg.text.lines import STANDARD_INPUT, open_unpacked, read_input, writing
@@ -24,12 +24,9 @@ from fairseq_detg.translator import Translator
 
 logger = logging.getLogger(__name__)
 
-# A thread that returns from search waits this long for its turn. Python's default is 5 ms.
-_SWITCH_SECONDS = 5e-4
-
 
 def translate(args: Namespace) -> None:
-    sys.setswitchinterval(_SWITCH_SECONDS)
+    sys.setswitchinterval(SWITCH_SECONDS)
     is_by_line = args.nbest or args.trace or args.num_shards > 1
     form = args.format or (format_of(args.input) if args.input and not is_by_line else None)
     if form in FORMATS and is_by_line:

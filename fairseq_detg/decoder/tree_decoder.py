@@ -5,6 +5,7 @@ import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from fairseq_detg import _core
@@ -31,6 +32,7 @@ from fairseq_detg.text.tree import Tree
 from fairseq_detg.text.vocabulary import Vocabularies
 
 _FURTHER_CANDIDATES = 200
+_WORD_CHOICES = 12
 _LINK_RULES = 100  # for each source side, when a corrected pair is aligned
 _USUAL_NGRAM_WEIGHT = 0.05
 
@@ -204,6 +206,19 @@ class TreeDecoder:
                 translations[0] = replace(translations[0], confidence=confidence)
             results.append(translations[:nbest])
         return results
+
+    def word_choices(self, sentence: Prepared) -> list[list[list[str]]]:
+        """For each word, the strings that its rules turn it into, the commonest first."""
+        choices: list[list[list[str]]] = [[] for _ in sentence.source.tree.words]
+        if choices:
+            found = self._decoder.candidates(sentence.core, _WORD_CHOICES, True)
+            bounds = pairwise(found.string_offsets.tolist())
+            for position, (start, end) in zip(found.positions.tolist(), bounds, strict=True):
+                if start < end:
+                    choices[position].append(
+                        self._spelt(found.strings[start:end].tolist(), sentence)
+                    )
+        return choices
 
     def signals(self, found: Translation, sentence: Prepared) -> dict[str, float]:
         return signals(found, sentence, self.vocabularies.words)

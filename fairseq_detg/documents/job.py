@@ -68,6 +68,9 @@ class Job:
     def translate_texts(self, texts: Sequence[str]) -> list[str]:
         return [as_string(each.inlines) for each in self.translate([[text(t)] for t in texts])]
 
+    def is_one_sentence(self, line: str) -> bool:
+        return line.splitlines() == Marker([text(line)]).sentences(self.source) == [line]
+
     def split(self, markers: Sequence[Marker]) -> list[list[str]]:
         """A paragraph that has been corrected as a whole stays whole."""
         sentences = [marker.sentences(self.source) for marker in markers]

@@ -43,7 +43,7 @@ def translate_po(data: bytes, job: Job) -> bytes:
             entry.msgstr = as_string(one.inlines)
         note = _NOTE + " ".join(Translated([], one.found + several.found).note().split())
         entry.tcomment = "\n".join(filter(None, [entry.tcomment, note]))
-        entry.fuzzy = True
+        entry.flags = list(dict.fromkeys(["fuzzy", *entry.flags]))
 
     changed = {id(entry) for entry in empty}
     starts = [max(entry.linenum or 0, 1) - 1 for entry in catalogue]
@@ -90,7 +90,7 @@ def _with_header(block: list[str], catalogue: polib.POFile) -> list[str]:
     """Its comments stay, but for the flag that makes gettext pass over a template's header."""
     comments = [line for line in block if line.startswith("#") and line.strip() != "#, fuzzy"]
     entry = catalogue.metadata_as_entry()
-    entry.fuzzy = False
+    entry.flags = []
     return [*comments, *str(entry).split("\n")]
 
 

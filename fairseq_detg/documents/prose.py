@@ -1,6 +1,7 @@
 """Plain text in which a line may be a whole paragraph."""
 
 import re
+from collections.abc import Sequence
 
 from fairseq_detg.documents.job import Job
 
@@ -9,6 +10,13 @@ LINE_BREAK = re.compile(r"(\r\n?|\n)")
 
 def translate_prose(data: bytes, job: Job) -> bytes:
     mark, source = job.decode(data)
-    parts = LINE_BREAK.split(source)
-    parts[::2] = job.translate_texts(parts[::2])
-    return (mark + "".join(parts)).encode()
+    return (mark + translate_prose_texts([source], job)[0]).encode()
+
+
+def translate_prose_texts(texts: Sequence[str], job: Job) -> list[str]:
+    """Each keeps its line breaks."""
+    split = list(map(LINE_BREAK.split, texts))
+    translated = iter(job.translate_texts([line for parts in split for line in parts[::2]]))
+    for parts in split:
+        parts[::2] = [next(translated) for _ in parts[::2]]
+    return list(map("".join, split))

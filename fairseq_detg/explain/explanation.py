@@ -77,25 +77,36 @@ def explain(
 
     def explain_tree(tree: Tree) -> Explanation:
         (sentence,) = decoder.prepare([tree])
-        best, *others = decoder.search(sentence, 1 + runners_up, trace=True)
-        weights = decoder.weights_of(best)
-        reader = _DerivationReader(sentence, best, weights, sentences)
-        return Explanation(
-            source=tree.layout()[0],
-            text=translator.finish(best),
-            score=best.score,
-            words=reader.words(),
-            target_words=best.words,
-            links=best.links,
-            rules=[reader.rule(rule) for rule in reader.rules],
-            shares=[Share(n, best.values[n], w, w * best.values[n]) for n, w in weights.items()],
-            runners_up=[
-                RunnerUp(translator.finish(other), other.score, reader.differences(other))
-                for other in others
-            ],
-        )
+        found = decoder.search(sentence, 1 + runners_up, trace=True)
+        return describe(translator, sentence, found, sentences)
 
     return map(explain_tree, trees)
+
+
+def describe(
+    translator: Translator,
+    sentence: Prepared,
+    found: list[Translation],
+    sentences: TrainingSentences | None = None,
+) -> Explanation:
+    """`found` is the sentence's traced n-best list."""
+    best, *others = found
+    weights = translator.decoder.weights_of(best)
+    reader = _DerivationReader(sentence, best, weights, sentences)
+    return Explanation(
+        source=sentence.given.layout()[0],
+        text=translator.finish(best),
+        score=best.score,
+        words=reader.words(),
+        target_words=best.words,
+        links=best.links,
+        rules=[reader.rule(rule) for rule in reader.rules],
+        shares=[Share(n, best.values[n], w, w * best.values[n]) for n, w in weights.items()],
+        runners_up=[
+            RunnerUp(translator.finish(other), other.score, reader.differences(other))
+            for other in others
+        ],
+    )
 
 
 class _DerivationReader:

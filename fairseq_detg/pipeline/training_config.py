@@ -23,7 +23,7 @@ def fit_training(
 
 
 def fit_schedule(config: dict[str, Any], examples: int) -> dict[str, Any]:
-    """A small corpus needs smaller batches and more decay, and its last epoch comes before `max_update`."""
+    """A small corpus needs smaller batches and more decay, and ends before `max_update`."""
     fitted = copy.deepcopy(config)
     dataset, optimization = fitted["dataset"], fitted["optimization"]
     size = "max_tokens" if dataset.get("max_tokens") else "batch_size"

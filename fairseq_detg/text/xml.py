@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, TypeAlias, cast
 
 from lxml import etree
 
@@ -29,8 +29,8 @@ def write_xml(root: Element, original: bytes) -> bytes:
     tree = root.getroottree()
     encoding = str(tree.docinfo.encoding)
     if encoding.upper().startswith(("UTF-16", "UTF-32")):
-        return etree.tostring(tree, encoding=encoding, xml_declaration=True)
-    body = etree.tostring(tree, encoding=encoding, xml_declaration=False)
+        return cast(bytes, etree.tostring(tree, encoding=encoding, xml_declaration=True))
+    body = cast(bytes, etree.tostring(tree, encoding=encoding, xml_declaration=False))
     head = _HEAD.match(original)
     body = body.replace(b"\n", b"\r\n") if b"\r\n" in original else body
     return (head[0] if head else b"") + body + original[len(original.rstrip()) :]

@@ -39,14 +39,15 @@ class Corrections:
 
     def hints(self, source: Source, bans_words: bool = False) -> Hints | None:
         with self.store.reading() as reader:
-            return reader and self._find_hints(reader, source, bans_words)
+            return self._find_hints(reader, source, bans_words) if reader else None
 
     def recall(self, sentence: Prepared) -> Remembered | None:
         """The correction of this sentence, unless a later ban forbids it."""
         if not sentence.hints or not sentence.source.tree:
             return None
         with self.store.reading() as reader:
-            found = reader and recall(reader, sentence, self._keys(sentence), self._with_ending)
+            keys = self._keys(sentence)
+            found = recall(reader, sentence, keys, self._with_ending) if reader else None
         if found and sentence.hints.bans:
             words = f" {' '.join(self._text.tokenizer(found.text))} "
             for ban in sentence.hints.bans:

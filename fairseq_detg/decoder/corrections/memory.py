@@ -50,8 +50,8 @@ def recall(
 ) -> Remembered | None:
     """`end` gives a translation the target's form of a final mark of the source."""
     key, wanted = _split(sentence, keys)
-    rows = [(number, *json.loads(value)) for number, value in reader.find(key, _CANDIDATES)]
-    stored = [(number, _Variable(**fields), target) for number, fields, target in rows]
+    rows = [(number, json.loads(value)) for number, value in reader.find(key, _CANDIDATES)]
+    stored = [(number, _Variable(**fields), target) for number, (fields, target) in rows]
     # The newest prevails, but a question and a statement may each have their own.
     stored.sort(key=lambda row: (row[1].numbers != wanted.numbers, row[1].ending != wanted.ending))
     for number, had, target in stored:

@@ -84,9 +84,8 @@ def align(source: Text, target: Text, seed: int, threads: int) -> Iterator[list[
         return _align_view(*pieces[view], is_inverse, seed)
 
     finer = _characters if is_mostly(_HAN.pattern, source[0].words) else _stem
-    pieces = {
-        view: (_Pieces.of(source, view), _Pieces.of(target, view)) for view in (_whole, finer)
-    }
+    views: list[View] = [_whole, finer]
+    pieces = {view: (_Pieces.of(source, view), _Pieces.of(target, view)) for view in views}
     jobs = list(product(pieces, (False, True)))
     weights = [_STEM_VOTES if view is _stem else _VOTES for view, _ in jobs]
     found = list(ordered_map(run, jobs, threads))

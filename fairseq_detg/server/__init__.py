@@ -1,0 +1,1 @@
+"""`detg serve`: LibreTranslate's API, corrections, and a web page."""

@@ -12,7 +12,8 @@ constexpr float kPerNewPhrase = -1;
 
 class BonusFunction : public FeatureFunction {
  public:
-  BonusFunction(const Corrections& corrections, const RecentWords& recent) : recent_(recent.gains), per_word_(gain(recent_, -1, -1)) {
+  BonusFunction(const Corrections& corrections, const RecentWords& recent)
+      : recent_(recent.gains), per_word_(gain(recent_, -1, -1)) {
     for (const LearntPhrase& phrase : corrections.phrases) {
       phrases_[key_of(phrase.first, phrase.last, sequence_key(phrase.words))] = &phrase;
     }
@@ -33,7 +34,8 @@ class BonusFunction : public FeatureFunction {
     if (!phrase) return;
     const int first = rule.source[0], last = first + length(rule.source) - 1;
     if (const auto* found = phrases_.find(key_of(first, last, words))) {
-      const float size = kPerFurtherSourceWord * (last - first) + kPerTargetWord * length(rule.target);
+      const float size =
+          kPerFurtherSourceWord * (last - first) + kPerTargetWord * length(rule.target);
       *value += (*found)->strength * size + (*found)->novelty + kPerNewPhrase * phrase->is_learnt;
     }
   }
@@ -62,7 +64,8 @@ class BonusFunction : public FeatureFunction {
 }  // namespace
 
 std::unique_ptr<FeatureFunction> CorrectionBonus::prepare(const Sentence& sentence) const {
-  return std::make_unique<BonusFunction>(sentence.columns.corrections, sentence.annotation<RecentWords>(*this));
+  return std::make_unique<BonusFunction>(sentence.columns.corrections,
+                                         sentence.annotation<RecentWords>(*this));
 }
 
 }  // namespace detg

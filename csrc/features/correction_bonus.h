@@ -12,7 +12,8 @@ struct RecentWords : Annotation {
   // Each row of `pairs` has a word after another, or after -1 if it counts alone. The row
   // -1, -1 is for every word.
   RecentWords(const Array2D<WordId>& pairs, const Array<float>& given) : gains(pairs.rows()) {
-    for (size_t k = 0; k < pairs.rows(); ++k) gains[key_of(pairs[k].at(0), pairs[k].at(1))] = given.at(k);
+    for (size_t k = 0; k < pairs.rows(); ++k)
+      gains[key_of(pairs[k].at(0), pairs[k].at(1))] = given.at(k);
   }
 
   KeyMap<float> gains;

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Awaitable, Callable, Collection, Sequence
+from functools import partial
 from importlib.resources import files
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Annotated, Any, Literal
@@ -9,12 +10,11 @@ from urllib.parse import quote
 
 import msgspec
 from msgspec import Meta, Struct
-from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route, Router
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from fairseq_detg.documents.formats import SUFFIXES, translate_document
 from fairseq_detg.documents.html import translate_fragments
@@ -42,7 +42,7 @@ class _Pair(Struct):
 
 class _Translate(_Pair):
     q: str | list[str]
-    format: Literal["text", "html", "", None] = "text"
+    format: Literal["text", "html", ""] = "text"
     alternatives: Annotated[int, Meta(ge=0, le=MAX_ALTERNATIVES)] = 0
 
 
@@ -83,7 +83,7 @@ def make_app(
         Route("/download_file/{token}/{name}", api.download_file),
         Route("/health", api.health),
     ]
-    guarded = Guard(Router(routes, redirect_slashes=False), hosts, origins)
+    guarded = Guard(Router(routes, redirect_slashes=False, default=_not_found), hosts, origins)
     if not origins:
         return guarded
     return CORSMiddleware(
@@ -98,10 +98,7 @@ class _Api:
 
     def keyed(self, handler: Handler) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:
-            try:
-                arguments = await read_arguments(request)
-            except HTTPException as error:
-                raise Refusal(400, f"Invalid request: {error.detail}") from error
+            arguments = await read_arguments(request)
             bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
             given = str(arguments.get("api_key") or bearer)
             if self._key and not secrets.compare_digest(given.encode(), self._key.encode()):
@@ -115,19 +112,17 @@ class _Api:
         texts = [asked.q] if isinstance(asked.q, str) else asked.q
         check_size(texts)
         translator = self._systems.find(asked.source, asked.target, " ".join(texts))
-        reply: dict[str, Sequence[object]] = {}
+        size = sum(map(len, texts))
         if asked.format == "html":
             job = Job(translator, "the text")
-            reply["translatedText"] = await self._workers.run(
-                lambda: translate_fragments(texts, job)
-            )
+            best = await self._workers.run(lambda: translate_fragments(texts, job), size)
         else:
-            reply["translatedText"] = await self._workers.translate(translator, texts)
+            best = await self._workers.translate(translator, texts)
+        reply: dict[str, Sequence[object]] = {"translatedText": best}
         if asked.alternatives:
             count = asked.alternatives * (asked.format != "html")
-            reply["alternatives"] = await self._workers.run(
-                lambda: [_alternatives(translator, t, count) for t in texts]
-            )
+            others = map(partial(_alternatives, translator, count), texts, best)
+            reply["alternatives"] = await self._workers.run(lambda: list(others), size * count)
         if asked.source == "auto":
             reply["detectedLanguage"] = [
                 {
@@ -143,11 +138,9 @@ class _Api:
         name, data = PurePosixPath(PureWindowsPath(asked.file.name).name), asked.file.data
         if not (form := _FILE_FORMATS.get(name.suffix.lower())):
             raise Refusal(400, f"Invalid request: the file must end in {' '.join(_FILE_FORMATS)}")
-        translator = self._systems.find(
-            asked.source, asked.target, data[:5000].decode(errors="ignore")
-        )
+        translator = self._systems.find(asked.source, asked.target)
         job = Job(translator, name.name)
-        translated = await self._workers.run(lambda: translate_document(data, form, job))
+        translated = await self._workers.run(lambda: translate_document(data, form, job), len(data))
         new = f"{name.stem}.{codes_of(translator)[1]}{name.suffix}"
         path = f"download_file/{self._downloads.add(new, translated)}/{quote(new, safe='')}"
         return {
@@ -170,7 +163,7 @@ class _Api:
         check_size([asked.q])
         translator = self._systems.find(asked.source, asked.target, asked.q)
         calibration = translator.decoder.system.calibration
-        sentences = await self._workers.run(lambda: explain_text(translator, asked.q))
+        sentences = await self._workers.run(lambda: explain_text(translator, asked.q), len(asked.q))
         return {"sentences": sentences, "lowConfidence": calibration and calibration.low}
 
     async def learn(self, arguments: dict[str, Any], _: Request) -> object:
@@ -215,12 +208,16 @@ class _Api:
         return _json({"status": "ok"})
 
 
-def _alternatives(translator: Translator, text: str, count: int) -> list[str]:
+def _alternatives(translator: Translator, count: int, text: str, best: str) -> list[str]:
     """Only a text of one sentence has any."""
     if not count or not Job(translator, "the text").is_one_sentence(text):
         return []
     (found,) = translator.nbest([text], count + 1)
-    return list(dict.fromkeys(map(translator.finish, found)))[1:]
+    return [each for each in dict.fromkeys(map(translator.finish, found)) if each != best][:count]
+
+
+async def _not_found(scope: Scope, receive: Receive, send: Send) -> None:
+    raise Refusal(404, "there is no such route")
 
 
 def _json(content: object) -> Response:

@@ -1,20 +1,28 @@
 """A request's arguments, which clients send as JSON, as a form or in the address."""
 
+import asyncio
 from collections.abc import Mapping
 from typing import Any, TypeVar
+from urllib.parse import parse_qsl
 
 import msgspec
 from starlette.datastructures import UploadFile
+from starlette.formparsers import MultiPartException
 from starlette.requests import ClientDisconnect, Request
 
 from fairseq_detg.server.refusal import (
     MAX_BODY_BYTES,
     MAX_TEXT_CHARACTERS,
     MAX_TEXTS,
+    MAX_UPLOAD_SECONDS,
     Refusal,
 )
 
 T = TypeVar("T")
+
+_MAX_FIELDS = 20
+_BAD_BODY = ValueError, msgspec.DecodeError, MultiPartException, RecursionError, ClientDisconnect
+_JSON = msgspec.json.Decoder(dict[str, Any])
 
 
 class Upload(msgspec.Struct):
@@ -23,21 +31,40 @@ class Upload(msgspec.Struct):
 
 
 async def read_arguments(request: Request) -> dict[str, Any]:
-    arguments: dict[str, Any] = dict(request.query_params) if request.scope["query_string"] else {}
+    """Leaves out a null, which some clients send for an argument that they do not set."""
     try:
-        if request.headers.get("content-type", "").partition(";")[0].strip().endswith("json"):
-            return arguments | msgspec.json.decode(await request.body(), type=dict[str, Any])
-        if request.method == "POST":
-            async with request.form(
-                max_files=1, max_fields=20, max_part_size=MAX_BODY_BYTES
-            ) as form:
-                for name, value in form.items():
-                    arguments[name] = (
-                        await _upload(value) if isinstance(value, UploadFile) else value
-                    )
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, ClientDisconnect) as error:
+        arguments = _form(request.scope["query_string"])
+        # Otherwise clients that stall would keep their places in the queue for ever.
+        arguments |= await asyncio.wait_for(_read_body(request), MAX_UPLOAD_SECONDS)
+    except asyncio.TimeoutError as error:
+        raise Refusal(408, f"a request must arrive in {MAX_UPLOAD_SECONDS} seconds") from error
+    except UnicodeError as error:
+        raise Refusal(400, "Invalid request: it is not UTF-8") from error
+    except _BAD_BODY as error:
         raise Refusal(400, f"Invalid request: {error}") from error
-    return arguments
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
+async def _read_body(request: Request) -> dict[str, Any]:
+    kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if kind.endswith("json"):
+        return _JSON.decode(await request.body())
+    if kind != "multipart/form-data":
+        return _form(await request.body())
+    limits = {"max_files": 1, "max_fields": _MAX_FIELDS, "max_part_size": MAX_BODY_BYTES}
+    async with request.form(**limits) as form:
+        return {
+            name: await _upload(value) if isinstance(value, UploadFile) else value
+            for name, value in form.items()
+        }
+
+
+def _form(data: bytes) -> dict[str, Any]:
+    """Starlette takes bytes that are not escaped, as `curl -d` sends them, for Latin-1."""
+    if not data:
+        return {}
+    fields = parse_qsl(data.decode(), True, errors="strict", max_num_fields=_MAX_FIELDS)
+    return {name: value for name, value in fields if value or name in ("q", "s")}
 
 
 async def _upload(file: UploadFile) -> dict[str, object]:

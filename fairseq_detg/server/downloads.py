@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from fairseq_detg.server.refusal import MAX_FILE_BYTES, Refusal
 
@@ -10,10 +10,12 @@ _SECONDS = 600
 _MAX_BYTES, _MAX_FILES = 8 * MAX_FILE_BYTES, 1000
 
 
-class Download(NamedTuple):
+@dataclass
+class Download:
     name: str
     data: bytes
     expiry: float
+    is_fetched: bool = False
 
 
 class Downloads:
@@ -24,19 +26,24 @@ class Downloads:
 
     def add(self, name: str, data: bytes) -> str:
         self._forget_old()
-        size = len(data) + sum(len(each.data) for each in self._files.values())
-        if self._files and (size > _MAX_BYTES or len(self._files) >= _MAX_FILES):
+        if not self._has_room(len(data)):
+            self._files = {k: each for k, each in self._files.items() if not each.is_fetched}
+        if not self._has_room(len(data)):
             raise Refusal(429, "too many translated files are waiting; try again in some minutes")
-        self._files[token := secrets.token_urlsafe()] = Download(
-            name, data, time.monotonic() + _SECONDS
-        )
+        token = secrets.token_urlsafe()
+        self._files[token] = Download(name, data, time.monotonic() + _SECONDS)
         return token
 
     def get(self, token: str) -> Download:
         self._forget_old()
         if token not in self._files:
             raise Refusal(404, f"there is no such file; each is kept for {_SECONDS // 60} minutes")
+        self._files[token].is_fetched = True
         return self._files[token]
+
+    def _has_room(self, size: int) -> bool:
+        size += sum(len(each.data) for each in self._files.values())
+        return not self._files or (size <= _MAX_BYTES and len(self._files) < _MAX_FILES)
 
     def _forget_old(self) -> None:
         now = time.monotonic()

@@ -4,6 +4,7 @@ MAX_TEXT_CHARACTERS = 100_000  # in one request
 MAX_TEXTS = 1000
 MAX_BODY_BYTES = 1 << 21
 MAX_FILE_BYTES = 20 << 20
+MAX_UPLOAD_SECONDS = 120
 MAX_ALTERNATIVES = 10
 MAX_WAITING = 128  # requests, which include those that are being served
 

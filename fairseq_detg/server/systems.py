@@ -29,10 +29,8 @@ class Systems:
                 raise DetgError(f"{earlier.folder} and {translator.folder} both translate {pair}")
 
     def languages(self) -> list[dict[str, object]]:
-        names, codes = (
-            Locale("en").languages,
-            dict.fromkeys(c for pair in self._by_codes for c in pair),
-        )
+        names = Locale("en").languages
+        codes = dict.fromkeys(code for pair in self._by_codes for code in pair)
         return [
             {
                 "code": code,
@@ -43,22 +41,23 @@ class Systems:
             for code in codes
         ]
 
-    def find(self, source: str, target: str, text: str = "") -> Translator:
-        """With the source "auto", the system that knows the most of `text`."""
+    def find(self, source: str, target: str, text: str | None = None) -> Translator:
+        """With the source "auto", the system that knows the most of `text`, or the only one."""
         if (source, target) in self._by_codes:
             return self._by_codes[source, target]
         wanted = [Language.of(_ALIASES.get(code, code)) for code in (source, target)]
-        ranks = {}
+        ranks, sources = {}, set()
         for codes, translator in self._by_codes.items():
             sides = [a.closeness(Language.of(b)) for a, b in zip(wanted, codes, strict=True)]
             if sides[1] and (sides[0] or source == "auto"):
-                ranks[translator] = (
-                    familiarity(translator, text) if source == "auto" else 0,
-                    *sides,
-                )
+                known = familiarity(translator, text) if source == "auto" and text else 0
+                ranks[translator] = known, *sides
+                sources.add(codes[0])
         if not ranks:
             served = ", ".join(" to ".join(codes) for codes in self._by_codes)
             raise Refusal(400, f"{source[:20]} to {target[:20]} is not supported, only {served}")
+        if source == "auto" and text is None and len(sources) > 1:
+            raise Refusal(400, f"Invalid request: name the source, {' or '.join(sorted(sources))}")
         return max(ranks, key=ranks.__getitem__)
 
     def detect(self, text: str) -> list[dict[str, object]]:

@@ -1,6 +1,7 @@
 """A text's translation word by word, as the page shows it."""
 
 from dataclasses import dataclass
+from itertools import repeat
 
 from fairseq_detg.decoder.sentence_encoder import Prepared
 from fairseq_detg.decoder.translation import Translation
@@ -9,6 +10,8 @@ from fairseq_detg.documents.job import Job
 from fairseq_detg.documents.prose import LINE_BREAK
 from fairseq_detg.documents.sentences import Marker
 from fairseq_detg.explain.explanation import Explanation, describe
+from fairseq_detg.text.casing import PLACEHOLDER
+from fairseq_detg.text.pieces import Piece
 from fairseq_detg.translator import Translator
 
 _ALTERNATIVES = 6
@@ -78,8 +81,9 @@ def _words(
         own = sorted({at for position in linked for at in searched[position]})
         rules = [why.rules[number] for number in sorted({why.words[at].word_rule for at in own})]
         goes_on = index > 0 and bool(linked) and linked == sources[index - 1]
-        offered = (translator.postprocessor.detokenize(c) for at in own for c in choices[at])
-        others = [each for each in dict.fromkeys(offered) if each != piece.text.lower()]
+        offered = dict.fromkeys(_written(translator, c) for at in own for c in choices[at])
+        is_word = any(map(str.isalpha, piece.text))
+        others = [each for each in offered if is_word and each.lower() != piece.text.lower()]
         words.append(
             Word(
                 before=finished[done:start],
@@ -95,3 +99,9 @@ def _words(
         )
         done = start + len(piece.text)
     return words, finished[done:]
+
+
+def _written(translator: Translator, words: list[str]) -> str:
+    """With the capitals that they have inside a sentence."""
+    pieces = [Piece("", "a"), Piece(" ", translator.postprocessor.detokenize(words))]
+    return translator.postprocessor.casing.restore(pieces, repeat((PLACEHOLDER, False)))[1].text

@@ -31,12 +31,14 @@ class Workers:
         self._for_short, self._for_long = ThreadPoolExecutor(threads), ThreadPoolExecutor(threads)
         self._waiting: deque[_Request] = deque()
 
-    async def run(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._for_long, work)
+    async def run(self, work: Callable[[], T], size: int = 0) -> T:
+        """`size` is the number of characters or bytes that it works on."""
+        pool = self._for_long if size > _SHORT else self._for_short
+        return await asyncio.get_running_loop().run_in_executor(pool, work)
 
     async def translate(self, translator: Translator, texts: list[str]) -> list[str]:
         if len(texts) != 1 or len(texts[0]) > _SHORT:
-            return await self.run(lambda: _translate(translator, texts))
+            return await self.run(lambda: _translate(translator, texts), sum(map(len, texts)))
         reply = asyncio.Future[str]()
         self._waiting.append(_Request(translator, texts[0], reply))
         self._start()

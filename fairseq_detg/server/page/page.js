@@ -118,7 +118,7 @@ function showDetails(item, element, sentence, word) {
   panel.querySelector(".source").textContent = word.source.join(" ") || "none";
   panel.querySelector(".rule").textContent = word.rule || "added with the words beside it";
   panel.querySelector(".doubts").textContent = word.doubts.join(", ") || "none";
-  const buttons = word.alternatives.filter((text) => text !== current).map((text) => {
+  const buttons = word.alternatives.filter((text) => text.toLowerCase() !== current).map((text) => {
     const button = Object.assign(document.createElement("button"), { textContent: text, dir: "auto" });
     button.onclick = reporting(() => correct(sentence, replaced(sentence, group, text), item));
     return button;

@@ -52,7 +52,7 @@ def look_up_function(model: Any) -> Callable[[dict[str, Tensor]], dict[str, Tens
     def look_up(inputs: dict[str, Tensor]) -> dict[str, Tensor]:
         histories, words = inputs["histories"], inputs["words"]
         if signal:
-            shifts = model.first_from_signal(model.activation(signal(histories)))[:, None]
+            shifts = model.shifts(signal(histories))[:, None]
             source = model.term(Windows(inputs["sums"] + shifts, inputs["gates"], inputs["copies"]))
         else:
             source = inputs["source_terms"][inputs["own"]]

@@ -707,7 +707,7 @@ class LearntPhrase:
         words: collections.abc.Sequence[int],
         links: collections.abc.Sequence[int],
         strength: float,
-        novelty: float,
+        insistence: float,
     ) -> None: ...
 
 class LearntLink:

@@ -29,6 +29,7 @@ SMALL_RUN = [
     "prefix.optimization.lr=[0.02]",
     "joint_lm.model.size=20",
     "joint_lm.model.hidden_size=30",
+    "joint_lm.model.top_size=20",
     "joint_lm.model.output_classes=8",
     "joint_lm.optimization.max_epoch=2",
     "joint_lm.optimization.lr=[0.02]",
@@ -112,7 +113,7 @@ def aligned(sources, targets, seed=1, threads=1):
     return list(align(WordColumn(sources).finish(), WordColumn(targets).finish(), seed, threads))
 
 
-def build_system(pairs, folder, search=None, grammar=None, scorers=(), name="edges"):
+def build_system(pairs, folder, search=None, grammar=None, scorers=(), name="edges", extra=()):
     """Untuned."""
     corpus = corpus_of(pairs, folder)
     corpus.vocabularies.save(folder)
@@ -123,10 +124,11 @@ def build_system(pairs, folder, search=None, grammar=None, scorers=(), name="edg
     if name == "dep2str":
         features += ["shell_probabilities", "piece_counts"]
     if name == "spans":
-        WordOrder.train(corpus, folder)
         WordChoice.train(corpus, folder)
         features = ["phrase_probabilities", "rarity", "span_counts", "word_order", "word_choice"]
         features.append("language_model")
+    if "word_order" in (features := [*features, *extra]):
+        WordOrder.train(corpus, folder)
     System("zh", "en", name, features, list(scorers), search or SearchConfig()).save(folder)
     return folder
 

@@ -74,6 +74,18 @@ def test_the_hinge(tmp_path, margin, expected):
     assert losses.tolist() == pytest.approx(expected)
 
 
+def test_noise_and_dropout_act_only_in_training(tmp_path):
+    pairs = [random_pair(random.Random(seed)) for seed in range(9)]
+    corpus, examples, _ = examples_of([pair for pair in pairs if pair.target], tmp_path)
+    forest = Forest.of(corpus)
+    for settings, part in (({"decision_noise": 1}, "side"), ({"dropout": 0.5}, "head_losses")):
+        model = Detg(DetgConfig(size=4, context_window=1, **settings), corpus.vocabularies)
+        batch = EdgeDataset(forest, examples, forest.edges, model.inputs).collater([0, 1, 2])
+        for training in (True, False):
+            a, b = (getattr(model.train(training)(**batch["net_input"]), part) for _ in range(2))
+            assert torch.equal(a, b) != training
+
+
 def test_valid_sentences_are_held_out():
     train, valid = map(set, split_sentences(np.arange(99) != 50).values())
     assert len(valid) == 5

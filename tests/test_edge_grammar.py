@@ -2,6 +2,7 @@
 
 import random
 
+import numpy as np
 import pytest
 import torch
 from networks import decoder_with
@@ -95,12 +96,16 @@ def test_a_dependent_crosses_at_most_ten_words_and_no_punctuation(tmp_path, betw
     ]
 
 
-def test_the_detg_feature_is_the_models_loss_on_the_derivation(tmp_path):
+@pytest.mark.parametrize("separate", [False, True])
+def test_the_detg_feature_is_the_models_loss_on_the_derivation(tmp_path, separate):
     generator = random.Random(1)
     pairs = [random_pair(generator, 6) for _ in range(150)]
     vocabularies = corpus_of(pairs, tmp_path).vocabularies
     torch.manual_seed(1)
-    model = Detg(DetgConfig(size=8, shortlist=6, margin=0.2, context_window=1), vocabularies)
+    config = DetgConfig(
+        size=8, shortlist=6, margin=0.2, context_window=1, separate_weights=separate
+    )
+    model = Detg(config, vocabularies)
     translator = decoder_with(build_system(pairs, tmp_path, scorers=["detg"]), export(model))
     trees = [pair.tree for pair in pairs[:15]] + [random_tree(generator, n, "abz") for n in (5, 70)]
 
@@ -117,7 +122,7 @@ def test_the_detg_feature_is_the_models_loss_on_the_derivation(tmp_path):
                 links = [(s, t - written) for s, t in translation.links if s in rule.positions]
                 strings.update({p: word_string(rule.target, links, p) for p in rule.positions})
                 written += len(rule.target)
-            expected = 0
+            expected = np.zeros(4)
             for dependent in (word for word, head in enumerate(tree.heads) if head >= 0):
                 *losses, right, adjacent = edge_losses(
                     model, vocabularies, tree, dependent, strings
@@ -127,6 +132,21 @@ def test_the_detg_feature_is_the_models_loss_on_the_derivation(tmp_path):
                     answers = divmod(ORIENTATIONS.index(orientations[dependent]), 2)
                     for p, answer in zip((right, adjacent), answers, strict=True):
                         losses.append(max(0, 0.2 + (1 - 2 * p if answer else 2 * p - 1)))
-                expected += sum(losses)
-            assert translation.values["detg"] == pytest.approx(expected, rel=1e-5, abs=1e-4)
+                expected[: len(losses)] += losses
+            values = [value for name, value in translation.values.items() if "detg" in name]
+            wanted = expected if separate else [expected.sum()]
+            assert values == pytest.approx(wanted, rel=1e-5, abs=1e-4)
     assert len(kinds) == 8
+
+
+def test_word_order_charges_an_edge_that_changes_side(tmp_path):
+    def tree(relation):
+        return Tree(["m", "h"], ["N", "V"], ["_"] * 2, [1, -1], [relation, "root"])
+
+    moved, kept = (["h", "m"], [(0, 1), (1, 0)]), (["m", "h"], [(0, 0), (1, 1)])
+    pairs = [Pair(tree("r"), *moved), Pair(tree("s"), *kept)] * 30
+    folder = build_system(pairs, tmp_path, OPEN_SEARCH, GrammarConfig(1, 0), extra=["word_order"])
+    (found,) = TreeDecoder(folder).translate([tree("r")], nbest=2)
+    values = {tuple(each.words): each.values for each in found}
+    assert values["h", "m"]["edge_swaps"] == 1 and values["h", "m"]["edge_order"] > 0
+    assert values["m", "h"]["edge_swaps"] == 0 == values["m", "h"]["edge_order"]

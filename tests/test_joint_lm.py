@@ -27,13 +27,13 @@ MODELS = {
         {"dropout": 0, "pieces": 20, "shortlist": 3, "activation": "sigmoid"},
     ),
     "nnjm pieces": (Nnjm, {"pieces": 20, "shortlist": 3}),
-    "nnjm": (Nnjm, {}),
+    "nnjm": (Nnjm, {"top_size": 17}),
     "generic_cnn": (GenericCnn, {}),
-    "tagcnn": (TagCnn, {}),
+    "tagcnn": (TagCnn, {"top_size": 5}),
     "tagcnn pooled": (TagCnn, {"local_pooling": True, "global_pooling": 4}),
     "tagcnn_dep": (TagCnnDep, {"activation": "sigmoid", "output_classes": 1}),
-    "incnn": (InCnn, {}),
-    "incnn sigmoid": (InCnn, {"activation": "sigmoid", "global_pooling": 2}),
+    "incnn": (InCnn, {"top_size": 9, "signal_layers": 2}),
+    "incnn sigmoid": (InCnn, {"activation": "sigmoid", "global_pooling": 2, "top_size": 3}),
     "incnn pooled": (InCnn, {"local_pooling": True, "global_pooling": 8}),
 }
 

@@ -36,7 +36,7 @@ void bind_sentence(py::module_& module) {
            "allowed"_a, "negators"_a, "paraphrases"_a);
   py::class_<LearntPhrase>(module, "LearntPhrase")
       .def(py::init<int, int, std::vector<WordId>, std::vector<uint8_t>, float, float>(), "first"_a,
-           "last"_a, "words"_a, "links"_a, "strength"_a, "novelty"_a);
+           "last"_a, "words"_a, "links"_a, "strength"_a, "insistence"_a);
   py::class_<LearntLink>(module, "LearntLink")
       .def(py::init<int, WordId, float>(), "position"_a, "word"_a, "strength"_a);
   py::class_<Ban>(module, "Ban")

@@ -36,7 +36,8 @@ class BonusFunction : public FeatureFunction {
     if (const auto* found = phrases_.find(key_of(first, last, words))) {
       const float size =
           kPerFurtherSourceWord * (last - first) + kPerTargetWord * length(rule.target);
-      *value += (*found)->strength * size + (*found)->novelty + kPerNewPhrase * phrase->is_learnt;
+      *value +=
+          (*found)->strength * size + (*found)->insistence + kPerNewPhrase * phrase->is_learnt;
     }
   }
 

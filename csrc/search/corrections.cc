@@ -8,7 +8,7 @@ void Corrections::check(int size) const {
   const auto require = [](bool holds) {
     if (!holds) throw std::invalid_argument("a correction does not fit its sentence");
   };
-  for (const auto& [first, last, words, links, strength, novelty] : phrases) {
+  for (const auto& [first, last, words, links, strength, insistence] : phrases) {
     require(0 <= first && first <= last && last < std::min(size, first + 8));
     require(!words.empty() && words.size() == links.size());
     require(*std::min_element(words.begin(), words.end()) >= 0);

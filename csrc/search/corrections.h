@@ -13,7 +13,7 @@ struct LearntPhrase {
   std::vector<WordId> words;
   std::vector<uint8_t> links;  // for each word, bit k: linked to source word first + k
   float strength;              // from 0 to 1; higher if it was learnt lately, and has few rivals
-  float novelty;               // what its words lose for being unknown to the other models
+  float insistence;            // a bonus for what the user chose over the usual translation
 };
 
 struct LearntLink {

@@ -117,12 +117,17 @@ class InCnn(ConvolutionalModel):
     def states(self, sources: Sources, histories: Tensor, affiliations: Tensor) -> Tensor:
         history = self.history_embedding(histories).flatten(1)
         sums, gates, log_copies = self.windows(sources).rows(sources["owners"][affiliations])
-        signal = self.activation(self.signal(history))
-        if self.deep_signal:
-            signal = self.activation(self.deep_signal(signal))
-        sums = sums + self.first_from_signal(signal)[:, None]
+        sums = sums + self.shifts(self.signal(history))[:, None]
         source = self.term(Windows(sums, gates, log_copies))
         return self.hidden(self.from_history(history) + source)
+
+    def shifts(self, sums: Tensor) -> Tensor:
+        """What the signal adds to every window, given the sums of its first layer."""
+        signal = self.activation(sums)
+        if self.deep_signal:
+            signal = self.activation(self.deep_signal(signal))
+        shifts: Tensor = self.first_from_signal(signal)
+        return shifts
 
     def before_search(self, sources: Sources) -> dict[str, Tensor]:
         sums, gates, log_copies = (part[0] for part in self.windows(sources))

@@ -22,7 +22,10 @@ def representation(model, words, bits, history):
         sums += model.first_from_bits(windows(bits, 3))
         gates += model.gate_from_bits(windows(bits, 4, 2))
     if model.scorer == "incnn":
-        sums += model.first_from_signal(g(model.signal(history)))
+        signal = g(model.signal(history))
+        sums += model.first_from_signal(
+            g(model.deep_signal(signal)) if model.deep_signal else signal
+        )
     left, right, gates = g(sums[::2]), g(sums[1::2]), gates.sigmoid()
     pairs = (
         torch.maximum(left, right) if encoder.local_pooling else gates * left + (1 - gates) * right
@@ -76,6 +79,8 @@ def word_scores(model, vocabularies, tree, target, affiliations):
                 before = words[affiliations[index - 1]].mean(0)
                 sums += model.from_previous(before[: model.from_previous.in_features])
             hidden = model.activation(sums.chunk(2)[0]) * sums.chunk(2)[1].sigmoid()
+        if model.top:
+            hidden = model.activation(model.top(hidden))
         word, output = numbers[index + 3], model.output
         class_logit = output.class_layer(hidden)[output.class_of_word[word]]
         scores.append(

@@ -1,11 +1,12 @@
 """The server's routes. Names and shapes are LibreTranslate's, where it has the route."""
 
+import os
 import secrets
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from functools import partial
 from importlib.resources import files
 from pathlib import PurePosixPath, PureWindowsPath
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import quote
 
 import msgspec
@@ -19,6 +20,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from fairseq_detg.documents.formats import SUFFIXES, translate_document
 from fairseq_detg.documents.html import translate_fragments
 from fairseq_detg.documents.job import Job
+from fairseq_detg.errors import FileError
 from fairseq_detg.server.arguments import Upload, check_size, convert, read_arguments
 from fairseq_detg.server.downloads import Downloads
 from fairseq_detg.server.guard import Guard
@@ -28,6 +30,7 @@ from fairseq_detg.server.words import explain_text
 from fairseq_detg.server.workers import Workers
 from fairseq_detg.translator import Translator
 
+T = TypeVar("T")
 Handler = Callable[[dict[str, Any], Request], Awaitable[object]]
 
 _FILE_FORMATS = {**SUFFIXES, ".txt": "prose"}
@@ -169,21 +172,28 @@ class _Api:
     async def learn(self, arguments: dict[str, Any], _: Request) -> object:
         asked = convert(arguments, _Learn)
         translator = self._systems.find(asked.source, asked.target, asked.q)
-        (number,) = await self._workers.run(
-            lambda: translator.learn([(asked.q, asked.s)], "the text")
+        (number,) = await self._in_store(
+            translator, lambda: translator.learn([(asked.q, asked.s)], "the text")
         )
         return {"number": number}
 
     async def undo(self, arguments: dict[str, Any], _: Request) -> object:
         asked = convert(arguments, _Undo)
         translator = self._systems.find(asked.source, asked.target)
-        await self._workers.run(lambda: translator.undo(asked.number))
+        await self._in_store(translator, lambda: translator.undo(asked.number))
         return {"number": asked.number}
 
     async def corrections(self, arguments: dict[str, Any], _: Request) -> object:
         asked = convert(arguments, _Pair)
-        found = await self._workers.run(self._systems.find(asked.source, asked.target).corrections)
-        return [each._asdict() for each in found]
+        translator = self._systems.find(asked.source, asked.target)
+        return [each._asdict() for each in await self._in_store(translator, translator.corrections)]
+
+    async def _in_store(self, translator: Translator, work: Callable[[], T]) -> T:
+        """A client is not told where the system's folder is."""
+        try:
+            return await self._workers.run(work)
+        except FileError as error:
+            raise Refusal(400, str(error).removeprefix(f"{translator.folder}{os.sep}")) from error
 
     async def languages(self, _: Request) -> Response:
         return _json(self._systems.languages())

@@ -18,11 +18,18 @@ _ALTERNATIVES = 6
 
 
 @dataclass(frozen=True)
+class Rule:
+    kind: str
+    source: str
+    target: str
+
+
+@dataclass(frozen=True)
 class Word:
     before: str  # the spaces, tags and layout since the last word
     text: str
     source: list[str]  # the words that it translates
-    rule: str
+    rules: list[Rule]
     doubts: list[str]
     alternatives: list[str]  # other translations of its source words
     group: int  # the words of a sentence with the same number are replaced together
@@ -73,13 +80,13 @@ def _words(
     words: list[Word] = []
     markup = best.given.markup
     done = 0
-    skipped = (
-        len(markup.prefix) if markup and not (best.correction and best.correction.has_layout) else 0
-    )
+    has_own_layout = best.correction and best.correction.has_layout
+    skipped = len(markup.prefix) if markup and not has_own_layout else 0
     for index, (piece, linked) in enumerate(zip(pieces, sources, strict=True)):
         start = finished.index(piece.text, max(done, skipped))
         own = sorted({at for position in linked for at in searched[position]})
         rules = [why.rules[number] for number in sorted({why.words[at].word_rule for at in own})]
+        doubts = (d.reason for d in best.doubts if not set(d.positions).isdisjoint(linked))
         goes_on = index > 0 and bool(linked) and linked == sources[index - 1]
         offered = dict.fromkeys(_written(translator, c) for at in own for c in choices[at])
         is_word = any(map(str.isalpha, piece.text))
@@ -89,10 +96,8 @@ def _words(
                 before=finished[done:start],
                 text=piece.text,
                 source=[best.given.words[position] for position in linked],
-                rule="; ".join(f"{rule.kind}: {rule.source} → {rule.target}" for rule in rules),
-                doubts=[
-                    *{d.reason: 0 for d in best.doubts if not set(d.positions).isdisjoint(linked)}
-                ],
+                rules=[Rule(rule.kind, rule.source, rule.target) for rule in rules],
+                doubts=list(dict.fromkeys(doubts)),
                 alternatives=others[:_ALTERNATIVES],
                 group=words[-1].group if goes_on else index,
             )

@@ -11,6 +11,22 @@ let timer;
 const languages = () => JSON.parse(pair.value);
 const copy = (id) => document.getElementById(id).content.firstElementChild.cloneNode(true);
 
+// A sentence in a right-to-left language may well begin with a name in Latin letters.
+function setTarget(element) {
+  const locale = targetLocale();
+  element.lang = languages().target;
+  if ((locale?.getTextInfo?.() ?? locale?.textInfo)?.direction === "rtl") element.dir = "rtl";
+}
+
+// A system may call its language anything.
+function targetLocale() {
+  try {
+    return new Intl.Locale(languages().target.replaceAll("_", "-"));
+  } catch {
+    return undefined;
+  }
+}
+
 async function call(path, values) {
   const body = new FormData();
   for (const [name, value] of Object.entries({ api_key: key.value, ...languages(), ...values })) {
@@ -44,7 +60,7 @@ async function translate() {
 function showSentence(sentence, low) {
   const item = copy("sentence");
   const line = item.querySelector(".words");
-  line.lang = languages().target;
+  setTarget(line);
   for (const word of sentence.words) {
     const element = document.createElement("span");
     Object.assign(element, { className: "word", role: "button", textContent: word.text });
@@ -116,7 +132,8 @@ function showDetails(item, element, sentence, word) {
   const group = sentence.words.filter((each) => each.group === word.group);
   const current = joined(group).slice(group[0].before.length).toLowerCase();
   panel.querySelector(".source").textContent = word.source.join(" ") || "none";
-  panel.querySelector(".rule").textContent = word.rule || "added with the words beside it";
+  const rules = word.rules.map(showRule);
+  panel.querySelector(".rule").append(...(rules.length ? rules : ["added with the words beside it"]));
   panel.querySelector(".doubts").textContent = word.doubts.join(", ") || "none";
   const buttons = word.alternatives.filter((text) => text.toLowerCase() !== current).map((text) => {
     const button = Object.assign(document.createElement("button"), { textContent: text, dir: "auto" });
@@ -128,12 +145,20 @@ function showDetails(item, element, sentence, word) {
   panel.focus();
 }
 
+// Each side is isolated, or right-to-left text would turn the arrow's meaning round.
+function showRule(rule) {
+  const side = (textContent) => Object.assign(document.createElement("bdi"), { textContent });
+  const line = document.createElement("div");
+  line.append(`${rule.kind}: `, side(rule.source), " → ", side(rule.target));
+  return line;
+}
+
 const joined = (words) => words.map((word) => word.before + word.text).join("");
 
 function replaced(sentence, group, text) {
   const { words } = sentence;
   const first = words.indexOf(group[0]);
-  const locale = languages().target.replaceAll("_", "-");
+  const locale = targetLocale();
   const opens = /^\p{Lu}/u.test(group[0].text) && !/\p{L}/u.test(joined(words.slice(0, first)));
   const written = opens ? text.replace(/^./u, (letter) => letter.toLocaleUpperCase(locale)) : text;
   const rest = joined(words.slice(first + group.length)) + sentence.after;
@@ -145,7 +170,7 @@ function showEditor(item, button, sentence) {
   const field = form.querySelector("textarea");
   form.querySelector(".source").textContent = sentence.source;
   field.value = sentence.text.trim();
-  field.lang = languages().target;
+  setTarget(field);
   field.onkeydown = (event) => {
     if (event.key !== "Enter" || event.isComposing) return;
     event.preventDefault();
@@ -167,8 +192,10 @@ async function correct(sentence, text, item) {
 
 async function takeBack(correction, item) {
   const isSame = (each) => JSON.stringify(each) === JSON.stringify(correction);
-  await call("undo", correction);
+  // Forgotten first, since one that was undone elsewhere would block those before it.
   stored.splice(0, stored.length, ...stored.filter((each) => !isSame(each)));
+  undo.hidden = !stored.length;
+  await call("undo", correction);
   await refresh("The correction is undone.", item);
 }
 
@@ -207,7 +234,8 @@ async function start() {
   }
   document.getElementById("key-field").hidden = !settings.keyRequired;
   file.accept = settings.supportedFilesFormat.join(",");
-  source.oninput = pair.onchange = key.onchange = () => {
+  source.oninput = pair.onchange = key.onchange = (event) => {
+    if (event.target === pair) result.replaceChildren(); // or a correction would go to the wrong system
     status.textContent = "";
     clearTimeout(timer);
     timer = setTimeout(reporting(translate), PAUSE_MS);

@@ -2,12 +2,14 @@
 
 import shutil
 from contextlib import contextmanager
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 import pytest
 from test_server import CAT, KEY, TEA, relabelled, serving
 
 from fairseq_detg import Translator
+from fairseq_detg.server.words import explain_text
 
 webdriver = pytest.importorskip("selenium.webdriver")
 Keys = pytest.importorskip("selenium.webdriver.common.keys").Keys
@@ -122,6 +124,27 @@ def test_words_explain_and_correct_themselves(browser, system):
         )
         assert asked and all(url.startswith(page.address) for url in asked)
         assert browser.get_log("browser") == []  # where anything that was blocked would be
+
+
+def test_alternative_does_not_repeat_the_words_beside_it(browser, system, monkeypatch):
+    translator = Translator.load(system)
+    (sentence,) = explain_text(translator, TEA)
+    offered = ["wants to", "want to", "he wants"]
+    words = [
+        replace(sentence.words[0], before=" " * bool(k), text=text, alternatives=offered, group=k)
+        for k, text in enumerate(["He", "want", "to", "drink"])
+    ]
+    shown = replace(sentence, text="He want to drink.", words=words, after=".")
+    monkeypatch.setattr("fairseq_detg.server.api.explain_text", lambda *_: [shown])
+    with serving([translator]) as client:
+        page = Page(browser, client)
+        page.type(TEA)
+        page.shows(shown.text)
+        page.find(".word + .word").click()
+        assert page.texts(".alternatives button") == ["wants to"]
+        page.find(".alternatives button").click()
+        page.says("The system has learnt")
+    assert translator.translate([TEA]) == ["He wants to drink."]
 
 
 def test_files_are_chosen_or_dropped_once_there_is_a_key(browser, fast, tmp_path):

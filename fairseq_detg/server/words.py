@@ -88,7 +88,9 @@ def _words(
         rules = [why.rules[number] for number in sorted({why.words[at].word_rule for at in own})]
         doubts = (d.reason for d in best.doubts if not set(d.positions).isdisjoint(linked))
         goes_on = index > 0 and bool(linked) and linked == sources[index - 1]
-        offered = dict.fromkeys(_written(translator, c) for at in own for c in choices[at])
+        offered = dict.fromkeys(
+            _written(translator, each) for at in own for each in _distinct_first(choices[at])
+        )
         is_word = any(map(str.isalpha, piece.text))
         others = [each for each in offered if is_word and each.lower() != piece.text.lower()]
         words.append(
@@ -104,6 +106,11 @@ def _words(
         )
         done = start + len(piece.text)
     return words, finished[done:]
+
+
+def _distinct_first(choices: list[list[str]]) -> list[list[str]]:
+    """Otherwise "see", "to see" and "see the" leave no room for "watch"."""
+    return sorted(choices, key=lambda own: any(set(other) < set(own) for other in choices))
 
 
 def _written(translator: Translator, words: list[str]) -> str:

@@ -130,14 +130,17 @@ function openPanel(item, opener, panel) {
 function showDetails(item, element, sentence, word) {
   const panel = copy("details");
   const group = sentence.words.filter((each) => each.group === word.group);
-  const current = joined(group).slice(group[0].before.length).toLowerCase();
   panel.querySelector(".source").textContent = word.source.join(" ") || "none";
   const rules = word.rules.map(showRule);
   panel.querySelector(".rule").append(...(rules.length ? rules : ["added with the words beside it"]));
   panel.querySelector(".doubts").textContent = word.doubts.join(", ") || "none";
-  const buttons = word.alternatives.filter((text) => text.toLowerCase() !== current).map((text) => {
+  const seen = new Set([sentence.text.toLowerCase()]);
+  const buttons = word.alternatives.flatMap((text) => {
+    const whole = replaced(sentence, group, text);
+    if (seen.has(whole.toLowerCase())) return [];
+    seen.add(whole.toLowerCase());
     const button = Object.assign(document.createElement("button"), { textContent: text, dir: "auto" });
-    button.onclick = reporting(() => correct(sentence, replaced(sentence, group, text), item));
+    button.onclick = reporting(() => correct(sentence, whole, item));
     return button;
   });
   panel.querySelector(".alternatives").append(...(buttons.length ? buttons : ["none"]));
@@ -155,14 +158,23 @@ function showRule(rule) {
 
 const joined = (words) => words.map((word) => word.before + word.text).join("");
 
+// "want" in "want to go" may become "wants to", which must not write "to" twice.
 function replaced(sentence, group, text) {
   const { words } = sentence;
-  const first = words.indexOf(group[0]);
-  const locale = targetLocale();
-  const opens = /^\p{Lu}/u.test(group[0].text) && !/\p{L}/u.test(joined(words.slice(0, first)));
-  const written = opens ? text.replace(/^./u, (letter) => letter.toLocaleUpperCase(locale)) : text;
-  const rest = joined(words.slice(first + group.length)) + sentence.after;
-  return joined(words.slice(0, first)) + group[0].before + written + rest;
+  const start = words.indexOf(group[0]);
+  const offered = text.toLowerCase().split(" ");
+  const spelt = (part) => part.map((word) => word.text.toLowerCase()).join(" ");
+  let [first, end] = [start, start + group.length];
+  for (let size = 1; size < offered.length; size++) {
+    const after = words.slice(start + group.length).slice(0, size);
+    const before = words.slice(0, start).slice(-size);
+    if (spelt(after) === offered.slice(-size).join(" ")) end = start + group.length + after.length;
+    if (spelt(before) === offered.slice(0, size).join(" ")) first = start - before.length;
+  }
+  const head = joined(words.slice(0, first));
+  const opens = /^\p{Lu}/u.test(words[first].text) && !/\p{L}/u.test(head);
+  const written = opens ? text.replace(/^./u, (letter) => letter.toLocaleUpperCase(targetLocale())) : text;
+  return head + words[first].before + written + joined(words.slice(end)) + sentence.after;
 }
 
 function showEditor(item, button, sentence) {

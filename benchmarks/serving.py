@@ -64,9 +64,11 @@ def run_command(
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder) / "source", Path(folder) / "target"
         write_lines(source, islice(cycle(lines), count))
-        command = [DETG, "translate", system, "--input", source, "--output", target]
+        command: list[str | Path] = [DETG, "translate", system, f"--threads={threads}"]
         start, cpu = time.perf_counter(), sum(os.times()[2:4])
-        subprocess.run([*command, f"--threads={threads}"], capture_output=True, check=True)
+        subprocess.run(
+            [*command, "--input", source, "--output", target], capture_output=True, check=True
+        )
         return time.perf_counter() - start, sum(os.times()[2:4]) - cpu, list(read_lines(target))
 
 

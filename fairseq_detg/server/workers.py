@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from math import ceil
 from typing import NamedTuple, TypeVar
 
 from fairseq_detg.documents.job import Job
@@ -26,7 +27,7 @@ class Workers:
     """Only the event loop calls this."""
 
     def __init__(self, threads: int) -> None:
-        self._threads, self._busy = threads, 0
+        self._threads, self._busy, self._unanswered = threads, 0, 0
         # Long work has threads of its own, so that a sentence never waits behind a file.
         self._for_short, self._for_long = ThreadPoolExecutor(threads), ThreadPoolExecutor(threads)
         self._waiting: deque[_Request] = deque()
@@ -41,23 +42,25 @@ class Workers:
             return await self.run(lambda: _translate(translator, texts), sum(map(len, texts)))
         reply = asyncio.Future[str]()
         self._waiting.append(_Request(translator, texts[0], reply))
+        self._unanswered += 1
         self._start()
         return [await reply]
 
     def _start(self) -> None:
-        if self._busy == self._threads or not self._waiting:
-            return
-        batch = [self._waiting.popleft()]
-        while (
-            self._waiting
-            and len(batch) < BATCH_SIZE
-            and self._waiting[0].translator is batch[0].translator
-        ):
-            batch.append(self._waiting.popleft())
+        # One batch of nearly all clients would leave the other threads with single sentences.
+        size = min(BATCH_SIZE, ceil(self._unanswered / self._threads))
+        waiting = self._waiting
+        while waiting and self._busy < self._threads:
+            batch = [waiting.popleft()]
+            while waiting and len(batch) < size and waiting[0].translator is batch[0].translator:
+                batch.append(waiting.popleft())
+            self._submit(batch)
 
+    def _submit(self, batch: list[_Request]) -> None:
         def finish(done: asyncio.Future[list[str | Exception]]) -> None:
             self._busy -= 1
             self._start()
+            self._unanswered -= len(batch)
             for request, result in zip(batch, done.result(), strict=True):
                 if request.reply.done():  # its client has left
                     continue

@@ -11,6 +11,7 @@ from zipfile import ZipFile
 
 from lxml import etree
 
+from fairseq_detg.documents.groups import group
 from fairseq_detg.documents.inline import Inline, Kind, Paragraph, text
 from fairseq_detg.documents.job import Job
 from fairseq_detg.errors import FileError
@@ -38,7 +39,7 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("bookmarkStart", "bookmarkEnd", "del", "moveFrom", ""), "anchor"),
     **dict.fromkeys(("commentRangeStart", "commentRangeEnd", "commentReference"), "anchor"),
 }
-_FORMAT = "format"
+_FORMAT, _RAISED = "format", "sup"
 
 
 class _Content(NamedTuple):
@@ -93,12 +94,41 @@ def _read(paragraph: Element) -> tuple[Paragraph, Element | None]:
             runs.setdefault(key, run)
     usual = max(sizes, key=sizes.__getitem__, default=b"")
     inlines: list[Inline] = []
-    for key, group in groupby(flat, lambda item: item[1] if item[0].kind == "text" else usual):
-        own = [inline for inline, *_ in group]
+    for key, items in groupby(flat, lambda item: item[1] if item[0].kind == "text" else usual):
+        own = [inline for inline, *_ in items]
         if key != usual:
-            own = [Inline("open", runs[key], _FORMAT), *own, Inline("close", None, _FORMAT)]
+            name = _RAISED if b"superscript" in key or b"subscript" in key else _FORMAT
+            own = [Inline("open", runs[key], name), *own, Inline("close", None, name)]
         inlines += own
-    return inlines, runs.get(usual)
+    return _with_fields_bound(inlines), runs.get(usual)
+
+
+def _with_fields_bound(inlines: Paragraph) -> list[Inline]:
+    """No word may get into a field's code, or into a result that Word computes, such as a page."""
+    found: list[Inline] = []
+    fields: list[tuple[int, bool]] = []  # where each open one starts, and whether it is a link
+    for each in inlines:
+        found.append(each)
+        element = each.value.element if isinstance(each.value, _Content) else None
+        if element is None or name_of(element) != "fldChar":
+            continue
+        step = element.get(etree.QName(element, "fldCharType").text)
+        if step == "begin":
+            fields.append((len(found) - 1, False))
+        elif step == "separate" and fields:
+            code = found[(start := fields[-1][0]) :]
+            parts = (inline.value.element for inline in code if isinstance(inline.value, _Content))
+            is_link = "".join(part.text or "" for part in parts).split()[:1] == ["HYPERLINK"]
+            found[start:] = [group("open" if is_link else "point", code, "field")]
+            fields[-1] = start, is_link
+        elif step == "end" and fields:
+            start, is_link = fields.pop()
+            if is_link:
+                found[-1] = group("close", [each], "field")
+            else:
+                has_text = any(inline.kind in ("text", "literal") for inline in found[start:])
+                found[start:] = [group("literal" if has_text else "point", found[start:])]
+    return found
 
 
 def _flattened(parent: Element) -> Iterator[tuple[Inline, bytes, Element]]:
@@ -153,8 +183,8 @@ def _write(paragraph: Element, inlines: Paragraph, usual: Element) -> None:
         elif isinstance(each.value, _Content):
             _run(parents[-1], each.value.run).append(each.value.element)
         elif each.value is None:
-            (runs if each.name == _FORMAT else parents).pop()
-        elif each.name == _FORMAT:
+            (runs if each.name in (_FORMAT, _RAISED) else parents).pop()
+        elif each.name in (_FORMAT, _RAISED):
             runs.append(each.value)
         else:
             parents[-1].append(each.value)

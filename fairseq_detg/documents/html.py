@@ -11,7 +11,10 @@ from fairseq_detg.documents.inline import Inline, Kind, text, unwrapped
 from fairseq_detg.documents.job import Job
 
 _ATTRIBUTE = re.compile(r"""([^\s"'>/=]+)(?:\s*=\s*("[^"]*"|'[^']*'|[^\s>]+))?""")
+# One no-break space is a space. Alone, or beside other spaces, it is there for the layout.
+_SPACER = re.compile(r"((?<=[ \n])\xa0+|\xa0+(?=[ \r\n])|\xa0{2,}|\A\xa0\Z)")
 _TEXT_ATTRIBUTES = ("alt", "title")
+_SPACES = " \t\n\r\f"
 _OTHER_CHARSET = re.compile(r"""<meta[^<>]*charset\s*=\s*["']?(?!["']|utf-?8)""", re.IGNORECASE)
 
 
@@ -59,11 +62,19 @@ def _inlines(tokens: list[Token]) -> Iterator[Inline]:
             yield Inline("literal" if is_word else "anchor", "".join(token.raw for token in run))
             continue
         for token in run:
-            yield (
-                text(unwrapped(html.unescape(token.raw)))
-                if token.kind == "text"
-                else tag_inline(token)
-            )
+            if token.kind == "text":
+                yield from _texts(token.raw, token is tokens[0], token is tokens[-1])
+            else:
+                yield tag_inline(token)
+
+
+def _texts(raw: str, is_first: bool, is_last: bool) -> Iterator[Inline]:
+    """The ends of a paragraph count as spaces."""
+    parts = _SPACER.split(" " * is_first + html.unescape(raw) + " " * is_last)
+    parts[0] = parts[0].removeprefix(" " * is_first)
+    parts[-1] = parts[-1].removesuffix(" " * is_last)
+    for number, part in enumerate(parts):
+        yield Inline("point", "&nbsp;" * len(part)) if number % 2 else text(unwrapped(part))
 
 
 def translate_fragments(sources: Sequence[str], job: Job) -> list[str]:
@@ -82,7 +93,8 @@ def translate_fragments(sources: Sequence[str], job: Job) -> list[str]:
             html.escape(each.value, quote=False) if each.kind == "text" else each.value
             for each in result.inlines
         )
-        return raw[: len(raw) - len(raw.lstrip())] + new.strip() + raw[len(raw.rstrip()) :]
+        start, end = len(raw) - len(raw.lstrip(_SPACES)), len(raw.rstrip(_SPACES))
+        return raw[:start] + new.strip(_SPACES) + raw[end:]
 
     return ["".join(written(*block) for block in own) for own in blocks]
 

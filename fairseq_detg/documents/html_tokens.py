@@ -1,5 +1,6 @@
 """Cuts HTML into tokens that keep every byte, and tells which of them may be translated."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from html.parser import HTMLParser
@@ -49,6 +50,9 @@ class _Tokenizer(HTMLParser):
         self._lines = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
         self.found: list[tuple[int, Token]] = [(0, Token("other"))]
         self.feed(source)
+        if re.match("</?[A-Za-z!]", self.rawdata) and not self.cdata_elem:  # a tag that is cut off
+            self._add(Token("other"))
+            return
         self.close()
 
     def _add(self, token: Token) -> None:
@@ -70,6 +74,14 @@ class _Tokenizer(HTMLParser):
 
     def handle_comment(self, data: str) -> None:
         self._add(Token("other"))
+
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
+        """The base class fails on an unknown one, which browsers take for a comment."""
+        try:
+            return super().parse_marked_section(i, report)
+        except AssertionError:
+            self.handle_comment("")
+            return self.rawdata.find(">", i) + 1 or len(self.rawdata)
 
     handle_entityref = handle_charref = handle_data  # type: ignore[assignment]
     handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]

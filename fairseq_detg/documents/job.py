@@ -10,6 +10,7 @@ import regex
 
 from fairseq_detg.decoder.review import Summary, describe_doubts
 from fairseq_detg.decoder.translation import Translation
+from fairseq_detg.documents.groups import ungrouped
 from fairseq_detg.documents.inline import Inline, Paragraph, as_string, text
 from fairseq_detg.documents.sentences import Marker
 from fairseq_detg.text.languages import Language
@@ -62,7 +63,8 @@ class Job:
             found = [each for each in found if each.given]
             for each in found:
                 self.summary.add(each)
-            results.append(Translated(marker.read(whole) if found else marker.inlines, found))
+            inlines = marker.read(whole) if found else list(ungrouped(marker.inlines))
+            results.append(Translated(inlines, found))
         return results
 
     def translate_texts(self, texts: Sequence[str]) -> list[str]:
@@ -88,7 +90,7 @@ class Job:
         """With the target's own spaces between them, which the source may lack or have."""
         for k, sentence in enumerate(sentences[:-1]):
             bare = sentence.rstrip(" ")
-            ends_line = _ENDS_WITH_BREAK.search(bare) and marker.read(bare)[-1].kind == "break"
+            ends_line = (last := _ENDS_WITH_BREAK.search(bare)) and marker.is_break(last[0])
             if not ends_line and not bare[-1:].isspace():
                 has_own = _ENDS_UNSPACED.match(bare) or sentences[k + 1][:1].isspace()
                 sentences[k] = bare if has_own else sentence if sentence != bare else f"{bare} "

@@ -9,6 +9,7 @@ from itertools import accumulate, pairwise
 from markdown_it.token import Token
 
 from fairseq_detg.documents.html import translate_fragments
+from fairseq_detg.documents.html_tokens import Scope, tokenize
 from fairseq_detg.documents.job import Job
 from fairseq_detg.documents.markdown_inline import PARSER, translate_inlines
 
@@ -27,7 +28,7 @@ def translate_markdown(data: bytes, job: Job) -> bytes:
     mark, source = job.decode(data)
     lines, environment = _LINE.findall(source), dict[str, object]()
     starts = [0, *accumulate(map(len, lines))]
-    tokens = PARSER.parse(source, environment)
+    tokens = list(_translatable(PARSER.parse(source, environment)))
 
     placed = list(_placed(tokens, lines, starts))
     texts = translate_inlines([token for token, _ in placed], environment, job)
@@ -53,6 +54,16 @@ def translate_markdown(data: bytes, job: Job) -> bytes:
     return "".join([*parts, source[done:]]).encode()
 
 
+def _translatable(tokens: Sequence[Token]) -> Iterator[Token]:
+    """An element with translate="no" may hold any number of blocks."""
+    scope, is_fixed = Scope(), False
+    for token in tokens:
+        if not is_fixed:
+            yield token
+        if token.type == "html_block":
+            is_fixed = list(map(scope, tokenize(f"{token.content}.")))[-1].is_fixed
+
+
 def _placed(
     tokens: Sequence[Token], lines: list[str], starts: list[int]
 ) -> Iterator[tuple[Token, _Place]]:
@@ -60,6 +71,8 @@ def _placed(
     passed: dict[int, int] = defaultdict(int)  # in the row of a table
     for opening, token in pairwise(tokens):
         if token.type != "inline" or not token.content or not token.map:
+            continue
+        if opening.type == "admonition_title_open":  # it also names the kind of the box
             continue
         if opening.type not in ("th_open", "td_open"):
             yield from _placed_lines([token], lines, starts)

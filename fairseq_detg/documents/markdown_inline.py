@@ -7,8 +7,10 @@ from typing import Any
 
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.common.utils import unescapeAll
+from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+from mdit_py_plugins.admon import admon_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
@@ -21,10 +23,16 @@ from fairseq_detg.documents.job import Job
 Rule = Callable[[StateInline, bool], bool]
 
 _EMPHASES = ("em", "strong", "s")
+_EMPHASIS = "emphasis "  # in a name, before the stars that the source has
 _SPECIAL = re.compile(r"[\\`*_\[\]<>&~$]")
 # What would start another kind of block, at the start of a line.
-_BLOCK_START = re.compile(r"(?m)^([0-9]{1,9}(?=[.)](?:\s|$))|(?=[-+*](?:\s|$)|#{1,6}(?:\s|$)|>))")
+_BLOCK_START = re.compile(
+    r"(?m)^ *([0-9]{1,9}(?=[.)](?:\s|$))"
+    r"|(?=(?:[-+*]|#{1,6})(?:\s|$)|>|[-=*_|:][-=*_|: ]*$|:::|!!!|\?\?\?|~~~|\[[^]\n]*\]:))"
+)
+_HEADING_END = re.compile(r"(?<=\s)(?=#+$)")
 _TITLE = re.compile(r"""\s("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')\s*\)$""")
+_ESCAPE = re.compile(r"\\[!-/:-@\[-`{-~]")
 _ALERT = re.compile(r"\[![A-Za-z]+\]")
 
 
@@ -45,10 +53,25 @@ def _recording(rule: Rule) -> Rule:
     return record
 
 
+def _directive(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Passes over what site generators read: a line of `:::`, and front matter in TOML."""
+
+    def content(number: int) -> str:
+        return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]]
+
+    last = line if content(line).startswith(":::") else None
+    if line == 0 and content(0).rstrip() == "+++":
+        last = next((k for k in range(1, end) if content(k).rstrip() == "+++"), None)
+    if last is not None and not silent:
+        state.line = last + 1
+    return last is not None
+
+
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("text_join")
     parser.use(front_matter_plugin).use(footnote_plugin, inline=False, move_to_end=False)
-    parser.use(dollarmath_plugin, allow_space=False, allow_digits=False)
+    parser.use(dollarmath_plugin, allow_space=False, allow_digits=False).use(admon_plugin)
+    parser.block.ruler.before("fence", "directive", _directive, {"alt": ["paragraph"]})
     for name in ("link", "image", "autolink", "backticks"):
         parser.inline.ruler.at(name, _recording(getattr(rules_inline, name.removesuffix("s"))))
     return parser
@@ -124,6 +147,7 @@ def _inlines(block: Token) -> Iterator[Inline]:
     run: list[Inline] = []
     is_address = False
     children = block.children or []
+    hard_break = "\\\n" if "\\\n" in block.content else "  \n"
     for index, child in enumerate(children):
         is_address |= child.markup == "autolink"
         if is_address and child.type == "link_close":
@@ -132,7 +156,7 @@ def _inlines(block: Token) -> Iterator[Inline]:
         elif is_address:
             continue
         else:
-            inline = _inline(child, "\\\n" if "\\\n" in block.content else "  \n")
+            inline = _inline(child, hard_break)
         if child.type == "softbreak":
             before, after = (
                 children[k].content if 0 <= k < len(children) else ""
@@ -145,9 +169,8 @@ def _inlines(block: Token) -> Iterator[Inline]:
         elif index == 0 and _ALERT.fullmatch(child.content):
             inline = Inline("point", child.content)
         if child.meta["is_fixed"]:
-            run.append(
-                replace(inline, value=child.markup) if child.type == "text_special" else inline
-            )
+            is_spelt = child.type == "text_special" or inline.name.startswith(_EMPHASIS)
+            run.append(replace(inline, value=child.markup) if is_spelt else inline)
             continue
         yield from _as_literal(run)
         yield inline
@@ -165,7 +188,8 @@ def _inline(token: Token, hard_break: str) -> Inline:
     if token.type in ("text", "text_special", "softbreak"):
         return text(token.content)
     if name in _EMPHASES:
-        return Inline("open" if half == "open" else "close", token.markup, f"*{name}")
+        tag = f"<{name}>" if half == "open" else f"</{name}>"
+        return Inline("open" if half == "open" else "close", tag, _EMPHASIS + token.markup)
     if name == "link":
         return (
             Inline("open", "[", "[") if half == "open" else Inline("close", token.meta["tail"], "[")
@@ -184,25 +208,36 @@ def _inline(token: Token, hard_break: str) -> Inline:
 def _written(new: Paragraph, block: Token, environment: dict[str, Any]) -> str:
     """The plainest way to write it that is read back with the same markup."""
     plain = {c for child in block.children or () if child.type == "text" for c in child.content}
-    attempts = [_joined(new, plain, False), _joined(new, set(), False), _joined(new, set(), True)]
-    for attempt in attempts[:-1]:
+    shown = "".join(each.value for each in new if each.kind == "text")
+    # An entity or an escape that arose by chance would change the text, but not the markup.
+    plain -= {"&"} if unescapeAll(shown.replace("\\", "")) != shown.replace("\\", "") else set()
+    plain -= {"\\"} if _ESCAPE.search(shown) else set()
+    for unescaped in (plain, set()):
+        attempt = _joined(new, unescaped, False)
         found = PARSER.parseInline(attempt, {**environment})[0]
         if _structure(found) == _structure(block):
             return attempt
-    return attempts[-1]
+    return _joined(new, set(), True)
 
 
 def _joined(paragraph: Paragraph, unescaped: set[str], uses_tags: bool) -> str:
     """Emphasis can always be written with tags, but with stars only beside some characters."""
-    parts = []
+    parts: list[str] = []
+    label = 0
     for each in paragraph:
+        if each.kind != "text" and each.value[:1] == "[" and parts and parts[-1].endswith("!"):
+            parts[-1] = parts[-1][:-1] + "\\!"  # or else the link would be a picture
         if each.kind == "text":
             parts.append(_escaped(each.value, unescaped))
-        elif uses_tags and each.name.startswith("*"):
-            parts.append(f"<{'/' * (each.kind == 'close')}{each.name[1:]}>")
+        elif each.name.startswith(_EMPHASIS) and not uses_tags:
+            parts.append(each.name.removeprefix(_EMPHASIS))
+        elif each.name == "[" and each.value == f"][{''.join(parts[label:])}]":
+            parts.append("][]")  # the label still names its reference
         else:
             parts.append(each.value)
-    return _BLOCK_START.sub(r"\1\\", "".join(parts).strip(" "))
+        label = len(parts) if each.name == "[" else label
+    whole = _BLOCK_START.sub(r"\1\\", "".join(parts).strip(" "))
+    return _HEADING_END.sub(r"\\", whole)
 
 
 def _escaped(value: str, unescaped: set[str] | None = None) -> str:

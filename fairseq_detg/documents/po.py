@@ -2,20 +2,26 @@
 
 import gettext
 import re
-from itertools import pairwise
+from bisect import bisect_left
+from collections.abc import Iterator
 
 import polib
+import regex
 from babel import UnknownLocaleError
 from babel.messages.plurals import get_plural
 
 from fairseq_detg.documents.inline import Inline, Paragraph, as_string, text
 from fairseq_detg.documents.job import Job, Translated
+from fairseq_detg.documents.po_lines import Place, field, filled, find_places
 from fairseq_detg.errors import FileError
 from fairseq_detg.text.bitext.po import parse_po, stated_language
 from fairseq_detg.text.languages import Language
 
 _PLURAL_FORMS = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=\s*([^;]+)")
-_LINE_BREAKS = re.compile(r"(\s*\n\s*)")
+_LAYOUT = re.compile(r"((?<!\s)\s*[\n\r\v\f]\s*|\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f])")
+# A menu's mark for its key, as in _Open, &File and ~Save.
+_ACCELERATOR = regex.compile(r"(?<!\S)[_&~](?=\p{Lu}\p{Ll}+(?![\w;~]))")
+_FIRST_LETTER = regex.compile(r"(?<!\S)(?=[\p{Latin}\p{Cyrillic}\p{Greek}])")
 _NOTE = "detg: "
 
 
@@ -24,41 +30,76 @@ def translate_po(data: bytes, job: Job) -> bytes:
     newline = "\r\n" if "\r\n" in source else "\n"
     lines = source.replace("\r\n", "\n").split("\n")
     catalogue = parse_po(lines, job.name)
-    if (stated := stated_language(catalogue)) and not job.target.closeness(Language.of(stated)):
-        raise FileError(
-            job.name, None, f"its language is {stated}, and the system writes {job.target.tag}"
-        )
     header = dict(catalogue.metadata)
+    entries = [entry for entry in catalogue if not entry.obsolete]
+    empty = [entry for entry in entries if not (entry.msgstr or any(entry.msgstr_plural.values()))]
+    _settle_language(catalogue, len(empty) == len(entries), job)
     _complete_header(catalogue, job.target)
 
-    empty = [e for e in catalogue if not (e.obsolete or e.msgstr or any(e.msgstr_plural.values()))]
-    sources = [message for entry in empty for message in (entry.msgid, entry.msgid_plural)]
+    places = find_places(lines)
+    ends = [place.end for place in places]
+    indices = {id(entry): bisect_left(ends, entry.linenum or 0) for entry in entries}
+    changes = []
+    for entry, (targets, note) in zip(empty, _translations(empty, catalogue, job), strict=True):
+        place = places[indices[id(entry)]]
+        changes.append((place.comments, place.end, filled(lines, place, targets, note)))
+    if catalogue.metadata != header:
+        others = sorted({*range(len(places))} - {*indices.values()})
+        changes.append(_new_header(lines, places[others[0]] if others else None, catalogue))
+
+    written, done = [], 0
+    for start, end, new in sorted(changes):
+        written += [*lines[done:start], *new]
+        done = end
+    return (mark + newline.join([*written, *lines[done:]])).encode()
+
+
+def _translations(
+    entries: list[polib.POEntry], catalogue: polib.POFile, job: Job
+) -> Iterator[tuple[dict[str, str], str]]:
+    """For each, its strings by keyword, and a note for the reviewer."""
+    sources = [message for entry in entries for message in (entry.msgid, entry.msgid_plural)]
     results = job.translate(list(map(_inlines, sources)), trace=True)
     count, singular = _plural_forms(catalogue, job)
-    for entry, one, several in zip(empty, results[::2], results[1::2], strict=True):
-        if entry.msgid_plural:
-            forms = (one if k == singular and count > 1 else several for k in range(count))
-            entry.msgstr_plural = {k: as_string(form.inlines) for k, form in enumerate(forms)}
-        else:
-            entry.msgstr = as_string(one.inlines)
-        note = _NOTE + " ".join(Translated([], one.found + several.found).note().split())
-        entry.tcomment = "\n".join(filter(None, [entry.tcomment, note]))
-        entry.flags = list(dict.fromkeys(["fuzzy", *entry.flags]))
-
-    changed = {id(entry) for entry in empty}
-    starts = [max(entry.linenum or 0, 1) - 1 for entry in catalogue]
-    blocks = [lines[start:end] for start, end in pairwise([0, *starts, len(lines)])]
-    if catalogue.metadata != header:
-        blocks[0] = _with_header(blocks[0], catalogue)
-    for number, entry in enumerate(catalogue, 1):
-        if id(entry) in changed:
-            blocks[number] = [*str(entry).rstrip("\n").split("\n"), *_blank_end(blocks[number])]
-    return (mark + newline.join(line for block in blocks for line in block)).encode()
+    for entry, one, several in zip(entries, results[::2], results[1::2], strict=True):
+        first, other = _written(one, entry.msgid), _written(several, entry.msgid_plural)
+        forms = {
+            f"msgstr[{k}]": first if k == singular and count > 1 else other for k in range(count)
+        }
+        note = _NOTE + Translated([], one.found + several.found).note()
+        yield (forms if entry.msgid_plural else {"msgstr": first}), note
 
 
 def _inlines(message: str) -> Paragraph:
-    parts = enumerate(_LINE_BREAKS.split(message))
-    return [Inline("break", part) if k % 2 else text(part) for k, part in parts]
+    if len(_ACCELERATOR.findall(message)) == 1:
+        message = _ACCELERATOR.sub("", message)
+    return [
+        Inline("break" if part.isspace() else "point", part) if k % 2 else text(part)
+        for k, part in enumerate(_LAYOUT.split(message))
+    ]
+
+
+def _written(new: Translated, source: str) -> str:
+    """A script that has no keys of its own shows the source's key in brackets."""
+    message, marks = as_string(new.inlines), list(_ACCELERATOR.finditer(source))
+    if len(marks) != 1:
+        return message
+    if letter := _FIRST_LETTER.search(message):
+        return message[: letter.start()] + marks[0][0] + message[letter.start() :]
+    bare = message.rstrip()
+    return f"{bare}({marks[0][0]}{source[marks[0].end()]}){message[len(bare) :]}"
+
+
+def _settle_language(catalogue: polib.POFile, is_template: bool, job: Job) -> None:
+    """Some templates name the language of their messages."""
+    if not (stated := stated_language(catalogue)) or job.target.closeness(Language.of(stated)):
+        return
+    if not is_template or not job.source.closeness(Language.of(stated)):
+        cause = f"its language is {stated}, and the system writes {job.target.tag}"
+        raise FileError(job.name, None, cause)
+    catalogue.metadata["Language"] = ""
+    if "Plural-Forms" in catalogue.metadata:
+        catalogue.metadata["Plural-Forms"] = ""
 
 
 def _complete_header(catalogue: polib.POFile, target: Language) -> None:
@@ -86,17 +127,13 @@ def _plural_forms(catalogue: polib.POFile, job: Job) -> tuple[int, int]:
         raise FileError(job.name, None, f"the header's Plural-Forms is wrong: {error}") from error
 
 
-def _with_header(block: list[str], catalogue: polib.POFile) -> list[str]:
+def _new_header(
+    lines: list[str], old: Place | None, catalogue: polib.POFile
+) -> tuple[int, int, list[str]]:
     """Its comments stay, but for the flag that makes gettext pass over a template's header."""
-    comments = [line for line in block if line.startswith("#") and line.strip() != "#, fuzzy"]
-    entry = catalogue.metadata_as_entry()
-    entry.flags = []
-    return [*comments, *str(entry).split("\n")]
-
-
-def _blank_end(block: list[str]) -> list[str]:
-    """With any comments that belong to no entry."""
-    last = max(
-        k for k, line in enumerate(block) if line.strip() and not line.lstrip().startswith("#")
-    )
-    return block[last + 1 :]
+    fields = "".join(f"{key}: {value}\n" for key, value in catalogue.metadata.items())
+    new = ['msgid ""', *field("msgstr", fields)]
+    if old is None:
+        return 0, 0, [*new, ""]
+    comments = [line for line in lines[old.comments : old.source] if line.strip() != "#, fuzzy"]
+    return old.comments, old.end, comments + new

@@ -3,11 +3,12 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import accumulate, count, pairwise
+from itertools import accumulate, count, pairwise, zip_longest
 
 import regex
 from icu4py.breakers import SentenceBreaker
 
+from fairseq_detg.documents.groups import ungrouped, with_wordless_pairs_bound
 from fairseq_detg.documents.inline import Inline, Paragraph, text, well_formed
 from fairseq_detg.text.constraints.literals import find_literals
 from fairseq_detg.text.languages import Language
@@ -28,7 +29,7 @@ class Marker:
     """Writes one paragraph's markup as tags and placeholders, and reads them back."""
 
     def __init__(self, paragraph: Paragraph) -> None:
-        self.inlines = _with_anchors_moved(well_formed(paragraph))
+        self.inlines = with_wordless_pairs_bound(_with_anchors_moved(well_formed(paragraph)))
         taken = set(re.findall(r"x[0-9]+x", "".join(_shown(each) for each in self.inlines)))
         self._name = next(name for number in count() if (name := f"x{number}x") not in taken)
         self._marks = re.compile(rf"(</?{self._name}[0-9]+/?>|\{{{self._name}[0-9]+\}})")
@@ -62,11 +63,35 @@ class Marker:
         return lines
 
     def read(self, translation: str) -> list[Inline]:
-        parts = self._marks.split(translation)
-        return [self._inline(part) if k % 2 else text(part) for k, part in enumerate(parts) if part]
+        """Of the whole paragraph. Marks that are lost or tangled get their old order again.
 
-    def _inline(self, mark: str) -> Inline:
-        return self._by_mark.get(mark) or self._by_mark[f"{{{mark[1:-2]}}}"]
+        That happens where one half of a pair stands inside a literal, such as `{a <b>c}`.
+        """
+        parts = self._marks.split(translation)
+        marks = list(map(self._usual, parts[1::2]))
+        if sorted(marks) != sorted(self._by_mark) or not self._are_nested(marks):
+            marks = list(self._by_mark)
+        found: list[Inline] = []
+        for part, mark in zip_longest(parts[::2], marks):
+            found += [text(part)] if part else []
+            found += [self._by_mark[mark]] if mark else []
+        return list(ungrouped(found))
+
+    def is_break(self, mark: str) -> bool:
+        return mark in self._by_mark and self._by_mark[mark].kind == "break"
+
+    def _usual(self, mark: str) -> str:
+        """`whole` writes a literal as a tag."""
+        return mark if mark in self._by_mark else f"{{{mark[1:-2]}}}"
+
+    def _are_nested(self, marks: list[str]) -> bool:
+        opened: list[str] = []
+        for mark in marks:
+            if (kind := self._by_mark[mark].kind) == "open":
+                opened.append(mark)
+            elif kind == "close" and (not opened or opened.pop() != mark.replace("/", "")):
+                return False
+        return True
 
     def _mark(self, index: int, is_word: bool = True) -> str:
         inline, name = self.inlines[index], f"{self._name}{self._numbers[index]}"

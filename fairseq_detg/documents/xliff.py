@@ -11,6 +11,7 @@ from fairseq_detg.errors import FileError
 from fairseq_detg.text.bitext.entries import plain_text
 from fairseq_detg.text.bitext.xliff import (
     LANGUAGE_ATTRIBUTES,
+    SENTENCES,
     UNITS,
     language_holder,
     segments_of,
@@ -22,6 +23,8 @@ from fairseq_detg.text.xml import XML_SPACE, Element, child, line_of, name_of, p
 _WRAPPERS = ("g", "pc", "mrk")
 _OPENING, _CLOSING = ("bpt", "bx", "sc", "sm"), ("ept", "ex", "ec", "em")
 _PLACEHOLDERS = ("x", "ph")
+_UNTRANSLATED_STATES = ("new", "needs-translation", "initial")
+_NEEDS_REVIEW = "detg:needs-review"
 _LAYOUT_TYPES = ("lb", "pb", "fmt", "image", "x-")
 
 
@@ -33,17 +36,41 @@ def translate_xliff(data: bytes, job: Job) -> bytes:
     for unit in root.iter(*(f"{{*}}{name}" for name in UNITS)):
         _settle_languages(unit, job)
         for segment in segments_of(unit):
-            source, target = _source_of(segment), child(segment, "target")
-            if source is not None and not plain_text(target).strip():
-                empty.append((unit, segment, source))
-    paragraphs = [list(_inlines(source, _keeps_spaces(source))) for *_, source in empty]
-    for (unit, segment, source), new in zip(
-        empty, job.translate(paragraphs, trace=True), strict=True
-    ):
-        target = _sibling(source, "target", child(segment, "target"))
-        _fill(target, new.inlines)
-        _mark(unit, segment, target, new)
+            if gaps := _gaps(segment):
+                empty.append((unit, segment, gaps))
+    sources = [source for *_, gaps in empty for source, _ in gaps]
+    paragraphs = [list(_inlines(source, _keeps_spaces(source))) for source in sources]
+    results = iter(job.translate(paragraphs, trace=True))
+    for unit, segment, gaps in empty:
+        whole, found = _sibling(gaps[0][0], "target", child(segment, "target")), []
+        for (_, target), new in zip(gaps, results, strict=False):
+            _fill(whole if target is None else target, new.inlines)
+            found += new.found
+        _mark(unit, segment, whole, Translated([], found))
     return write_xml(root, data)
+
+
+def _gaps(segment: Element) -> list[tuple[Element, Element | None]]:
+    """Each source that has no translation yet, and where one belongs if that is not the target."""
+    source, target = _source_of(segment), child(segment, "target")
+    if source is None or not (len(source) or (source.text or "").strip()):
+        return []
+    if target is None or _is_empty(target):
+        return [(source, None)]
+    # Some tools start a target as a copy of its source.
+    is_new = (target.get("state") or segment.get("state")) in _UNTRANSLATED_STATES
+    is_copy = plain_text(target).strip() in ("", plain_text(source).strip())
+    if is_new and is_copy and segment.get("subState") != _NEEDS_REVIEW:
+        return [(source, None)]
+    sources = {each.get("mid"): each for each in source.findall(SENTENCES)}
+    unfilled = (each for each in target.findall(SENTENCES) if _is_empty(each))
+    return [(sources[each.get("mid")], each) for each in unfilled if each.get("mid") in sources]
+
+
+def _is_empty(target: Element) -> bool:
+    """A placeholder alone may be somebody's translation."""
+    has_codes = any(name_of(each) not in ("", *_WRAPPERS) for each in target.iterdescendants())
+    return not has_codes and not plain_text(target).strip()
 
 
 def _settle_languages(unit: Element, job: Job) -> None:
@@ -137,7 +164,7 @@ def _mark(unit: Element, segment: Element, target: Element, new: Translated) -> 
     else:
         # Version 2 has no state for this, and "translated" would pass for a person's work.
         segment.set("state", "initial")
-        segment.set("subState", "detg:needs-review")
+        segment.set("subState", _NEEDS_REVIEW)
         if (notes := child(unit, "notes")) is None:
             notes = _new(unit, "notes")
             next(unit.iterchildren("{*}originalData", "{*}segment", "{*}ignorable")).addprevious(

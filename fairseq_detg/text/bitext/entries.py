@@ -1,7 +1,7 @@
 """What all readers of pairs share: the result, and the choice among a file's languages."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from unicodedata import normalize
@@ -30,6 +30,12 @@ class Bitext:
             self.rows.append(Row(path, line, source, target))
         else:
             self.left_out[FUZZY if source and target else UNTRANSLATED] += 1
+
+    def add_rows(self, rows: Iterable[Row]) -> None:
+        """Of a table, in which a blank row or a comment is no entry."""
+        for row in rows:
+            if row.target or (row.source and not row.source.startswith("#")):
+                self.add(row.path, row.line, row.source, row.target)
 
     def extend(self, other: "Bitext") -> None:
         self.rows += other.rows

@@ -43,8 +43,18 @@ def _read(path: Path, codes: tuple[str, str], columns: Sequence[int], has_notes:
         return _WITH_LANGUAGES[form](path, codes)
     if form in _WITH_COLUMNS:
         return _WITH_COLUMNS[form](path, codes, columns, has_notes)
-    if form != "zip":
-        return Bitext(read_pairs(path, codes, columns, has_notes))
+    if form == "zip":
+        return _read_zip(path, codes, columns, has_notes)
+    rows = read_pairs(path, codes, columns, has_notes)
+    if form != "csv":  # further references may go by the rows of a TSV file, so all of them stay
+        return Bitext(rows)
+    (found := Bitext()).add_rows(rows)
+    return found
+
+
+def _read_zip(
+    path: Path, codes: tuple[str, str], columns: Sequence[int], has_notes: bool
+) -> Bitext:
     found = Bitext()
     with open_zip(path, path, MAX_UNPACKED_BYTES) as archive:
         for names in _sets(archive.namelist(), codes, path):
@@ -84,6 +94,8 @@ def _sets(members: list[str], codes: tuple[str, str], path: Path) -> list[Sequen
     languages = LanguagePair(codes)
     for by_tag in texts.values():
         sets += [[by_tag[tag] for tag in tags] for tags in [languages.among(by_tag)] if tags]
+    # Beside other files of pairs, a JSON file mostly describes them.
+    sets = [names for names in sets if not names[0].lower().endswith(".json")] or sets
     if not sets:
         cause = f"it holds no file of pairs, and no two files NAME.{codes[0]} and NAME.{codes[1]}"
         raise FileError(path, None, cause)

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,25 +15,34 @@ from fairseq_detg.text.archives import open_zip
 from fairseq_detg.text.bitext.entries import Bitext, LanguagePair
 from fairseq_detg.text.lines import read_lines
 from fairseq_detg.text.scripts import clean
-from fairseq_detg.text.table.pairs import pairs_in
+from fairseq_detg.text.table.pairs import has_header, pairs_in
 from fairseq_detg.text.table.rows import Cells, trimmed
 
 logger = logging.getLogger(__name__)
 
 _MAX_COLUMNS = 100
+_NOT_JSON_LINES = "this is not JSON Lines: expected one whole object on each line"
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")  # left where a program has cut an emoji in two
 
 
 def read_xlsx(
     path: Path, codes: tuple[str, str], columns: Sequence[int], has_notes: bool
 ) -> Bitext:
     """Every visible sheet with two columns is a table. A row's number stands for its line."""
-    found = Bitext()
+    found, tables = Bitext(), {}
     for title, rows in _sheets(path):
         if any(len(row.cells) > 1 for row in rows):
-            found.rows += pairs_in(Path(f"{path} [{title}]"), rows, codes, columns, has_notes)
+            tables[Path(f"{path} [{title}]")] = rows
         elif rows:
             logger.info("%s: the sheet %r is left out, as it has only one column", path, title)
-    if not found.rows:
+    # Beside a sheet that names the languages, one that does not is mostly a page of remarks.
+    headed = [name for name, rows in tables.items() if has_header(name, rows, codes)]
+    for name, rows in tables.items():
+        if name in headed or not headed:
+            found.add_rows(pairs_in(name, rows, codes, columns, has_notes))
+        else:
+            logger.info("%s is left out, as it has no header and another sheet has one", name)
+    if not tables:
         raise FileError(path, None, "no sheet has two columns of text")
     return found
 
@@ -52,9 +62,12 @@ def _sheets(path: Path) -> list[tuple[str, list[Cells]]]:
 
 
 def _rows(sheet: Any) -> Iterator[Cells]:
+    from openpyxl.utils.escape import unescape
+
     sheet.reset_dimensions()  # some programs state them wrongly
     for number, values in enumerate(sheet.iter_rows(max_col=_MAX_COLUMNS, values_only=True), 1):
-        if cells := trimmed(list(map(_text, values))):
+        texts = (unescape(value) if isinstance(value, str) else value for value in values)
+        if cells := trimmed(list(map(_text, texts))):
             yield Cells(number, cells)
 
 
@@ -93,13 +106,15 @@ def _records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     for number, line in enumerate(read_lines(path), 1):
         try:
             if line.strip() and not isinstance(record := json.loads(line), dict):
-                raise ValueError("expected one object on each line")
+                raise ValueError("another kind of value")
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", error)
-            raise FileError(path, number, f"this is not JSON Lines: {cause}") from error
+            raise FileError(path, number, f"{_NOT_JSON_LINES} ({cause})") from error
         if line.strip():
             yield number, record
 
 
 def _text(value: object) -> str:
-    return "" if isinstance(value, dict | list | None) else normalize("NFC", clean(str(value)))
+    if isinstance(value, dict | list | None):
+        return ""
+    return normalize("NFC", clean(_HALF_CHARACTER.sub("\ufffd", str(value))))

@@ -8,6 +8,7 @@ from fairseq_detg.text.lines import open_unpacked
 from fairseq_detg.text.xml import XML_LANG, Element, child, line_of, name_of, stream_elements
 
 UNITS = ("trans-unit", "unit")
+SENTENCES = ".//{*}mrk[@mtype='seg']"
 # The attributes that name the source's language and the target's, by the element that has them.
 LANGUAGE_ATTRIBUTES = {
     "file": ("source-language", "target-language"),
@@ -68,9 +69,8 @@ def _sentences(
     source: Element | None, segmented: Element | None, target: Element
 ) -> Iterator[tuple[Element | None, Element | None]]:
     """Version 1.2 may mark the sentences inside a unit."""
-    marked = ".//{*}mrk[@mtype='seg']"
-    sources = [] if segmented is None else segmented.findall(marked)
-    if targets := {each.get("mid"): each for each in target.findall(marked) if sources}:
+    sources = [] if segmented is None else segmented.findall(SENTENCES)
+    if targets := {each.get("mid"): each for each in target.findall(SENTENCES) if sources}:
         yield from ((each, targets.get(each.get("mid"))) for each in sources)
     else:
         yield source, target

@@ -28,6 +28,10 @@ _OTHER_QUALIFIERS = {"uk": "GB", "usa": "US", "prc": "CN"}
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _CAMEL_HUMP = regex.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z])")
 _BRACKETS = regex.compile(r"[(\[（].*[)\]）]")
+# As in SOURCESTRING and targetlang, which have no hump.
+_COMPOUND = regex.compile(
+    rf"(?i)\b(source|target|src|tgt|trg)(?=(?:{'|'.join(_FILLERS | _WORDS_FOR_LANGUAGE)}|term)\b)"
+)
 _MAX_CHARACTERS = 60
 
 
@@ -60,7 +64,8 @@ def common_language(tag: str) -> Language | None:
 
 
 def _words(text: str) -> list[str]:
-    return [word.casefold() for word in _WORD.findall(_CAMEL_HUMP.sub(" ", text))]
+    spaced = _COMPOUND.sub(r"\1 ", _CAMEL_HUMP.sub(" ", text))
+    return [word.casefold() for word in _WORD.findall(spaced)]
 
 
 def _from_words(words: list[str], languages: tuple[Language, Language]) -> Heading | None:

@@ -10,7 +10,7 @@ from fairseq_detg.errors import DetgError, FileError
 from fairseq_detg.text.languages import Language
 from fairseq_detg.text.table.columns import Column, Languages, guess_columns, is_in_order
 from fairseq_detg.text.table.header import Header
-from fairseq_detg.text.table.rows import NO_TABS, Cells, read_rows
+from fairseq_detg.text.table.rows import NO_TABS, Cells, is_named_csv, read_rows
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ def read_pairs(
     rows, separator = read_rows(path)
     if not any(len(row.cells) > 1 for row in rows):
         raise FileError(path, next((row.line for row in rows if row.cells), None), NO_TABS)
-    may_be_text = separator != "\t" and ".csv" not in path.name.lower()
+    may_be_text = separator != "\t" and not is_named_csv(path)
     return pairs_in(path, rows, codes, columns, has_notes, may_be_text=may_be_text)
 
 
@@ -81,6 +81,10 @@ def pairs_in(
     if not is_table and not is_in_order([contents[source], contents[target]], languages):
         raise FileError(path, next(row.line for row in rows if row.cells), NO_TABS)
     return [Row(path, line, _cell(cells, source), _cell(cells, target)) for line, cells in rows]
+
+
+def has_header(path: Path, rows: list[Cells], codes: tuple[str, str]) -> bool:
+    return bool(_find_header(path, rows, (Language.of(codes[0]), Language.of(codes[1]))))
 
 
 def _find_header(path: Path, rows: list[Cells], languages: Languages) -> Cells | None:

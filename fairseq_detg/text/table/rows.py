@@ -1,6 +1,7 @@
 """A table's cells, whether tabs, commas or semicolons stand between them."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +15,7 @@ from fairseq_detg.text.scripts import clean
 NO_TABS = "expected columns with tabs between them; save the file as tab-separated text"
 
 _OTHER_SEPARATORS = ",;"
+_EXCEL_HINT = re.compile(r'"?sep=[,;\t]"?')
 
 
 class Cells(NamedTuple):
@@ -27,7 +29,11 @@ def read_rows(path: Path) -> tuple[list[Cells], str]:
     if len(lines) == 1:  # Spreadsheets on older Macs end each row with a CR alone.
         lines = lines[0].split("\r")
     lines = [line.rstrip(" \u00a0") for line in lines]
-    if any("\t" in line.rstrip("\t") for line in lines):
+    if _EXCEL_HINT.fullmatch(lines[0] if lines else ""):
+        lines[0] = ""
+    tabbed = sum("\t" in line.rstrip("\t") for line in lines)
+    # In a CSV file, a few tabs are a part of the text.
+    if tabbed and not (is_named_csv(path) and _has_stray_tabs(path, lines, tabbed)):
         separator = "\t"
         quoting = csv.QUOTE_MINIMAL if added_quotes("\n".join(lines)) else csv.QUOTE_NONE
     else:
@@ -38,6 +44,19 @@ def read_rows(path: Path) -> tuple[list[Cells], str]:
     while rows and not rows[-1].cells:
         rows.pop()
     return rows, separator
+
+
+def is_named_csv(path: Path) -> bool:
+    return ".csv" in path.name.lower()
+
+
+def _has_stray_tabs(path: Path, lines: list[str], tabbed: int) -> bool:
+    if 2 * tabbed > sum(bool(line.strip()) and not line.startswith("#") for line in lines):
+        return False
+    try:
+        return bool(_separator(path, lines))
+    except FileError:
+        return False
 
 
 def _separator(path: Path, lines: list[str]) -> str:

@@ -168,7 +168,7 @@ def test_a_rule_batch_shows_the_rules_that_the_trace_has(load):
                 elif not rule.bounds:
                     assert repr((rule.kind, rule.positions, rule.source, rule.target)) in seen
             assert {(source, found.words[target]) for source, target in found.links} <= seen
-            sorts = ("phrase", "edge", "fragment")
+            sorts = ("phrase", "edge", "fragment", "shell")
             forward = sum(found.values.get(f"{sort}_forward", 0) for sort in sorts)
             assert found.values["forward"] == pytest.approx(forward)
 
@@ -294,7 +294,7 @@ def test_states_are_released_when_pruned_and_at_the_end(load):
 
 
 def test_explain_gives_python_features_their_shares(load):
-    (explanation,) = explain(Translator(load(Noise, Lengths), None, False), trees(6), 2)
+    (explanation,) = explain(Translator(load(Noise, Lengths), None, None, False), trees(6), 2)
     shares = {share.feature: share for share in explanation.shares}
     assert shares["noise"].value == pytest.approx(noise(explanation.target_words), abs=1e-5)
     assert shares["own_words"].value == len(explanation.target_words)

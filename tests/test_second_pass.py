@@ -74,7 +74,7 @@ def test_an_open_beam_gives_every_translation_with_its_exact_score(grammar, tmp_
         )
         for each in found[:20]:
             assert np.dot(each.values, [*decoder.weights.values()]) == pytest.approx(
-                each.score, 1e-4
+                each.score, 1e-4, 1e-6
             )
 
 

@@ -30,6 +30,7 @@ _WITHOUT_SPACES = r"""
 {{user.name}} ${X:-a} $HOME $HOME/bin &amp; &#x4E2D; don&#39;t --no-color -v
 /etc/cups/printers.conf ../data/a.txt ~/文档 C:\Users\a.txt src/main.py .NET C# C++
 https://a.org/b_(c)?d=1 https://a.org/wiki/北京 a.b@c.org my_var get() a::b 1½ @tom
+GPT-3.5 python3.11
 """
 LITERALS = [
     *_WITHOUT_SPACES.split(),

@@ -81,6 +81,8 @@ _CODE = "|".join(
         rf"{_START}(?:[A-Za-z]{{1,7}}\+\+|[A-Z]#|0x[0-9A-Fa-f]++|[@#][A-Za-z_]{_IN_WORD}++)",
         rf"(?<![^\s({UNSPACED}])\.(?:[A-Z]{{2,}}+|[a-z]{{2,}}+){_END}",
         r"(?:(?<![0-9])[0-9]++)?[¼-¾⅐-⅞]",
+        # GPT-3.5 and python3.11, but not amounts such as USD2.5 and ke-1.000.
+        rf"{_START}[A-Za-z]++(?:-|(?<=[a-z]{{3}}))[0-9]++(?:\.[0-9]{{1,2}}+)++[A-Za-z]?{_END}",
     ]
 )
 _EMOJI = r"(?:(?=\p{Emoji_Presentation}|[\p{Extended_Pictographic}0-9#*]\ufe0f)\X)++"
@@ -125,7 +127,7 @@ def _scanner() -> regex.Pattern[str]:
 # Most lines have none of this, and are spared the scanner and the time to compile it.
 _HINT = regex.compile(
     r"[\t#$&*+/<=@\\^_`{\ufe0f¼-¾⅐-⅞ω▽◕≧´╯‿Д\p{Emoji_Presentation}]|%\S|\.[A-Za-z]|[:;]\S"
-    r"|(?<![A-Za-z])-[A-Za-z]|\(\)|->|0x"
+    r"|(?<![A-Za-z])-[A-Za-z]|\(\)|->|0x|[-a-z][0-9]++\.[0-9]"
 )
 _RUN_SO_FAR = regex.compile(r"(?r) *+\S*+")  # a literal starts no further before its hint
 _KINDS: dict[str | None, Kind] = {"tag": "tag", "picture": "picture", "break": "break"}

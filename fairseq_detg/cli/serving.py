@@ -3,13 +3,11 @@
 import logging
 import os
 import socket
-import sys
 from argparse import Namespace
 
 import uvicorn
 
 from fairseq_detg.errors import DetgError, FileError
-from fairseq_detg.parallel import SWITCH_SECONDS
 from fairseq_detg.server.api import make_app
 from fairseq_detg.server.guard import is_loopback
 from fairseq_detg.text.lines import read_lines
@@ -45,7 +43,6 @@ def serve(args: Namespace) -> None:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     name = f"[{args.host}]" if ":" in args.host else args.host
     logger.info("serving on http://%s:%d", name, listener.getsockname()[1])
-    sys.setswitchinterval(SWITCH_SECONDS)
     # The parsers of forms log what they cannot read, and an address may hold text.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
     config = uvicorn.Config(

@@ -25,7 +25,8 @@ void bind_count_based_features(py::module_& module) {
   FeatureClass<FragmentCounts>(module, "FragmentCounts").def(py::init());
   FeatureClass<SpanCounts>(module, "SpanCounts").def(py::init());
   FeatureClass<CorrectionBonus>(module, "CorrectionBonus").def(py::init());
-  AnnotationClass<RecentWords>(module, "RecentWords").def(py::init<Array2D<WordId>, Array<float>>(), "pairs"_a, "gains"_a);
+  AnnotationClass<RecentWords>(module, "RecentWords")
+      .def(py::init<Array2D<WordId>, Array<float>>(), "pairs"_a, "gains"_a);
   FeatureClass<Rarity>(module, "Rarity").def(py::init());
   FeatureClass<WordOrder>(module, "WordOrder").def(py::init<OrderModel>(), "model"_a);
   FeatureClass<WordChoice>(module, "WordChoice").def(py::init<ChoiceModel>(), "model"_a);

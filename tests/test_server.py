@@ -109,14 +109,17 @@ def client(translator):
         yield client
 
 
-def test_command_serves_with_a_key_and_logs_no_text(system, translator):
+def test_command_serves_with_a_key_and_logs_no_text(system, translator, tmp_path):
+    (glossary := tmp_path / "terms.tsv").write_text("猫\tmoggy\n", "utf-8")
     command = [Path(sys.executable).parent / "detg", "serve", system, "--port", "0"]
+    command += ["--glossary", glossary]
     environment = os.environ | {"DETG_API_KEY": KEY}
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
         try:
             started = next(line for line in process.stderr if "serving on" in line)
             client = Client(int(re.search(r"http://127\.0\.0\.1:(\d+)", started)[1]))
             assert [client.translate(TEA, api_key=KEY)] == translator.translate([TEA])
+            assert "moggy" in client.translate(CAT, api_key=KEY)
             assert client.post("/translate", {"Authorization": f"Bearer {KEY}"}, q=TEA)[0] == 200
             for route in [
                 "translate",
@@ -262,6 +265,7 @@ def test_correction_is_learnt_listed_and_undone(system):
         ("/explain", {"q": "a" * (MAX_TEXT_CHARACTERS + 1)}, 413, "100,000 characters"),
         ("/translate_file", {"file": "a.txt"}, 400, "$.file"),
         ("/learn", {"q": TEA, "s": " "}, 400, "both sides"),
+        ("/health", {}, 405, "Not Allowed"),
         ("/nothing", {}, 404, "no such route"),
     ],
 )

@@ -7,7 +7,6 @@ from urllib.parse import parse_qsl
 
 import msgspec
 from starlette.datastructures import UploadFile
-from starlette.formparsers import MultiPartException
 from starlette.requests import ClientDisconnect, Request
 
 from fairseq_detg.server.refusal import (
@@ -21,7 +20,7 @@ from fairseq_detg.server.refusal import (
 T = TypeVar("T")
 
 _MAX_FIELDS = 20
-_BAD_BODY = ValueError, msgspec.DecodeError, MultiPartException, RecursionError, ClientDisconnect
+_BAD_BODY = ValueError, msgspec.DecodeError, RecursionError, ClientDisconnect
 _JSON = msgspec.json.Decoder(dict[str, Any])
 
 

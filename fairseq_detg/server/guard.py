@@ -7,6 +7,7 @@ from collections.abc import Collection
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -48,6 +49,7 @@ class Guard:
                 message["headers"] = [*message["headers"], *_HEADERS]
             await send(message)
 
+        scope["app"] = self  # Starlette then raises its refusals, instead of sending plain text
         is_work = scope["method"] == "POST"
         self._waiting += is_work
         try:
@@ -94,6 +96,8 @@ def _limited(scope: Scope, receive: Receive) -> Receive:
 
 
 def _response(error: Exception) -> JSONResponse:
+    if isinstance(error, HTTPException):
+        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
     if isinstance(error, Refusal | DetgError):
         status = error.status if isinstance(error, Refusal) else 400
         return JSONResponse(

@@ -27,7 +27,7 @@ MODELS = {
         {"dropout": 0, "pieces": 20, "shortlist": 3, "activation": "sigmoid"},
     ),
     "nnjm pieces": (Nnjm, {"pieces": 20, "shortlist": 3}),
-    "nnjm": (Nnjm, {"top_size": 17}),
+    "nnjm": (Nnjm, {"top_size": 117}),  # wide enough for all the kernels' blocks, and a remainder
     "generic_cnn": (GenericCnn, {}),
     "tagcnn": (TagCnn, {"top_size": 5}),
     "tagcnn pooled": (TagCnn, {"local_pooling": True, "global_pooling": 4}),
@@ -153,7 +153,7 @@ def test_scorers_together_give_what_each_gives_alone(tmp_path, grammar):
         assert all(a.values[name] == pytest.approx(b.values[name], abs=1e-4) for a, b in same)
 
 
-@pytest.mark.parametrize("name", ["tagcnn", "incnn", "bilstm"])
+@pytest.mark.parametrize("name", ["nnjm", "tagcnn", "incnn", "bilstm"])
 def test_all_kernels_agree_and_no_score_depends_on_its_batch(tmp_path, name):
     pairs = training_pairs()
     vocabularies = corpus_of(pairs, tmp_path).vocabularies

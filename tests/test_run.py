@@ -11,7 +11,7 @@ from fairseq_detg.decoder.language_model import LanguageModel
 from fairseq_detg.parsing.line_parser import LineParser
 from fairseq_detg.pipeline.demo import SAMPLE
 from fairseq_detg.pipeline.settings.loading import load_config
-from fairseq_detg.pipeline.training_config import fit_schedule
+from fairseq_detg.pipeline.training_config import fit_schedule, fit_training
 from fairseq_detg.text.casing import Casing
 from fairseq_detg.text.conllu import read_trees
 from fairseq_detg.text.corpus import AlignedCorpus
@@ -230,3 +230,16 @@ def test_the_schedule_shrinks_only_for_a_small_corpus():
     )
     published = load_config(["data=d", "work_dir=w", "detg=detg_published"]).detg
     assert fit_schedule(published, 6400) == published
+
+
+@pytest.mark.parametrize("group", ["detg", "joint_lm"])
+def test_no_corpus_gets_steps_that_would_saturate_a_scorer(group):
+    """A rate of 0.016 for 20,000 updates left inCNN no better than an n-gram model."""
+    config = getattr(load_config(["data=d", "work_dir=w"]), group)
+    rates = []
+    for examples in (10**power for power in range(2, 9)):
+        optimization = fit_schedule(config, examples)["optimization"]
+        rates += optimization["lr"]
+        assert rates[-1] * optimization["max_update"] ** 0.5 < 0.6
+    assert rates[0] == 4 * rates[-1] and rates == sorted(rates, reverse=True)
+    assert fit_training(config, 100, 0, minutes=60)["optimization"]["lr"] == rates[-1:]

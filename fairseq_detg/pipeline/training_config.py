@@ -10,6 +10,7 @@ from fairseq_detg.pipeline.training_plan import needs_plan, plan_training, with_
 _MIN_BATCH = 64
 _MIN_BATCHES_PER_EPOCH = 200
 _DECAY_POWER = 0.75  # with 1, a short schedule would decay the weights as much as a long one
+_MAX_RATE_FACTOR = 4
 
 
 def fit_training(
@@ -19,11 +20,14 @@ def fit_training(
     if needs_plan(config):
         config = plan_training(config, examples, count_gpus(gpus) > 0, minutes)
     fitted = fit_schedule(config, examples)
-    return _by_the_clock(fitted, minutes) if minutes else fitted
+    if not minutes:
+        return fitted
+    fitted["optimization"]["lr"] = config["optimization"]["lr"]  # the schedule may be a long one
+    return _by_the_clock(fitted, minutes)
 
 
 def fit_schedule(config: dict[str, Any], examples: int) -> dict[str, Any]:
-    """A small corpus needs smaller batches and more decay, and ends before `max_update`."""
+    """A small corpus needs smaller batches and larger steps, and ends before `max_update`."""
     fitted = copy.deepcopy(config)
     dataset, optimization = fitted["dataset"], fitted["optimization"]
     size = "max_tokens" if dataset.get("max_tokens") else "batch_size"
@@ -33,8 +37,7 @@ def fit_schedule(config: dict[str, Any], examples: int) -> dict[str, Any]:
     updates = optimization["max_epoch"] * math.ceil(examples / per_update)
     if 0 < updates < optimization["max_update"]:
         if fitted["optimizer"]["_name"] == "muon" and not needs_plan(config):
-            for key in fitted["optimizer"].keys() & {"weight_decay", "embedding_decay"}:
-                fitted["optimizer"][key] *= (optimization["max_update"] / updates) ** _DECAY_POWER
+            _enlarge_steps(fitted, optimization["max_update"] / updates)
         optimization["max_update"] = updates
     schedule = fitted["lr_scheduler"]
     if "total_num_update" in schedule and optimization["max_update"]:
@@ -43,6 +46,17 @@ def fit_schedule(config: dict[str, Any], examples: int) -> dict[str, Any]:
             schedule["warmup_updates"], optimization["max_update"] // 2
         )
     return fitted
+
+
+def _enlarge_steps(config: dict[str, Any], times_shorter: float) -> None:
+    """Muon's steps have a fixed size, so weights grow with the square root of their number.
+
+    The rate that suits a short schedule would saturate every tanh in a long one.
+    """
+    factor = min(times_shorter**0.5, _MAX_RATE_FACTOR)
+    config["optimization"]["lr"] = [rate * factor for rate in config["optimization"]["lr"]]
+    for key in config["optimizer"].keys() & {"weight_decay", "embedding_decay"}:
+        config["optimizer"][key] *= times_shorter**_DECAY_POWER / factor  # the rate scales it too
 
 
 def _by_the_clock(config: dict[str, Any], minutes: float) -> dict[str, Any]:

@@ -26,14 +26,14 @@ dataset:
   max_tokens: 1024
   num_workers: 0
 optimization:
-  lr: [0.016]
+  lr: [0.004]
   clip_norm: 1
   max_epoch: 6
   max_update: 20000
 optimizer:
   _name: muon
-  weight_decay: 0.006
-  embedding_decay: 0.012
+  weight_decay: 0.024
+  embedding_decay: 0.048
 lr_scheduler:
   _name: polynomial_decay
   warmup_updates: 50

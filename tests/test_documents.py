@@ -28,7 +28,7 @@ class Capitals:
             has_words = bool(re.search(r"[^\W\d]", re.sub(r"x\d+x\d+", "", line)))
             self.lines += [re.sub(r"x\d+x\d+", "x", line)] * has_words
             found = {"given": has_words, "confidence": 0.5, "doubts": [], "unknown": []}
-            yield [SimpleNamespace(line=line, **found)]
+            yield [SimpleNamespace(line=line, words=[], correction=None, **found)]
 
     def finish(self, found):
         return re.sub(
@@ -37,6 +37,17 @@ class Capitals:
 
     def has_corrections(self):
         return False
+
+
+class Stopping(Capitals):
+    """Ends everything with a full stop."""
+
+    def nbest(self, lines, *options):
+        for (found,) in super().nbest(lines):
+            found.line = re.sub(r"\.?((?:</x\w+>)*\s*)$", r".\1", found.line, count=1)
+            found.words = ["u.s."] if "u.s" in found.line else ["."]
+            found.correction = "learnt" in found.line
+            yield [found]
 
 
 def translated(form, text, system=None):
@@ -433,3 +444,21 @@ def test_the_command_takes_a_format(detg, fast, tmp_path):
     (entry,) = polib.pofile(detg(*arguments))
     assert (entry.flags, entry.msgstr[:2], entry.tcomment[:6]) == (["fuzzy"], "I ", "detg: ")
     assert "are for lines, not for --format po" in detg(*arguments, "--trace", fails=True)
+
+
+@pytest.mark.parametrize(
+    ("form", "source", "expected"),
+    [
+        ("markdown", "# **tea**\n\nTea. Pot\n\n*tea.*\n", "# **TEA**\n\nTEA. POT\n\n*TEA.*\n"),
+        (
+            "html",
+            '<td title="tea">tea <td>u.s<td>learnt',
+            '<td title="TEA">TEA <td>U.S.<td>LEARNT.',
+        ),
+        ("html", "<p>ชา<p>(tea!)", "<p>ชา.<p>(TEA!)."),
+        ("prose", "tea\n", "TEA.\n"),
+        ("srt", CUE + "tea\n", CUE + "TEA.\n"),
+    ],
+)
+def test_a_heading_or_label_gains_no_full_stop(form, source, expected):
+    assert translated(form, source, Stopping()) == expected

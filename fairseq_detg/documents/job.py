@@ -18,10 +18,17 @@ from fairseq_detg.text.lines import decode_text
 from fairseq_detg.text.scripts import UNSPACED, WIDE_PUNCTUATION
 from fairseq_detg.translator import Translator
 
-_TAGS = r"(?:</?x\d+x\d+/?>)*+"
+_TAG = r"</?x\d+x\d+/?>"
+_TAGS = f"(?:{_TAG})*+"
 _TOUCHING = f"[{UNSPACED}{WIDE_PUNCTUATION}]"
 _ENDS_UNSPACED = regex.compile(rf"(?r)(?![\p{{Thai}}\p{{Lao}}]){_TOUCHING}[”’]?{_TAGS}")
 _ENDS_WITH_BREAK = re.compile(r"<x\d+x\d+/>$")
+
+# Thai and Lao end a sentence with no mark.
+_ENDS_SENTENCE = regex.compile(
+    rf"(?r)[\p{{Term}}…\p{{Thai}}\p{{Lao}}](?:[\p{{Pe}}\p{{Pf}}\"'\s]|{_TAG})*"
+)
+_FULL_STOP = regex.compile(rf"(?r)[.。।](?=(?:\s|{_TAG})*\Z)")
 
 
 @dataclass(frozen=True)
@@ -51,8 +58,10 @@ class Job:
         whole = decode_text(data, self.name)
         return ("\ufeff", whole[1:]) if whole.startswith("\ufeff") else ("", whole)
 
-    def translate(self, paragraphs: Sequence[Paragraph], trace: bool = False) -> list[Translated]:
-        """Only a trace has doubts."""
+    def translate(
+        self, paragraphs: Sequence[Paragraph], trace: bool = False, is_prose: bool = False
+    ) -> list[Translated]:
+        """Only a trace has doubts. Only prose may gain a full stop that its source lacks."""
         markers = list(map(Marker, paragraphs))
         sentences = self.split(markers)
         lists = self._translator.nbest(chain.from_iterable(sentences), 1, self._threads, trace)
@@ -60,6 +69,8 @@ class Job:
         for marker, own in zip(markers, sentences, strict=True):
             found = [best for (best,) in islice(lists, len(own))]
             whole = "".join(self.spaced(list(map(self._translator.finish, found)), marker))
+            if found and not is_prose and _has_added_stop(own[-1], found[-1]):
+                whole = _FULL_STOP.sub("", whole, 1)
             found = [each for each in found if each.given]
             for each in found:
                 self.summary.add(each)
@@ -67,8 +78,9 @@ class Job:
             results.append(Translated(inlines, found))
         return results
 
-    def translate_texts(self, texts: Sequence[str]) -> list[str]:
-        return [as_string(each.inlines) for each in self.translate([[text(t)] for t in texts])]
+    def translate_texts(self, texts: Sequence[str], is_prose: bool = False) -> list[str]:
+        translated = self.translate([[text(each)] for each in texts], is_prose=is_prose)
+        return [as_string(each.inlines) for each in translated]
 
     def is_one_sentence(self, line: str) -> bool:
         return line.splitlines() == Marker([text(line)]).sentences(self.source) == [line]
@@ -95,3 +107,9 @@ class Job:
                 has_own = _ENDS_UNSPACED.match(bare) or sentences[k + 1][:1].isspace()
                 sentences[k] = bare if has_own else sentence if sentence != bare else f"{bare} "
         return sentences
+
+
+def _has_added_stop(source: str, found: Translation) -> bool:
+    """A system learns from sentences, so it tends to end a heading or a label like one."""
+    ends_with_stop = bool(found.words and _FULL_STOP.fullmatch(found.words[-1]))
+    return ends_with_stop and not found.correction and not _ENDS_SENTENCE.match(source)

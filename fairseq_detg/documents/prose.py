@@ -16,7 +16,8 @@ def translate_prose(data: bytes, job: Job) -> bytes:
 def translate_prose_texts(texts: Sequence[str], job: Job) -> list[str]:
     """Each keeps its line breaks."""
     split = list(map(LINE_BREAK.split, texts))
-    translated = iter(job.translate_texts([line for parts in split for line in parts[::2]]))
+    lines = [line for parts in split for line in parts[::2]]
+    translated = iter(job.translate_texts(lines, is_prose=True))
     for parts in split:
         parts[::2] = [next(translated) for _ in parts[::2]]
     return list(map("".join, split))

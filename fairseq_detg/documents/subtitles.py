@@ -43,7 +43,7 @@ def _translate(data: bytes, job: Job, is_vtt: bool) -> bytes:
         )
     groups = list(_groups(lines, ends_at_blank=is_vtt))
     paragraphs = [_inlines("\n".join(lines[k] for k in group), is_vtt) for group in groups]
-    for group, new in zip(groups, job.translate(paragraphs), strict=True):
+    for group, new in zip(groups, job.translate(paragraphs, is_prose=True), strict=True):
         if new.found:
             wrapped = endings[group[0]].join(_wrapped(new.inlines, len(group), is_vtt))
             for k in group[:-1]:

@@ -373,7 +373,12 @@ class Scratch:
 
 class ExtractionOptions:
     def __init__(
-        self, max_phrase_words: int, max_growth: int, rule_limit: int, scratch: Scratch
+        self,
+        max_phrase_words: int,
+        max_growth: int,
+        rule_limit: int,
+        scratch: Scratch,
+        discount: float = 0.0,
     ) -> None: ...
 
 class Grammar:

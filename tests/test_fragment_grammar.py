@@ -34,11 +34,19 @@ def test_an_open_beam_finds_exactly_what_enumeration_does(tmp_path, seed):
     generator = random.Random(seed)
     pairs = [random_pair(generator, 4) for _ in range(14)]
     config = GrammarConfig(
-        max_growth=seed % 3, open_classes=["N", "V"][: 1 + seed % 2], shell_size=seed // 4
+        max_growth=seed % 3,
+        open_classes=["N", "V"][: 1 + seed % 2],
+        shell_size=seed // 4,
+        discount=seed % 5 / 2,
     )
     translator = TreeDecoder(build_system(pairs, tmp_path, OPEN_SEARCH, config, name="dep2str"))
     rules = FragmentRules(
-        pairs, config.max_phrase_words, config.max_growth, config.open_classes, config.shell_size
+        pairs,
+        config.max_phrase_words,
+        config.max_growth,
+        config.open_classes,
+        config.shell_size,
+        config.discount,
     )
     weights = {name: generator.uniform(-0.5, 1) for name in translator.weights}
 

@@ -88,8 +88,8 @@ void bind_extraction(py::module_& module) {
   py::class_<Scratch>(module, "Scratch")
       .def(py::init<std::filesystem::path, size_t>(), "folder"_a, "budget"_a);
   py::class_<ExtractionOptions>(module, "ExtractionOptions")
-      .def(py::init<int, int, int, Scratch>(), "max_phrase_words"_a, "max_growth"_a, "rule_limit"_a,
-           "scratch"_a);
+      .def(py::init<int, int, int, Scratch, double>(), "max_phrase_words"_a, "max_growth"_a,
+           "rule_limit"_a, "scratch"_a, "discount"_a = 0.0);
   module.def("extract_edge_grammar", &extract_edge_grammar, "corpus"_a, "options"_a, "progress"_a,
              WithoutGil());
   module.def("extract_fragment_grammar", &extract_fragment_grammar, "corpus"_a, "open_classes"_a,

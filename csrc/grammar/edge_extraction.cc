@@ -45,8 +45,9 @@ class EdgeExtractor {
 
   EdgeTable finish() && {
     RuleTableBuilder<EdgeEntry> table(options_.scratch, "edges");
-    std::move(counter_).finish([&](const auto& rule, int rank, float forward, float backward) {
+    std::move(counter_).finish([&](const auto& rule, int rank, double total) {
       if (rank >= options_.rule_limit) return;
+      const auto [forward, backward] = rule.probabilities(total, options_.discount);
       const TargetEdge& edge = rule.detail;
       table.add(rule.source, {edge.head, edge.dependent, edge.orientation, forward, backward},
                 rule.origin);

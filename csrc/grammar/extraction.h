@@ -20,6 +20,7 @@ struct ExtractionOptions {
   int max_growth;        // unaligned target words that one span may take in
   int rule_limit;        // rules kept per source side
   Scratch scratch;
+  double discount;  // taken from each rule's count; the span grammar stores counts, and has none
 };
 
 // Finds a word rule's place in the phrase table.

@@ -72,9 +72,10 @@ class FragmentExtractor {
 
   PhraseTable finish() && {
     RuleTableBuilder<PhraseEntry> table(options_.scratch, "fragments");
-    std::move(counter_).finish([&](const auto& rule, int rank, float forward, float backward) {
+    std::move(counter_).finish([&](const auto& rule, int rank, double total) {
       const Target& target = rule.detail;
       if (rank >= options_.rule_limit) return;
+      const auto [forward, backward] = rule.probabilities(total, options_.discount);
       table.add(rule.source,
                 {target.begin,
                  target.begin + target.size,

@@ -57,9 +57,10 @@ class PhraseExtractor {
     RuleTableBuilder<PhraseEntry> table(options_.scratch, "phrases");
     Column<TargetWord> targets(options_.scratch, "phrases.targets");
     Column<float> counts(options_.scratch, "phrases.counts");
-    std::move(counter_).finish([&](const auto& rule, int rank, float forward, float backward) {
+    std::move(counter_).finish([&](const auto& rule, int rank, double total) {
       const Place& place = rule.detail;
       if (place.source_size > 1 && rank >= options_.rule_limit) return;
+      const auto [forward, backward] = rule.probabilities(total, options_.discount);
       const uint32_t begin = targets.size();
       for (const TargetWord word : linked_words(place)) targets.push_back(word);
       const PhraseEntry scored{begin,
@@ -79,10 +80,10 @@ class PhraseExtractor {
       if ((rare += occurrences_[longest + 1]) > max_rare_rules) break;
     }
     PhrasePacker packer(options_.scratch, options_.rule_limit);
-    std::move(counter_).finish([&](const auto& rule, int, float forward, float) {
+    std::move(counter_).finish([&](const auto& rule, int, double total) {
       const Place& place = rule.detail;
       if (rule.count == 1 && size_of(place) > longest) return;
-      packer.add(rule.source, std::llround(rule.count / std::exp(double{forward})),
+      packer.add(rule.source, std::llround(total),
                  {static_cast<uint64_t>(rule.count), static_cast<uint64_t>(rule.target_total),
                   place.lexical_forward, place.lexical_backward, rule.origin, linked_words(place)});
     });

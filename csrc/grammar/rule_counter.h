@@ -24,6 +24,13 @@ class RuleCounter {
     Detail detail;
     int32_t origin;  // the shortest training pair that has the rule, or -1
     float target_total;
+
+    // log p(target|source) and log p(source|target)
+    std::pair<float, float> probabilities(double source_total, double discount) const {
+      // This is about count - discount, but stays above zero for a fractional count.
+      const double kept = count / (1 + discount / count);
+      return {std::log(kept / source_total), std::log(kept / target_total)};
+    }
   };
 
   explicit RuleCounter(const Scratch& scratch)
@@ -42,8 +49,8 @@ class RuleCounter {
     record({source, target, 1, detail, -1, 0});
   }
 
-  // Calls emit(rule, rank, log p(target|source), log p(source|target)) by rising source key, and
-  // for each source by falling count.
+  // Calls emit(rule, rank, its source's total) by rising source key, and for each source by falling
+  // count.
   template <typename Emit>
   void finish(Emit emit) && {
     for (int bucket = 0; bucket < kBuckets; ++bucket) total_targets(by_target_.take(bucket));
@@ -111,11 +118,7 @@ class RuleCounter {
         std::stable_sort(rules.begin(), rules.end(),
                          [](const Counted& a, const Counted& b) { return a.count > b.count; });
       }
-      for (int rank = 0; rank < length(rules); ++rank) {
-        const Counted& rule = rules[rank];
-        emit(rule, rank, static_cast<float>(std::log(rule.count / total)),
-             std::log(rule.count / rule.target_total));
-      }
+      for (int rank = 0; rank < length(rules); ++rank) emit(rules[rank], rank, total);
     }
   }
 

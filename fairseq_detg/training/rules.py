@@ -25,6 +25,8 @@ class GrammarConfig:
     max_rare_rules: int = 3_000_000  # longer phrases that were seen once, in the span grammar
     # Dependents in a shell of Dep2Str. With 0, it has only words and whole fragments.
     shell_size: Annotated[int, Meta(ge=0, lt=_core.MAX_PHRASE_WORDS)] = 2
+    # Taken from the count of each of Dep2Str's rules, since most are seen once and so overrated.
+    discount: Annotated[float, Meta(ge=0, le=100)] = 1.0
     # Leaves that Dep2Str may match by part of speech: UPOS tags, or the parser's own.
     open_classes: list[str] = field(
         default_factory=lambda: ["ADJ", "ADV", "DET", "NOUN", "NUM", "PRON", "PROPN", "X"]
@@ -45,7 +47,10 @@ def build_grammar(
     try:
         room = _core.Scratch(scratch, int(memory_gb * 1e9))
         limits = config.max_phrase_words, config.max_growth, config.rule_limit
-        tables = _extract(name, corpus, config, _core.ExtractionOptions(*limits, room))
+        options = _core.ExtractionOptions(
+            *limits, room, config.discount if name == "dep2str" else 0
+        )
+        tables = _extract(name, corpus, config, options)
         STORED_GRAMMARS[name].format.save(folder / RULES_FILE, arrays_of(tables), scratch)
     finally:
         shutil.rmtree(scratch)

@@ -77,31 +77,29 @@ def orientation(head, dependent):
     return ORIENTATIONS[2 * (dependent.start > head.start) + touch]
 
 
-def relative_frequencies(counts):
+def relative_frequencies(counts, discount=0):
     """{source: {target: [log forward, log backward]}}"""
     sources, targets, table = Counter(), Counter(), defaultdict(dict)
     for (source, target), count in counts.items():
         sources[source] += count
         targets[target] += count
     for (source, target), count in counts.items():
-        table[source][target] = [
-            math.log(count / sources[source]),
-            math.log(count / targets[target]),
-        ]
+        kept = count * count / (count + discount)
+        table[source][target] = [math.log(kept / sources[source]), math.log(kept / targets[target])]
     return table
 
 
 class Rules:
     """`phrases[source][target]` and `edges[edge_source][head, dependent, orientation]`."""
 
-    def __init__(self, pairs, max_words, growth, max_source_words=None):
+    def __init__(self, pairs, max_words, growth, max_source_words=None, discount=0):
         self.max_source_words = max_source_words or max_words
         self.max_words, self.growth = max_words, growth
         corpus = [Spans(pair) for pair in pairs if pair.links]
         self.word_pairs, self.alignments = Counter(), defaultdict(Counter)
         for spans in corpus:
             self.count_words(spans.pair)
-        self.phrases = relative_frequencies(self.count_phrases(corpus))
+        self.phrases = relative_frequencies(self.count_phrases(corpus), discount)
         self.edges = relative_frequencies(self.count_edges(corpus))
 
     def count_words(self, pair):

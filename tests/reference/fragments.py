@@ -67,8 +67,8 @@ def forms(tree, head, core, outer, open_classes):
 class FragmentRules(Rules):
     """`fragments[source][target]`. A number in a target is a slot."""
 
-    def __init__(self, pairs, max_words, growth, open_classes, shell_size):
-        super().__init__(pairs, max_words, growth, max_source_words=max_words if shell_size else 1)
+    def __init__(self, pairs, max_words, growth, open_classes, shell_size, discount):
+        super().__init__(pairs, max_words, growth, max_words if shell_size else 1, discount)
         self.open_classes, self.shell_size, counts = open_classes, shell_size, Counter()
         self.fragment_links = defaultdict(set)
         for spans in map(Spans, pairs):
@@ -76,7 +76,7 @@ class FragmentRules(Rules):
                 for piece in pieces_of(spans.pair.tree, head, shell_size):
                     if found := part_spans(spans, head, *piece):
                         self.count_fragment(spans, head, piece, found, counts)
-        self.fragments = relative_frequencies(counts)
+        self.fragments = relative_frequencies(counts, discount)
 
     def count_fragment(self, spans, head, piece, found, counts):
         pair = spans.pair

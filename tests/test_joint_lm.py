@@ -1,5 +1,6 @@
 import random
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,8 +11,9 @@ from support import OPEN_SEARCH, Pair, build_system, corpus_of, random_pair, ran
 
 from fairseq_detg import _core
 from fairseq_detg.criterions.joint_nll import JointNll
+from fairseq_detg.decoder.features import FEATURES, HypothesisFeature
 from fairseq_detg.decoder.scorers import SCORERS
-from fairseq_detg.decoder.system import SearchConfig
+from fairseq_detg.decoder.system import SearchConfig, System
 from fairseq_detg.models.bilstm import Bilstm, BilstmConfig
 from fairseq_detg.models.cnn import GenericCnn, InCnn, TagCnn, TagCnnDep
 from fairseq_detg.models.detg import Detg, DetgConfig
@@ -151,6 +153,27 @@ def test_scorers_together_give_what_each_gives_alone(tmp_path, grammar):
         same = [(a, b) for a, b in both if derivation(a) == derivation(b)]
         assert len(same) >= 18
         assert all(a.values[name] == pytest.approx(b.values[name], abs=1e-4) for a, b in same)
+
+
+@pytest.mark.parametrize(("name", "is_costly"), [("tagcnn", False), ("incnn", True)])
+def test_only_a_shortlist_reaches_incnn(tmp_path, monkeypatch, name, is_costly):
+    sizes = []
+
+    class Counted(HypothesisFeature):
+        initial_weights, costly = {"counted": 0.0}, False
+
+        def score(self, hypotheses):
+            sizes.append(len(hypotheses))
+            return np.zeros((len(hypotheses), 1))
+
+    monkeypatch.setattr(FEATURES, "_classes", {**FEATURES._classes})
+    FEATURES.register("counted")(Counted)
+    pairs, search = training_pairs(), SearchConfig(beam=4, pop_limit=30)
+    network = network_of(name, corpus_of(pairs, tmp_path).vocabularies)
+    system = System.load(folder := build_system(pairs, tmp_path, search, scorers=[name]))
+    replace(system, features=[*system.features, "counted"]).save(folder)
+    list(decoder_with(folder, network).translate([random_tree(random.Random(2), 14, "abcd,z")]))
+    assert (max(sizes) <= 2 * search.beam) == is_costly
 
 
 @pytest.mark.parametrize("name", ["nnjm", "tagcnn", "incnn", "bilstm"])

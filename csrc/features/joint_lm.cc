@@ -28,6 +28,7 @@ class JointLmFunction : public FeatureFunction {
       : network_(network), lookup_(network, source) {}
 
   size_t state_size() const override { return sizeof(Ends); }
+  bool is_costly() const override { return network_.has_encoder(); }
 
   // Otherwise a rule with words would be tried ahead of one with slots, whose words have paid.
   void estimate_rule(const Rule& rule, float* values) override {

@@ -66,6 +66,7 @@ class JointNetwork {
   JointNetwork(JointWeights weights, const Kernels& kernels);
 
   bool uses_affiliations() const { return weights_.uses_affiliations; }
+  bool has_encoder() const { return encoder_.has_value(); }
   // The model's number for a target word, and for a history word that is not chosen yet.
   int32_t number_of(WordId word) const {
     return word < length(weights_.numbers) ? weights_.numbers[word] : kUnknown;

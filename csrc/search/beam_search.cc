@@ -31,8 +31,26 @@ bool BeamSearch::propose() {
   share_ = proposer_->share(node);
   proposer_->propose(node, stage_, *this);
   pop_cubes();
-  score_candidates(&FeatureFunction::combine);
+  score_candidates(&FeatureFunction::combine, Cost::kCheap);
+  if (model_.has_costly()) score_shortlist();
   return true;
+}
+
+// The tails' words have paid the costly features already, so a rule's own words pay an estimate.
+void BeamSearch::score_shortlist() {
+  const auto add_estimates = [&](double sign) {
+    for (size_t index = 0; index < candidates_.size(); ++index) {
+      future_costs_[index] += sign * model_.estimate(*candidates_[index].rule, Cost::kCostly);
+    }
+  };
+  if (candidates_.size() > std::ceil(share_.beam * options_.beam)) {
+    add_estimates(1);
+    shortlist();
+    add_estimates(-1);
+  }
+  const size_t count = candidates_.size();
+  model_.apply(&FeatureFunction::combine, Cost::kCostly, {candidates_.data(), count},
+               {signatures_.data(), count});
 }
 
 void BeamSearch::shortlist() {
@@ -74,7 +92,7 @@ void BeamSearch::propose_endings() {
     tails_.push_back(translation);
     add_candidate(nullptr, 1, 0, 0);
   }
-  score_candidates(&FeatureFunction::finish);
+  score_candidates(&FeatureFunction::finish, Cost::kAny);
 }
 
 const Hypothesis& BeamSearch::goal() { return *keep_best().front(); }
@@ -121,7 +139,7 @@ void BeamSearch::pop_cubes() {
   queue_.clear();
 }
 
-void BeamSearch::score_candidates(void (FeatureFunction::*step)(const Batch&)) {
+void BeamSearch::score_candidates(void (FeatureFunction::*step)(const Batch&), Cost cost) {
   const size_t count = candidates_.size();
   if (!count) throw std::logic_error("the grammar proposed nothing");
   states_.resize(count * model_.state_words());
@@ -136,7 +154,7 @@ void BeamSearch::score_candidates(void (FeatureFunction::*step)(const Batch&)) {
     candidate.values = values_.data() + index * model_.value_count();
     signatures_[index] = key_of(candidate.grammar_state);
   }
-  model_.apply(step, {candidates_.data(), count}, {signatures_.data(), count});
+  model_.apply(step, cost, {candidates_.data(), count}, {signatures_.data(), count});
 }
 
 // Finds the best candidate of each signature, and chains the others to it as its alternatives.

@@ -4,7 +4,7 @@
 // The caller drives it one stage at a time, so that several searches can advance in step:
 //
 //   while (search.propose()) {   // makes candidates, and scores them with the ordinary features
-//     search.shortlist();        // only if there are costly features
+//     search.shortlist();        // only if there is a costly HypothesisFeature
 //     search.select();           // recombines and prunes
 //   }
 //   search.propose_endings();
@@ -56,7 +56,7 @@ class BeamSearch final : private Chart {
   using Ranked = std::vector<std::pair<double, uint32_t>>;  // candidates' priorities and indexes
 
   void score(Span<Rule* const> rules) override { model_.score(rules, arena_); }
-  double estimate(const Rule& rule) override { return model_.estimate(rule); }
+  double estimate(const Rule& rule) override { return model_.estimate(rule, Cost::kAny); }
   Hypotheses translations(int node) const override { return translations_[node]; }
   Span<const Hypotheses> previous_stage() const override { return groups_; }
   void offer(const Rule& rule, GrammarState state, double future_cost) override;
@@ -64,7 +64,8 @@ class BeamSearch final : private Chart {
 
   void add_candidate(const Rule* rule, size_t tail_count, GrammarState state, double future_cost);
   void pop_cubes();
-  void score_candidates(void (FeatureFunction::*step)(const Batch&));
+  void score_candidates(void (FeatureFunction::*step)(const Batch&), Cost cost);
+  void score_shortlist();
   void recombine();
   void prune(Ranked& ranked, double best) const;
   double recombine_and_prune();

@@ -88,6 +88,8 @@ class FeatureFunction {
 
   // The rest is for features that look across rules; search skips it if the size is 0.
   virtual size_t state_size() const { return 0; }
+  // If so, `combine` gets only the hypotheses that the other features would keep.
+  virtual bool is_costly() const { return false; }
   // Sets each hypothesis's state and values. A value may include an estimate for words whose
   // context is still open, provided that a later step or `finish` takes it back. A rule with
   // `is_start` must get the state of the sentence's start.

@@ -6,6 +6,8 @@
 
 namespace detg {
 
+enum class Cost { kCheap, kCostly, kAny };  // chooses features
+
 class LinearModel {
  public:
   LinearModel(const Features& features, Span<const double> weights, const Sentence& sentence)
@@ -18,12 +20,14 @@ class LinearModel {
                                     ? HypothesisBatch::state_size(part.value_count)
                                     : part.function->state_size();
       state_words_ += (state_size + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+      has_costly_ |= part.function->is_costly();
       parts_.push_back(std::move(part));
     }
     if (value_count != weights.size()) throw std::invalid_argument("one weight per value needed");
   }
 
   size_t value_count() const { return weights_.size(); }
+  bool has_costly() const { return has_costly_; }
   size_t state_words() const { return state_words_; }
   size_t state_offset(size_t feature) const { return parts_[feature].state_offset; }
 
@@ -40,18 +44,19 @@ class LinearModel {
     }
   }
 
-  double estimate(const Rule& rule) {
+  double estimate(const Rule& rule, Cost cost) {
     guesses_.assign(value_count(), 0);
-    for (Part& part : parts_)
-      part.function->estimate_rule(rule, guesses_.data() + part.first_value);
+    for (Part& part : parts_) {
+      if (part.has(cost)) part.function->estimate_rule(rule, guesses_.data() + part.first_value);
+    }
     return weigh(guesses_.data(), 0, value_count());
   }
 
-  // Runs one step (combine or finish) of every feature that has a state, and adds to the scores.
-  void apply(void (FeatureFunction::*step)(const Batch&), Span<Hypothesis> hypotheses,
+  // Runs one step (combine or finish) of those features that have a state, and adds to the scores.
+  void apply(void (FeatureFunction::*step)(const Batch&), Cost cost, Span<Hypothesis> hypotheses,
              Span<Key> signatures) {
     for (Part& part : parts_) {
-      if (!part.function->state_size()) continue;
+      if (!part.function->state_size() || !part.has(cost)) continue;
       ((*part.function).*step)(Batch(hypotheses, signatures, part.state_offset, part.first_value));
       for (Hypothesis& hypothesis : hypotheses) {
         hypothesis.score += weigh(hypothesis.values, part.first_value, part.value_count);
@@ -72,6 +77,10 @@ class LinearModel {
   struct Part {
     std::unique_ptr<FeatureFunction> function;
     size_t first_value, value_count, state_offset;
+
+    bool has(Cost cost) const {
+      return cost == Cost::kAny || function->is_costly() == (cost == Cost::kCostly);
+    }
   };
 
   double weigh(const float* values, size_t first, size_t count) const {
@@ -85,6 +94,7 @@ class LinearModel {
   std::vector<Part> parts_;
   std::vector<float> guesses_;
   size_t state_words_ = 0;
+  bool has_costly_ = false;
 };
 
 }  // namespace detg

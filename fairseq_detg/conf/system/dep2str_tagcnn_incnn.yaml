@@ -6,4 +6,6 @@ system:
   name: dep2str_tagcnn_incnn
   scorers: [tagcnn, incnn]
 search:
-  pop_limit: 1000  # combinations are chosen before the scorers see them
+  beam: 30  # which also limits what inCNN scores
+  pop_limit: 700  # combinations are chosen before the scorers see them
+  rule_limit: 50

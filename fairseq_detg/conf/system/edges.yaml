@@ -18,6 +18,7 @@ detg:
   model:
     separate_weights: true
 search:
+  beam: 50
   rule_limit: 50
 tuning:
   method: expected_bleu

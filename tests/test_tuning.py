@@ -9,6 +9,7 @@ from fairseq_detg import _core
 from fairseq_detg.errors import DetgError
 from fairseq_detg.pipeline.settings.loading import load_config
 from fairseq_detg.training.metrics import METRICS, Metric, register_metric
+from fairseq_detg.training.tuning import optimizers
 from fairseq_detg.training.tuning.expected_score import ExpectedLoss
 from fairseq_detg.training.tuning.optimizers import OPTIMIZERS, Optimizer
 from fairseq_detg.training.tuning.pool import Pool
@@ -125,12 +126,17 @@ def test_tuning_recovers_hidden_weights_and_is_repeatable(method, metric):
     assert first == rounds(1, 2)
 
 
-def test_short_lists_are_followed_by_small_steps_and_a_rival_gets_the_second_round():
+def test_short_lists_are_followed_by_small_steps_and_a_rival_gets_the_second_round(monkeypatch):
     translate, references = hidden_weights_problem()
 
     config, start = TuningConfig("expected_bleu", rounds=2, nbest=10), [1, -1, 1, 1]
+    optima, optimize = [], optimizers.expected_score
+    monkeypatch.setattr(
+        optimizers, "expected_score", lambda p: optima.append(optimize(p)) or optima[-1]
+    )
     free, near = (tune(translate, references, start, config, 1, short) for short in (False, True))
-    steps = [np.abs(np.subtract(r[1].weights, r[0].weights)).sum() for r in (free, near)]
+    assert free[1].weights == optimizers.normalized(np.add(optima[0], free[0].weights))
+    steps = [np.abs(np.subtract(w, free[0].weights)).sum() for w in (optima[0], near[1].weights)]
     assert 0 < steps[1] < steps[0] and near[1].score > near[0].score
     _, second, _ = tune(translate, references, start, config, 1, rival=[2, -4, 1, 0])
     assert second.score == pytest.approx(100)

@@ -64,13 +64,13 @@ class TreeDecoder:
             STORED_GRAMMARS[system.grammar].follows_tree,
         )
         self._loaded = [FEATURES[name](folder, self.vocabularies) for name in system.features]
-        self._scorers = [folder.scorer(name, self.vocabularies) for name in system.scorers]
-        self._loaded += self._scorers
-        in_two_passes = [each for each in self._scorers if each.estimated]
+        self.scorers = [folder.scorer(name, self.vocabularies) for name in system.scorers]
+        self._loaded += self.scorers
+        in_two_passes = [each for each in self.scorers if each.estimated]
         self.second_pass = next(iter(in_two_passes), None)
         if len(in_two_passes) > 1:
             raise DetgError("only one of a system's scorers may have a second pass")
-        self._estimated = {name for each in self._scorers for name in each.estimated}
+        self._estimated = {name for each in self.scorers for name in each.estimated}
         parts = [(each.name, part) for each in self._loaded for part in each.core_features()]
         self.features = [part for _, part in parts]
         self.grammar = load_grammar(system.grammar, folder)
@@ -161,7 +161,7 @@ class TreeDecoder:
         for feature in self._loaded:
             feature.prepare(prepared)
         # A scorer that is written in Python has done its part in `prepare`.
-        scorers = [each for each in self._scorers if not isinstance(each, PythonFeature)]
+        scorers = [each for each in self.scorers if not isinstance(each, PythonFeature)]
         if scorers := [each for each in scorers if each.needs_candidates]:
             limit = self.system.search.rule_limit
             strings = any(scorer.needs_strings for scorer in scorers)
@@ -298,7 +298,7 @@ class TreeDecoder:
 
     def _beam_fraction(self, sentence: Prepared) -> float:
         words = len(sentence.given)
-        return min((scorer.beam_fraction(words) for scorer in self._scorers), default=1)
+        return min((scorer.beam_fraction(words) for scorer in self.scorers), default=1)
 
     def spell_out(self, found: _core.Translation, sentence: Prepared) -> Translation:
         words, kept = self._spelt(found.words, sentence), []

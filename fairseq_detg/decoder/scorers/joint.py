@@ -30,6 +30,8 @@ class JointSettings:
 class JointScorer(Scorer):
     """Serves any `JointModel` whose `source_term` does not depend on the target words."""
 
+    word_cost = 0.1
+
     def __init__(self, network: Network, vocabularies: Vocabularies) -> None:
         super().__init__(network, vocabularies)
         self.settings = network.settings(JointSettings)

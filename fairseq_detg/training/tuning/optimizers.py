@@ -40,6 +40,14 @@ def expected_score(problem: Problem) -> Weights:
     return normalized(found.tolist())
 
 
+def towards_expected_score(problem: Problem) -> Weights:
+    """Lists mislead about weights far from those that made them, so this goes half the way."""
+    found = expected_score(problem)
+    if problem.has_short_lists:  # that optimum is kept near already
+        return found
+    return normalized(np.add(found, problem.start).tolist())
+
+
 def mert(problem: Problem) -> Weights:
     size, random = len(problem.start), problem.random
     directions = [*np.eye(size).tolist()]
@@ -68,5 +76,5 @@ class Optimizer:
 OPTIMIZERS = {
     "mert": Optimizer(mert, is_random=True),
     "mira": Optimizer(mira, is_random=True),
-    "expected_bleu": Optimizer(expected_score, is_random=False),  # for any metric
+    "expected_bleu": Optimizer(towards_expected_score, is_random=False),  # for any metric
 }

@@ -11,6 +11,7 @@ import numpy as np
 
 from fairseq_detg import _core
 from fairseq_detg.decoder.rescorer import Rescorer
+from fairseq_detg.decoder.scorers import Scorer
 from fairseq_detg.decoder.sentence_encoder import Prepared
 from fairseq_detg.decoder.system import NMT_FEATURE, System
 from fairseq_detg.decoder.system_folder import SystemFolder
@@ -43,14 +44,15 @@ def tune_system(
     system = folder.system
     decoder = TreeDecoder(folder.having(replace(system, rescored=0)))
     initial = {name: (start or {}).get(name, weight) for name, weight in decoder.weights.items()}
+    added = [each for each in decoder.scorers if start and not _has_weights(each, start)]
+    if _WORD_COUNT in initial:
+        initial[_WORD_COUNT] += sum(each.word_cost for each in added)
     rival = None
-    if scorer := decoder.second_pass:
+    if decoder.second_pass:
         # A longer list would widen its beam, and so tune another search.
         config = replace(config, nbest=min(config.nbest, system.search.prefix_beam))
-        if start and not start.keys() & scorer.estimated.keys():
+        if start and decoder.second_pass in added:
             rival = [start.get(name, 0) for name in initial]  # the system without its scorers
-            if _WORD_COUNT in initial:
-                initial[_WORD_COUNT] += scorer.word_cost
     # What the neural scorers compute before search is the same in every round.
     batches = ordered_map(decoder.prepare, batched(dev.trees, BATCH_SIZE), threads)
     sentences = list(tracked(chain.from_iterable(batches), "scoring dev", len(dev.trees)))
@@ -78,6 +80,11 @@ def tune_system(
     if system.rescored:
         system = tune_rescoring(folder.having(system), dev, config, threads)
     return system, History(config.metric, _label(config), [tried.score for tried in rounds])
+
+
+def _has_weights(scorer: Scorer, weights: Mapping[str, float]) -> bool:
+    names = (name for part in scorer.core_features() for name, _ in part.initial_weights())
+    return any(name in weights for name in names)
 
 
 def tune_rescoring(

@@ -232,8 +232,8 @@ def test_the_schedule_shrinks_only_for_a_small_corpus():
     assert fit_schedule(published, 6400) == published
 
 
-@pytest.mark.parametrize("group", ["detg", "joint_lm"])
-def test_no_corpus_gets_steps_that_would_saturate_a_scorer(group):
+@pytest.mark.parametrize(("group", "factor"), [("detg", 1), ("joint_lm", 4)])
+def test_no_corpus_gets_steps_that_would_saturate_a_scorer(group, factor):
     """A rate of 0.016 for 20,000 updates left inCNN no better than an n-gram model."""
     config = getattr(load_config(["data=d", "work_dir=w"]), group)
     rates = []
@@ -241,5 +241,5 @@ def test_no_corpus_gets_steps_that_would_saturate_a_scorer(group):
         optimization = fit_schedule(config, examples)["optimization"]
         rates += optimization["lr"]
         assert rates[-1] * optimization["max_update"] ** 0.5 < 0.6
-    assert rates[0] == 4 * rates[-1] and rates == sorted(rates, reverse=True)
+    assert rates[0] == factor * rates[-1] and rates == sorted(rates, reverse=True)
     assert fit_training(config, 100, 0, minutes=60)["optimization"]["lr"] == rates[-1:]

@@ -10,7 +10,7 @@ from fairseq_detg.pipeline.training_plan import needs_plan, plan_training, with_
 _MIN_BATCH = 64
 _MIN_BATCHES_PER_EPOCH = 200
 _DECAY_POWER = 0.75  # with 1, a short schedule would decay the weights as much as a long one
-_MAX_RATE_FACTOR = 4
+_MAX_RATE_FACTORS = {"joint_lm": 4}  # by task; DETG's rate is the best for a small corpus too
 
 
 def fit_training(
@@ -53,7 +53,7 @@ def _enlarge_steps(config: dict[str, Any], times_shorter: float) -> None:
 
     The rate that suits a short schedule would saturate every tanh in a long one.
     """
-    factor = min(times_shorter**0.5, _MAX_RATE_FACTOR)
+    factor = min(times_shorter**0.5, _MAX_RATE_FACTORS.get(config["task"]["_name"], 1))
     config["optimization"]["lr"] = [rate * factor for rate in config["optimization"]["lr"]]
     for key in config["optimizer"].keys() & {"weight_decay", "embedding_decay"}:
         config["optimizer"][key] *= times_shorter**_DECAY_POWER / factor  # the rate scales it too

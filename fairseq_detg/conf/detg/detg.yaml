@@ -24,14 +24,14 @@ dataset:
   batch_size: 2048
   num_workers: 0
 optimization:
-  lr: [0.004]
+  lr: [0.008]
   clip_norm: 1
   max_epoch: 6
   max_update: 5000
 optimizer:
   _name: muon
-  weight_decay: 0.04
-  embedding_decay: 0.08
+  weight_decay: 0.02
+  embedding_decay: 0.04
 lr_scheduler:
   _name: polynomial_decay
   warmup_updates: 50

@@ -45,7 +45,8 @@ def towards_expected_score(problem: Problem) -> Weights:
     found = expected_score(problem)
     if problem.has_short_lists:  # that optimum is kept near already
         return found
-    return normalized(np.add(found, problem.start).tolist())
+    half, score = normalized(np.add(found, problem.start).tolist()), problem.pool.core.score_with
+    return found if score(half) == score(problem.start) else half  # else tuning would stand still
 
 
 def mert(problem: Problem) -> Weights:

@@ -89,7 +89,7 @@ def tune(
         score = pool.score(best)
         logger.info("round %d: dev %s %.2f, %d new", len(rounds), pool.metric.label, score, new)
         rounds.append(Round(weights, score))
-        if is_last or not new:
+        if is_last:
             return rounds
         if rival and len(rounds) == 1:
             weights = normalized(rival)

@@ -8,6 +8,7 @@ loading. The clients share the machine with the server. This reads /proc, so it 
 """
 
 import argparse
+import asyncio
 import json
 import os
 import re
@@ -17,9 +18,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from http.client import HTTPConnection, HTTPException
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
@@ -32,6 +31,11 @@ from fairseq_detg.text.lines import read_lines, write_lines
 
 DETG = Path(sys.executable).parent / "detg"
 TIMED_ALONE = 500  # sentences
+HOST = "127.0.0.1"
+REQUEST = (
+    b"POST /translate HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
+    b"Content-Length: %d\r\n\r\n%s"
+)
 
 
 class Cost(NamedTuple):
@@ -44,9 +48,6 @@ class Cost(NamedTuple):
 class Server(NamedTuple):
     pid: int
     port: int
-
-    def connect(self) -> closing[HTTPConnection]:
-        return closing(HTTPConnection("127.0.0.1", self.port, timeout=30))
 
     def cpu_seconds(self) -> float:
         fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
@@ -96,56 +97,71 @@ def serving(system: Path, threads: int) -> Iterator[Server]:
             process.terminate()
 
 
-def ask(connection: HTTPConnection, body: bytes) -> str | None:
-    """None if the reply is lost or is a refusal."""
-    try:
-        connection.request("POST", "/translate", body, {"Content-Type": "application/json"})
-        text: str | None = json.loads(connection.getresponse().read()).get("translatedText")
-    except (OSError, HTTPException, ValueError):
-        connection.close()
-        return None
-    return text
+class Client:
+    """A bare HTTP client. Threads with `http.client` took a sixth of the server's machine."""
+
+    def __init__(self, port: int) -> None:
+        self._port = port
+        self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
+
+    async def ask(self, body: bytes) -> str | None:
+        """None if the reply is lost or is a refusal."""
+        try:
+            self._streams = self._streams or await asyncio.open_connection(HOST, self._port)
+            reader, writer = self._streams
+            writer.write(REQUEST % (len(body), body))
+            async with asyncio.timeout(30):
+                headers = await reader.readuntil(b"\r\n\r\n")
+                size = int(headers.lower().partition(b"content-length:")[2].partition(b"\r")[0])
+                text: str | None = json.loads(await reader.readexactly(size)).get("translatedText")
+        except (OSError, EOFError, ValueError):
+            self.close()
+            return None
+        return text
+
+    def close(self) -> None:
+        if self._streams:
+            self._streams[1].close()
+        self._streams = None
 
 
-def time_server(
+async def time_server(
     server: Server, cases: list[tuple[bytes, str]], clients: int, seconds: float
 ) -> tuple[Cost, Counter[str], list[float]]:
     """Also counts the outcomes, and gives the memory after each fifth of the time."""
     start, cpu = time.perf_counter(), server.cpu_seconds()
+    outcomes, memory = Counter[str](), []
 
-    def client(number: int) -> Counter[str]:
-        outcomes: Counter[str] = Counter()
-        with server.connect() as connection:
+    async def keep_asking(number: int) -> None:
+        with closing(Client(server.port)) as client:
             for body, expected in islice(cycle(cases), len(cases) * number // clients, None):
                 if time.perf_counter() > start + seconds:
                     break
-                text = ask(connection, body)
+                text = await client.ask(body)
                 outcomes["lost" if text is None else "right" if text == expected else "wrong"] += 1
-        return outcomes
 
-    with ThreadPoolExecutor(clients) as pool:
-        running, memory = pool.map(client, range(clients)), []
-        for _ in range(5):
-            time.sleep(seconds / 5)
-            memory.append(server.megabytes())
-        outcomes = sum(running, Counter[str]())
+    running = asyncio.gather(*map(keep_asking, range(clients)))
+    for _ in range(5):
+        await asyncio.sleep(seconds / 5)
+        memory.append(server.megabytes())
+    await running
     count = outcomes["right"] or 1
     cost = Cost((time.perf_counter() - start) / count, (server.cpu_seconds() - cpu) / count)
     return cost, outcomes, memory
 
 
-def added_seconds(
+async def added_seconds(
     server: Server, translator: Translator, lines: list[str], bodies: list[bytes]
 ) -> float:
     """The median, with one client."""
     translator.translate(lines)  # so that its caches are as warm as the server's
     added = []
-    with server.connect() as connection:
+    with closing(Client(server.port)) as client:
         for line, body in zip(lines, bodies, strict=False):
             start = time.perf_counter()
             translator.translate([line])
             middle = time.perf_counter()
-            ask(connection, body)
+            await client.ask(body)
             added.append((time.perf_counter() - middle) - (middle - start))
     return median(added)
 
@@ -169,8 +185,10 @@ def main() -> None:
     command, translations = time_command(args.system, lines, args.lines, args.threads)
     with serving(args.system, args.threads) as server:
         cases = list(zip(bodies, translations, strict=False))
-        served, outcomes, memory = time_server(server, cases, args.clients, args.seconds)
-        added = added_seconds(server, translator, lines[:TIMED_ALONE], bodies)
+        served, outcomes, memory = asyncio.run(
+            time_server(server, cases, args.clients, args.seconds)
+        )
+        added = asyncio.run(added_seconds(server, translator, lines[:TIMED_ALONE], bodies))
 
     print("| | sentences a second | CPU ms a sentence |\n|---|---|---|")
     for name, cost in {"detg translate": command, "detg serve": served}.items():

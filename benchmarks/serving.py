@@ -98,7 +98,7 @@ def serving(system: Path, threads: int) -> Iterator[Server]:
 
 
 class Client:
-    """A bare HTTP client. Threads with `http.client` took a sixth of the server's machine."""
+    """A bare HTTP client, so that it takes little of the machine from the server."""
 
     def __init__(self, port: int) -> None:
         self._port = port

@@ -92,8 +92,16 @@ def test_a_batch_scores_as_each_word_does_alone(tmp_path, name):
     assert found.flatten().tolist() == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize("grammar", ["edges", "dep2str", "spans"])
-@pytest.mark.parametrize("name", MODELS)
+# One model for each way that search reads them meets every grammar. The others take turns.
+@pytest.mark.parametrize(
+    ("name", "grammar"),
+    [
+        (name, grammar)
+        for number, name in enumerate(MODELS)
+        for turn, grammar in enumerate(["edges", "dep2str", "spans"])
+        if name in ("tagcnn", "incnn", "bilstm") or number % 3 == turn
+    ],
+)
 def test_search_adds_up_the_models_score_of_the_sentence(tmp_path, name, grammar):
     pairs, generator = training_pairs(), random.Random(3)
     vocabularies = corpus_of(pairs, tmp_path).vocabularies

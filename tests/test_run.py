@@ -52,7 +52,7 @@ def test_systems_share_their_common_stages(work):
     shared = ["corpus", "examples", "lm", "sets", "detg", "tagcnn", "incnn", "rules", "rules"]
     shared += ["casing", "checks", "rules", "word_order", "prefix", "negation", "unknown"]
     shared += ["word_choice", "distilling"]
-    shared += ["tuning"] * 2  # without their scorers, for the presets with a wider search
+    shared += ["tuning"]  # of `best` without its scorer, since its search is wider than `fast`'s
     assert kinds(stages(work)) == sorted(
         shared + len(SYSTEMS) * ["tuning", "system", "outputs", "record"]
     )
